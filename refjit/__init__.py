@@ -1,0 +1,1 @@
+"""A speculative JIT for Ruby whose deoptimization is proved and checked."""

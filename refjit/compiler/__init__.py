@@ -1,0 +1,1 @@
+"""Bytecode and profile to LIR, by abstract interpretation."""

@@ -1,0 +1,1 @@
+"""Lockstep checking, the program generator and the reducer."""

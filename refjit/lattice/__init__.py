@@ -1,0 +1,1 @@
+"""The abstract state and its pure rules."""

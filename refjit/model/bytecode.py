@@ -1,0 +1,312 @@
+"""Register bytecode.
+
+A frame's slots are self, then parameters, then other locals, then temporaries. Only `Move` and `SetOuter` write a
+local: every other `dst` is a temporary, so a result never lands in a frame that its own call may have captured.
+
+Calls take two units and everything else one. Loops are properly nested, and every backward jump goes to a `LoopHead`.
+"""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import ClassVar
+
+from attrs import define, field, frozen
+
+from refjit.model.errors import Position
+from refjit.model.values import Symbol
+
+SELF = 0
+
+
+@frozen(eq=False)
+class Instruction:
+    size: ClassVar[int] = 1
+    dst: int | None = field(default=None, kw_only=True)
+    position: Position = field(kw_only=True, repr=False)
+
+    def reads(self) -> tuple[int, ...]:
+        """The slots of its own frame that the instruction reads."""
+        return ()
+
+
+@frozen(eq=False)
+class Unary(Instruction):
+    src: int
+
+    def reads(self) -> tuple[int, ...]:
+        return (self.src,)
+
+
+@frozen(eq=False)
+class Padding(Instruction):
+    """The second unit of a call. It never runs."""
+
+
+@frozen(eq=False)
+class Literal(Instruction):
+    value: int | float | bool | None | Symbol
+
+
+@frozen(eq=False)
+class Move(Unary):
+    pass
+
+
+@frozen(eq=False)
+class GetOuter(Instruction):
+    """Reads a local of the frame `levels` lexical links out."""
+
+    levels: int
+    slot: int
+
+
+@frozen(eq=False)
+class SetOuter(Unary):
+    levels: int
+    slot: int
+
+
+@frozen(eq=False)
+class GetIvar(Instruction):
+    name: str
+
+    def reads(self) -> tuple[int, ...]:
+        return (SELF,)
+
+
+@frozen(eq=False)
+class SetIvar(Unary):
+    name: str
+
+    def reads(self) -> tuple[int, ...]:
+        return SELF, self.src
+
+
+@frozen(eq=False)
+class GetGlobal(Instruction):
+    name: str
+
+
+@frozen(eq=False)
+class SetGlobal(Unary):
+    name: str
+
+
+@frozen(eq=False)
+class GetConstant(Instruction):
+    """Looks in the module that slot `scope` holds, or else lexically."""
+
+    name: str
+    scope: int | None = None
+
+    def reads(self) -> tuple[int, ...]:
+        return () if self.scope is None else (self.scope,)
+
+
+@frozen(eq=False)
+class NewString(Instruction):
+    text: str
+
+
+@frozen(eq=False)
+class NewArray(Instruction):
+    items: tuple[int, ...]
+
+    def reads(self) -> tuple[int, ...]:
+        return self.items
+
+
+@frozen(eq=False)
+class NewHash(Instruction):
+    """A Hash whose keys are distinct Symbols."""
+
+    keys: tuple[Symbol, ...]
+    values: tuple[int, ...]
+
+    def reads(self) -> tuple[int, ...]:
+        return self.values
+
+
+@frozen(eq=False)
+class Element(Unary):
+    """Item `index` of the Array in `src`, or nil past its end."""
+
+    index: int
+
+
+class Lookup(Enum):
+    """How a call finds its method."""
+
+    PUBLIC = auto()
+    SELF = auto()  # private methods too
+    BARE = auto()  # the same, for a name that could have been a variable
+    BUILTIN = auto()  # the core library's own definition, whatever the program has redefined
+    SUPER = auto()
+
+
+class BlockSource(Enum):
+    OWN = auto()  # the block of the enclosing method, passed on without becoming a Proc
+
+
+@frozen(eq=False)
+class Call(Instruction):
+    """Splatted operands already hold Arrays. With `keywords`, the last operand holds a Hash, dropped if empty."""
+
+    size: ClassVar[int] = 2
+    arguments: tuple[int, ...] = field(default=(), kw_only=True)
+    splats: frozenset[int] = field(default=frozenset(), kw_only=True)  # positions in `arguments`
+    keywords: bool = field(default=False, kw_only=True)
+    block: Function | BlockSource | int | None = field(default=None, kw_only=True)  # a slot holds a Proc or nil
+
+    def reads(self) -> tuple[int, ...]:
+        return (*self.arguments, self.block) if isinstance(self.block, int) else self.arguments
+
+
+@frozen(eq=False)
+class Send(Call):
+    receiver: int
+    name: str
+    lookup: Lookup = Lookup.PUBLIC
+
+    def reads(self) -> tuple[int, ...]:
+        return self.receiver, *Call.reads(self)
+
+
+@frozen(eq=False)
+class Operator(Send):
+    """A send written as an operator or an index, with plain arguments and no block."""
+
+    size: ClassVar[int] = 1
+
+
+@frozen(eq=False)
+class Yield(Call):
+    pass
+
+
+@frozen(eq=False)
+class Define(Unary):
+    """`def`: on the singleton class of `src` if `singleton`, or else on the lexical definee."""
+
+    function: Function
+    singleton: bool
+
+
+@frozen(eq=False)
+class RunBody(Unary):
+    """Runs a class or module body, with the module in `src` as self."""
+
+    function: Function
+
+
+@frozen(eq=False)
+class LoopHead(Instruction):
+    """`end` is the pc after the loop's last backward jump."""
+
+    end: int
+
+
+@frozen(eq=False)
+class Jump(Instruction):
+    target: int
+
+
+class Test(Enum):
+    TRUTHY = auto()
+    NIL = auto()
+    ABSENT = auto()
+
+
+@frozen(eq=False)
+class Branch(Unary):
+    """Jumps if the outcome of `test` on `src` equals `when`."""
+
+    test: Test
+    when: bool
+    target: int
+
+
+@frozen(eq=False)
+class Return(Unary):
+    """Leaves this frame: `return` in a method, `next` in a block. Its own `ensure` clauses have run inline."""
+
+
+@frozen(eq=False)
+class Break(Unary):
+    """`break` in a block: ends the call that was given the block, or the lambda itself."""
+
+
+@frozen(eq=False)
+class ReturnFromMethod(Unary):
+    """`return` in a block: ends the nearest enclosing method or lambda."""
+
+
+@frozen(eq=False)
+class Rethrow(Unary):
+    """Goes on with the exception or other unwinding that a handler put in `src`."""
+
+
+@frozen
+class Handler:
+    """Catches unwinding through pcs in [start, end), puts it in temporary `slot` and jumps to `target`."""
+
+    start: int
+    end: int
+    target: int
+    slot: int
+    ensures: bool  # catches `break`, `return` and `throw` as well as exceptions
+
+
+@frozen
+class Parameters:
+    """Their slots follow self, in the order of these fields. One left out is ABSENT until its default is run."""
+
+    required: int = 0
+    optional: int = 0
+    rest: bool = False
+    post: int = 0
+    keywords: tuple[Symbol, ...] = ()
+    keyword_rest: bool = False
+    required_keywords: frozenset[Symbol] = frozenset()
+    refuses_keywords: bool = False  # **nil
+    spreads: bool = False  # as a block, takes the items of a lone Array argument
+    block_name: str | None = None
+    plain_count: int | None = field(init=False, repr=False)  # the number of arguments that need no binding
+
+    @plain_count.default
+    def _plain_count(self) -> int | None:
+        plain = self.count == self.required and not (self.spreads and self.required == 1)
+        return self.required if plain else None
+
+    @property
+    def count(self) -> int:
+        return self.required + self.optional + self.rest + self.post + len(self.keywords) + self.keyword_rest
+
+
+class FunctionKind(Enum):
+    MAIN = auto()
+    METHOD = auto()
+    BLOCK = auto()
+    BODY = auto()  # of a class or module
+    EVAL = auto()
+
+
+@define(eq=False)
+class Function:
+    """Never changed once compiled, so every run in a process shares it."""
+
+    name: str
+    kind: FunctionKind
+    position: Position
+    parameters: Parameters = Parameters()
+    local_names: tuple[str, ...] = ("self",)  # by slot; a name that starts with % is hidden from the program
+    slot_count: int = 1
+    code: tuple[Instruction, ...] = field(default=(), repr=False)
+    handlers: tuple[Handler, ...] = ()  # innermost first
+    in_prelude: bool = False
+    visible: bool = True  # to backtraces
+
+    @property
+    def local_count(self) -> int:
+        return len(self.local_names)

@@ -1,0 +1,1 @@
+"""The core library's primitives, grouped by class."""

@@ -1,0 +1,58 @@
+"""The ways a run can stop, other than by finishing."""
+
+from attrs import frozen
+
+
+@frozen
+class Position:
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class RefjitError(Exception):
+    """Something to tell the user about; guest code cannot rescue it."""
+
+    status: int
+
+    def __init__(self, message: str, position: Position | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.position = position
+
+    def __str__(self) -> str:
+        return f"{self.position}: {self.message}" if self.position else self.message
+
+
+class BadInput(RefjitError):
+    """A missing file, a syntax error, malformed JSON."""
+
+    status = 2
+
+
+class Unsupported(RefjitError):
+    """Valid Ruby that refjit cannot answer as CRuby would. The message names the construct."""
+
+    status = 3
+
+    def __str__(self) -> str:
+        return f"{self.position or 'refjit'}: unsupported: {self.message}"
+
+
+class LimitReached(RefjitError):
+    """No verdict. The message names the limit."""
+
+    status = 4
+
+
+class GuestError(Exception):
+    """Raised by a primitive to raise a new Ruby exception of the named core class."""
+
+    def __init__(self, class_name: str, message: str, **details: object) -> None:
+        super().__init__(message)
+        self.class_name = class_name
+        self.message = message
+        self.details = details  # what the exception's own readers answer, such as `name` or `key`

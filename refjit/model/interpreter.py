@@ -1,0 +1,220 @@
+"""The one interpreter. The reference and the machine both run it, each over its own store.
+
+A handler returns the instruction's result, or TRANSFERRED if it has moved control itself. Compiled code uses that
+too: its slow path for any instruction is one `step`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from refjit.model import bytecode as op
+from refjit.model.bytecode import SELF, BlockSource, Function, Lookup, Test
+from refjit.model.calls import call_block, enter, invoke, read_ivar, write_ivar
+from refjit.model.errors import GuestError, RefjitError
+from refjit.model.frames import Block, Frame
+from refjit.model.lookup import find_constant, resolve
+from refjit.model.modules import Nesting, RModule, Visibility
+from refjit.model.unwinding import Unwinding, break_out, leave, raise_error, return_from_method, unwind
+from refjit.model.values import ABSENT, TRANSFERRED, RArray, RHash, RProc, Value, truthy
+from refjit.model.world import World
+
+InstructionT = TypeVar("InstructionT", bound=op.Instruction)
+Handler = Callable[[World, Frame, InstructionT], Value]
+
+_HANDLERS: dict[type[op.Instruction], Handler[Any]] = {}
+
+
+def run_until(world: World, clock: int) -> None:
+    """Runs until `clock` bytecodes have started. Raises `Finished` when the program ends."""
+    while world.clock < clock:
+        world.clock += 1
+        frame = world.frame
+        instruction = frame.code[frame.pc]
+        try:
+            result = _HANDLERS[type(instruction)](world, frame, instruction)
+        except GuestError as error:
+            raise_error(world, error)
+        except RefjitError as error:
+            error.position = error.position or instruction.position
+            raise
+        else:
+            if result is not TRANSFERRED:
+                frame.receive(result)
+
+
+def step(world: World) -> None:
+    run_until(world, world.clock + 1)
+
+
+def _executes(*kinds: type[InstructionT]) -> Callable[[Handler[InstructionT]], Handler[InstructionT]]:
+    def register(handler: Handler[InstructionT]) -> Handler[InstructionT]:
+        _HANDLERS.update(dict.fromkeys(kinds, handler))
+        return handler
+
+    return register
+
+
+@_executes(op.Literal)
+def _literal(world: World, frame: Frame, instruction: op.Literal) -> Value:
+    return instruction.value
+
+
+@_executes(op.Move)
+def _move(world: World, frame: Frame, instruction: op.Move) -> Value:
+    return frame.slots[instruction.src]
+
+
+@_executes(op.GetOuter)
+def _get_outer(world: World, frame: Frame, instruction: op.GetOuter) -> Value:
+    return frame.ancestor(instruction.levels).slots[instruction.slot]
+
+
+@_executes(op.SetOuter)
+def _set_outer(world: World, frame: Frame, instruction: op.SetOuter) -> Value:
+    frame.ancestor(instruction.levels).slots[instruction.slot] = frame.slots[instruction.src]
+    return None
+
+
+@_executes(op.GetIvar)
+def _get_ivar(world: World, frame: Frame, instruction: op.GetIvar) -> Value:
+    return read_ivar(world, frame.slots[SELF], instruction.name)
+
+
+@_executes(op.SetIvar)
+def _set_ivar(world: World, frame: Frame, instruction: op.SetIvar) -> Value:
+    return write_ivar(world, frame.slots[SELF], instruction.name, frame.slots[instruction.src])
+
+
+@_executes(op.GetGlobal)
+def _get_global(world: World, frame: Frame, instruction: op.GetGlobal) -> Value:
+    return read_ivar(world, world.globals, instruction.name)
+
+
+@_executes(op.SetGlobal)
+def _set_global(world: World, frame: Frame, instruction: op.SetGlobal) -> Value:
+    return write_ivar(world, world.globals, instruction.name, frame.slots[instruction.src])
+
+
+@_executes(op.GetConstant)
+def _get_constant(world: World, frame: Frame, instruction: op.GetConstant) -> Value:
+    scope = None if instruction.scope is None else frame.slots[instruction.scope]
+    if instruction.scope is not None and not isinstance(scope, RModule):
+        raise GuestError("TypeError", "not a class/module")
+    assert scope is None or isinstance(scope, RModule)
+    value = find_constant(frame.context.nesting, scope, instruction.name)
+    if value is ABSENT:
+        raise GuestError("NameError", f"uninitialized constant {instruction.name}")
+    return value
+
+
+@_executes(op.NewString)
+def _new_string(world: World, frame: Frame, instruction: op.NewString) -> Value:
+    return world.string(instruction.text)
+
+
+@_executes(op.NewArray)
+def _new_array(world: World, frame: Frame, instruction: op.NewArray) -> Value:
+    return world.array([frame.slots[slot] for slot in instruction.items])
+
+
+@_executes(op.NewHash)
+def _new_hash(world: World, frame: Frame, instruction: op.NewHash) -> Value:
+    pairs = zip(instruction.keys, instruction.values, strict=True)
+    return world.hash({key: (key, frame.slots[slot]) for key, slot in pairs})
+
+
+@_executes(op.Element)
+def _element(world: World, frame: Frame, instruction: op.Element) -> Value:
+    array = frame.slots[instruction.src]
+    assert isinstance(array, RArray)
+    return array.items[instruction.index] if instruction.index < len(array.items) else None
+
+
+@_executes(op.Send, op.Operator)
+def _send(world: World, frame: Frame, send: op.Send) -> Value:
+    receiver = frame.slots[send.receiver]
+    method = resolve(world.class_of(receiver), send, frame.context)
+    arguments, keywords = _arguments(frame, send)
+    block = None if send.block is None else _block(world, frame, send.block)
+    if method is None or (send.lookup is Lookup.PUBLIC and method.visibility is not Visibility.PUBLIC):
+        raise GuestError("NoMethodError", f"undefined method '{send.name}'")
+    return invoke(world, method, receiver, arguments, keywords, block)
+
+
+@_executes(op.Yield)
+def _yield(world: World, frame: Frame, call: op.Yield) -> Value:
+    block = frame.home().block
+    if block is None:
+        raise GuestError("LocalJumpError", "no block given (yield)")
+    return call_block(world, block, *_arguments(frame, call))
+
+
+def _arguments(frame: Frame, call: op.Call) -> tuple[list[Value], bool]:
+    slots = frame.slots
+    arguments = [slots[slot] for slot in call.arguments]
+    for position in sorted(call.splats, reverse=True) if call.splats else ():
+        array = arguments[position]
+        assert isinstance(array, RArray)
+        arguments[position : position + 1] = array.items[:]
+    if not call.keywords:
+        return arguments, False
+    keywords = arguments[-1]
+    assert isinstance(keywords, RHash)
+    return (arguments, True) if keywords.entries else (arguments[:-1], False)
+
+
+def _block(world: World, frame: Frame, source: Function | BlockSource | int) -> Block | None:
+    if isinstance(source, Function):
+        return Block(world.block_context(source, frame.context), frame)
+    if source is BlockSource.OWN:
+        return frame.home().block
+    proc = frame.slots[source]
+    return proc.block if isinstance(proc, RProc) else None
+
+
+@_executes(op.RunBody)
+def _run_body(world: World, frame: Frame, instruction: op.RunBody) -> Value:
+    module = frame.slots[instruction.src]
+    assert isinstance(module, RModule)
+    nesting = Nesting(module, frame.context.nesting)
+    return enter(world, world.context(instruction.function, nesting, None, False), module, [])
+
+
+@_executes(op.LoopHead)
+def _loop_head(world: World, frame: Frame, instruction: op.LoopHead) -> Value:
+    return None
+
+
+@_executes(op.Jump)
+def _jump(world: World, frame: Frame, instruction: op.Jump) -> Value:
+    frame.pc = instruction.target
+    return TRANSFERRED
+
+
+@_executes(op.Branch)
+def _branch(world: World, frame: Frame, branch: op.Branch) -> Value:
+    value = frame.slots[branch.src]
+    outcome = truthy(value) if branch.test is Test.TRUTHY else value is (None if branch.test is Test.NIL else ABSENT)
+    frame.pc = branch.target if outcome == branch.when else frame.pc + 1
+    return TRANSFERRED
+
+
+@_executes(op.Return)
+def _return(world: World, frame: Frame, instruction: op.Return) -> Value:
+    return leave(world, frame.slots[instruction.src])
+
+
+@_executes(op.Break)
+def _break(world: World, frame: Frame, instruction: op.Break) -> Value:
+    return break_out(world, frame, frame.slots[instruction.src])
+
+
+@_executes(op.ReturnFromMethod)
+def _return_from_method(world: World, frame: Frame, instruction: op.ReturnFromMethod) -> Value:
+    return return_from_method(world, frame, frame.slots[instruction.src])
+
+
+@_executes(op.Rethrow)
+def _rethrow(world: World, frame: Frame, instruction: op.Rethrow) -> Value:
+    caught = frame.slots[instruction.src]
+    return unwind(world, caught if isinstance(caught, Unwinding) else Unwinding(world, caught))

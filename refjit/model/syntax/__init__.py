@@ -1,0 +1,1 @@
+"""Ruby source to register bytecode."""

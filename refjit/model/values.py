@@ -1,0 +1,125 @@
+"""Ruby values. Integers, Floats, nil, true and false are Python's own; the rest are here.
+
+`RObject.ivars` and `RArray.items` are slot vectors: lists in the reference, views of tagged words in the machine.
+The machine swaps a view in when it first stores the object, so code reads the attribute afresh and never keeps it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, MutableSequence
+from enum import Enum, auto
+from functools import cache
+from typing import TYPE_CHECKING, Final, TypeAlias
+
+if TYPE_CHECKING:
+    from refjit.model.frames import Block
+    from refjit.model.modules import RModule
+
+
+class Marker(Enum):
+    """Stands where a value would, but no program can see one."""
+
+    ABSENT = auto()  # an argument left out, or a variable never assigned
+    TRANSFERRED = auto()  # no result yet: control has moved elsewhere
+
+
+ABSENT: Final = Marker.ABSENT
+TRANSFERRED: Final = Marker.TRANSFERRED
+
+
+class Symbol:
+    """Interned by `symbol`, so identity is equality."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f":{self.name}"
+
+
+symbol = cache(Symbol)
+
+
+class RObject:
+    """A plain object, and the base of every value with an identity."""
+
+    __slots__ = ("cell", "cls", "frozen", "ivar_order", "ivars", "number")
+
+    def __init__(self, cls: RModule) -> None:
+        self.cls = cls  # the singleton class, once there is one
+        self.frozen = False
+        self.ivars: Slots = []  # indexed by `cls.ivar_indices`, and ending at the last one assigned
+        self.ivar_order: tuple[int, ...] = ()  # kept only once assignment order departs from index order
+        self.number = 0  # object_id, given when first asked for
+        self.cell = 0  # for the store's own use
+
+    def contents(self) -> Iterable[object]:
+        """All further state, for the collector and the checker: values, frames, blocks and plain data."""
+        return ()
+
+
+class RArray(RObject):
+    __slots__ = ("items",)
+
+    def __init__(self, cls: RModule, items: list[Value]) -> None:
+        super().__init__(cls)
+        self.items: Slots = items
+
+
+class RString(RObject):
+    __slots__ = ("text",)
+
+    def __init__(self, cls: RModule, text: str) -> None:
+        super().__init__(cls)
+        self.text = text
+
+    def contents(self) -> Iterable[object]:
+        return (self.text,)
+
+
+class RHash(RObject):
+    """Maps a key's fingerprint to the key and its value. A Symbol is its own fingerprint."""
+
+    __slots__ = ("default", "default_proc", "entries")
+
+    def __init__(self, cls: RModule, entries: Entries) -> None:
+        super().__init__(cls)
+        self.entries = entries
+        self.default: Value = None
+        self.default_proc: RProc | None = None
+
+    def contents(self) -> Iterable[object]:
+        return (self.default, self.default_proc, *(part for entry in self.entries.values() for part in entry))
+
+
+class RRange(RObject):
+    __slots__ = ("begin", "end", "exclusive")
+
+    def __init__(self, cls: RModule, begin: Value, end: Value, exclusive: bool) -> None:
+        super().__init__(cls)
+        self.begin = begin
+        self.end = end
+        self.exclusive = exclusive
+
+    def contents(self) -> Iterable[object]:
+        return self.begin, self.end, self.exclusive
+
+
+class RProc(RObject):
+    __slots__ = ("block",)
+
+    block: Block  # whose frame is captured, and whose `proc` is this object
+
+    def contents(self) -> Iterable[object]:
+        return self.block.context, self.block.outer
+
+
+Value: TypeAlias = int | float | bool | None | Symbol | RObject | Marker
+Slots: TypeAlias = MutableSequence[Value]
+Entries: TypeAlias = dict[Hashable, tuple[Value, Value]]
+
+
+def truthy(value: Value) -> bool:
+    return value is not None and value is not False

@@ -1,0 +1,1 @@
+"""The running machine: memory, heap, CPU, tiering, invalidation and chain deopt."""

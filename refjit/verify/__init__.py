@@ -1,0 +1,1 @@
+"""The prover: symbolic execution of the rules, and their meaning in z3."""
