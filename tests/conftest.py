@@ -1,0 +1,53 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+_common = {"deadline": None, "suppress_health_check": list(HealthCheck), "print_blob": True}
+settings.register_profile("quick", max_examples=25, derandomize=True, database=None, **_common)
+settings.register_profile("deep", max_examples=1000, derandomize=False, **_common)
+settings.load_profile("quick")
+
+
+def unavailable(reason):
+    """Users may lack a tool; CI may not."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def ruby():
+    """The path of CRuby 4.0."""
+    for candidate in (Path(__file__).parent.parent / ".ruby/bin/ruby", shutil.which("ruby")):
+        if candidate and Path(candidate).exists():
+            version = subprocess.run([candidate, "-v"], capture_output=True, text=True, check=True).stdout
+            if version.startswith("ruby 4.0."):
+                return str(candidate)
+    return unavailable("needs CRuby 4.0: `make ruby` installs it")
+
+
+@pytest.fixture(scope="session")
+def cruby(ruby):
+    """Runs source text under CRuby 4.0, and gives the completed process."""
+
+    def run(source, *options):
+        return subprocess.run(
+            [ruby, "--disable-gems", "-W0", "-Eutf-8", *options, "-"],
+            input=source,
+            capture_output=True,
+            encoding="utf-8",
+            env={**os.environ, "LC_ALL": "C.UTF-8"},
+            timeout=120,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of a Chromium browser."""
+    return shutil.which("chromium") or unavailable("needs Chromium on the PATH")
