@@ -1,0 +1,136 @@
+"""Reading a primitive's arguments, with CRuby's errors, and the size limits of what a primitive may build."""
+
+import math
+
+from refjit.model.errors import GuestError, LimitReached, Unsupported
+from refjit.model.lookup import find_method
+from refjit.model.modules import Bytecode, Closure, RModule
+from refjit.model.values import RArray, RString, Symbol, Value
+from refjit.model.world import World
+
+MAX_STRING_SIZE = 1 << 26  # characters
+MAX_ARRAY_SIZE = 1 << 23  # items
+MAX_INTEGER_BITS = 1 << 21
+
+FIXNUMS = range(-(1 << 62), 1 << 62)
+LONGS = range(-(1 << 63), 1 << 63)
+INTS = range(-(1 << 31), 1 << 31)
+
+
+def check_string_size(size: int) -> None:
+    if size > MAX_STRING_SIZE:
+        raise LimitReached(f"a String would pass the memory limit of {MAX_STRING_SIZE:,} characters")
+
+
+def check_array_size(size: int) -> None:
+    if size > MAX_ARRAY_SIZE:
+        raise LimitReached(f"an Array would pass the memory limit of {MAX_ARRAY_SIZE:,} items")
+
+
+def check_integer_bits(bits: int) -> None:
+    if bits > MAX_INTEGER_BITS:
+        raise LimitReached(f"an Integer would pass the memory limit of {MAX_INTEGER_BITS:,} bits")
+
+
+def class_name(world: World, value: Value) -> str:
+    """The name of `value.class`."""
+    cls: RModule | None = world.class_of(value)
+    while cls is not None and cls.attached is not None:
+        cls = cls.superclass
+    if cls is None or cls.name is None:
+        raise Unsupported("a message that holds the address of an anonymous class")
+    return cls.name
+
+
+def type_name(world: World, value: Value) -> str:
+    """How a conversion error names a value: nil, true and false by themselves, the rest by class."""
+    if value is None or isinstance(value, bool):
+        return "nil" if value is None else str(value).lower()
+    return class_name(world, value)
+
+
+def may_answer(world: World, value: Value, name: str) -> bool:
+    """Whether CRuby, probing for the optional method `name`, would find it or run some of the program to ask."""
+    cls = world.class_of(value)
+    hooks = ("method_missing", "respond_to?", "respond_to_missing?")
+    return find_method(cls, name) is not None or any(is_programs(cls, hook) for hook in hooks)
+
+
+def is_programs(cls: RModule, name: str) -> bool:
+    """Whether the method that `name` finds is one that the program wrote."""
+    method = find_method(cls, name)
+    body = method.body if method else None
+    return isinstance(body, Closure) or (isinstance(body, Bytecode) and body.nesting is not None)
+
+
+def refuse_conversion(world: World, value: Value, name: str) -> None:
+    """A primitive cannot wait for the program's own `to_int` or `to_str`."""
+    if may_answer(world, value, name):
+        raise Unsupported(f"implicit conversion of {class_name(world, value)} through {name}")
+
+
+def conversion_error(world: World, value: Value, name: str, target: str) -> GuestError:
+    refuse_conversion(world, value, name)
+    return GuestError("TypeError", f"no implicit conversion of {type_name(world, value)} into {target}")
+
+
+def finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise GuestError("FloatDomainError", "NaN" if value != value else "Infinity" if value > 0 else "-Infinity")
+    return value
+
+
+def integer_argument(world: World, value: Value) -> int:
+    """An Integer of any size. A Float is truncated."""
+    if type(value) is int:
+        return value
+    if type(value) is float:
+        return int(finite(value))
+    raise conversion_error(world, value, "to_int", "Integer")
+
+
+def index_argument(world: World, value: Value) -> int:
+    """An index, a count or a size: what C holds in a `long`."""
+    if type(value) is int:
+        if LONGS.start <= value < LONGS.stop:
+            return value
+        raise GuestError("RangeError", "bignum too big to convert into 'long'")
+    if value is None:
+        raise GuestError("TypeError", "no implicit conversion from nil to integer")
+    if type(value) is float and not LONGS.start <= value < LONGS.stop:
+        shown = f"{value:.10g}".replace("inf", "Inf").replace("nan", "NaN")
+        raise GuestError("RangeError", f"float {shown} out of range of integer")
+    return integer_argument(world, value)
+
+
+def small_argument(world: World, value: Value) -> int:
+    """A base, a width or a number of digits: what C holds in an `int`."""
+    number = index_argument(world, value)
+    if number not in INTS:
+        raise GuestError("RangeError", f"integer {number} too {'small' if number < 0 else 'big'} to convert to 'int'")
+    return number
+
+
+def string_argument(world: World, value: Value) -> str:
+    if isinstance(value, RString):
+        return value.text
+    raise conversion_error(world, value, "to_str", "String")
+
+
+def array_argument(world: World, value: Value) -> RArray:
+    if isinstance(value, RArray):
+        return value
+    raise conversion_error(world, value, "to_ary", "Array")
+
+
+def name_argument(world: World, value: Value) -> str:
+    """The name of a method, a variable or a constant."""
+    if isinstance(value, Symbol):
+        return value.name
+    if isinstance(value, RString):
+        return value.text
+    refuse_conversion(world, value, "to_str")
+    if value is None or isinstance(value, int):
+        shown = str(value) if type(value) is int and value in LONGS else type_name(world, value)
+        raise GuestError("TypeError", f"{shown} is not a symbol nor a string")
+    raise Unsupported(f"a {class_name(world, value)} as a name")
