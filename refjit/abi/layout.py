@@ -1,0 +1,117 @@
+"""The layout of frames, heap cells and the shared state. Offsets are in bytes."""
+
+from enum import IntEnum, auto
+
+WORD = 8
+
+
+class FrameField(IntEnum):
+    """One layout serves both tiers and both ISAs. The stack grows upward, and a callee starts where its caller ends.
+
+    A captured frame's header and locals are copied to the heap. LOCALS then points at the copy, which makes the
+    original a tombstone. Temporaries never move.
+    """
+
+    RETURN = 0 * WORD  # into compiled code, or the continuation stub if the caller is to be interpreted
+    CALLER = 1 * WORD  # 0 in the main frame
+    CONTINUATION = 2 * WORD  # what that stub does with the result: see `continuation_word`
+    DEPTH = 3 * WORD
+    PC = 4 * WORD
+    CONTEXT = 5 * WORD
+    LOCALS = 6 * WORD  # the frame that holds this one's locals: itself, until captured
+    OUTER = 7 * WORD  # the lexical link, or 0
+    BLOCK = 8 * WORD  # 0, a Proc, or the context of a literal block
+    BLOCK_OUTER = 9 * WORD  # a literal block's lexical link
+    SLOTS = 10 * WORD
+
+
+def slot_offset(slot: int) -> int:
+    return FrameField.SLOTS + slot * WORD
+
+
+def frame_size(slot_count: int) -> int:
+    return slot_offset(slot_count)
+
+
+def continuation_word(dst: int | None, size: int) -> int:
+    """Where the result goes in the caller's frame (high half, 0 for nowhere), and how far its pc advances."""
+    return (0 if dst is None else slot_offset(dst)) << 32 | size
+
+
+def context_word(index: int) -> int:
+    """Odd, so that BLOCK can tell it from a Proc."""
+    return index << 1 | 1
+
+
+CELL = 64
+
+
+class CellField(IntEnum):
+    """A heap value. Its vector holds an Array's items, or any other object's ivars, and is zero past LENGTH."""
+
+    CLASS = 0 * WORD
+    FROZEN = 1 * WORD
+    LENGTH = 2 * WORD
+    CAPACITY = 3 * WORD
+    DATA = 4 * WORD  # the vector, which starts out at INLINE and may run on into further cells
+    INLINE = 5 * WORD
+    FLOAT_BITS = LENGTH
+
+
+def object_size(capacity: int) -> int:
+    """The bytes to allocate for an object whose vector is inline."""
+    return -(-(CellField.INLINE + capacity * WORD) // CELL) * CELL
+
+
+def inline_capacity(size: int) -> int:
+    return (size - CellField.INLINE) // WORD
+
+
+class ClassId(IntEnum):
+    """The classes that compiled code knows by number. The runtime numbers the others as it meets them."""
+
+    NIL = 1
+    TRUE = auto()
+    FALSE = auto()
+    SYMBOL = auto()
+    FLOAT = auto()
+    BIGNUM = auto()
+    ARRAY = auto()
+    HASH = auto()
+
+
+class StateField(IntEnum):
+    """The words that compiled code shares with the runtime."""
+
+    RESUME = 0 * WORD  # where `enter` jumps
+    TRAP = 1 * WORD  # why the CPU stopped
+    BUMP = 2 * WORD  # the next free byte of the heap region in use
+    BUMP_LIMIT = 3 * WORD
+    CLASS_VERSION = 4 * WORD
+    CONSTANT_VERSION = 5 * WORD
+    ALLOCATIONS = 6 * WORD
+    BOXINGS = 7 * WORD
+    EXIT = 8 * WORD  # the deopt point being taken
+    OUTER_LINK = 9 * WORD  # where a stub that calls another keeps its own link
+    BOX_LINK = 10 * WORD
+    REGISTERS = 11 * WORD  # the integer registers, while the CPU is stopped
+    FLOAT_REGISTERS = REGISTERS + 12 * WORD
+    UNIT_WORDS = FLOAT_REGISTERS + 16 * WORD  # entry addresses, version words and forcing switches follow
+
+
+class Trap(IntEnum):
+    """Why the CPU stopped."""
+
+    # The interpreter takes over.
+    RESUME = auto()  # FRAME goes on at its pc
+    RETHROW = auto()  # FRAME goes on unwinding from its pc
+    STEP = auto()  # a slow path: the caller of FRAME wants its current instruction run
+    WALKED = auto()  # a walk that the runtime asked for is over
+    # Services: every register is kept, A and B are the arguments, and A is the result.
+    POLL = auto()
+    REFILL = auto()
+    GROW_IVARS = auto()
+    MAKE_HASH = auto()
+    SALVAGE_METHODS = auto()
+    SALVAGE_CONSTANTS = auto()
+    FORCE = auto()  # a checker may take the deopt point here

@@ -1,0 +1,168 @@
+"""Bridges: the steps that take one frame from the claims of an edge to the claims of its merge."""
+
+from typing import TypeAlias
+
+from attrs import frozen
+
+from refjit.lattice.claims import (
+    Cached,
+    Claim,
+    Claims,
+    Constant,
+    Dead,
+    Kind,
+    Location,
+    Mirrored,
+    Number,
+    Stack,
+    Unboxed,
+    Virtual,
+    is_current,
+    location_of,
+    type_of,
+)
+from refjit.lattice.types import FIXNUM, FLOAT, VALUE, Instance, Type, is_subtype, without_nil
+
+
+@frozen
+class Guard:
+    """`guard s0 Float`. Guards come first, so a failing one finds the source frame intact."""
+
+    slot: int
+    type: Type
+
+
+@frozen
+class Box:
+    """`s0 = box f0`"""
+
+    slot: int
+    src: Location
+
+
+@frozen
+class StoreLiteral:
+    """`s0 = 3`"""
+
+    slot: int
+    constant: Constant
+
+
+@frozen
+class StoreCached:
+    """`s0 = r0`"""
+
+    slot: int
+    register: int
+
+
+@frozen
+class MoveFloat:
+    """`f1 = f0`"""
+
+    dst: Location
+    src: Location
+
+
+@frozen
+class SwapFloats:
+    """`swap f0 f1`"""
+
+    first: Location
+    second: Location
+
+
+@frozen
+class Unbox:
+    """`f0 = unbox s0`, from a slot that holds a Float."""
+
+    dst: Location
+    slot: int
+
+
+@frozen
+class LoadLiteral:
+    """`f0 = 1.5`"""
+
+    dst: Location
+    bits: int
+
+
+Step: TypeAlias = Guard | Box | StoreLiteral | StoreCached | MoveFloat | SwapFloats | Unbox | LoadLiteral
+
+
+class NoBridge(Exception):
+    """No steps lead from the source to the target. The message says why."""
+
+
+def bridge(source: Claims, target: Claims) -> list[Step]:
+    """Guards, then stores, then one parallel move, then loads: nothing is overwritten before it is read."""
+    guards: list[Step] = []
+    stores: list[Step] = []
+    fills: dict[Location, MoveFloat | Unbox | LoadLiteral] = {}
+    for slot, (old, new) in enumerate(zip(source, target, strict=True)):
+        if isinstance(new, Dead) or (old == new and location_of(new) is None):
+            continue
+        if isinstance(old, Dead | Virtual) or not isinstance(new, Stack | Unboxed | Mirrored):
+            raise NoBridge(f"s{slot} cannot be given the claim that the target makes")
+        guards += _guard(slot, old, new)
+        if is_current(new) or isinstance(old, Cached):
+            stores += store(slot, old)
+        if not isinstance(new, Stack):
+            fill = _fill(slot, old, new.location)
+            if fills.setdefault(new.location, fill) != fill:
+                raise NoBridge(f"s{slot} would share a location with a slot that may differ from it")
+    moves = {dst: fill.src for dst, fill in fills.items() if isinstance(fill, MoveFloat)}
+    loads = [fill for fill in fills.values() if not isinstance(fill, MoveFloat)]
+    return [*guards, *stores, *parallel_move(moves), *loads]
+
+
+def _guard(slot: int, old: Claim, new: Stack | Unboxed | Mirrored) -> list[Guard]:
+    known, wanted = type_of(old), type_of(new)
+    if isinstance(new, Mirrored) and new.kind is Number.EITHER and not isinstance(old, Mirrored):
+        wanted = FIXNUM if known is FIXNUM else FLOAT
+    if is_subtype(known, wanted):
+        return []
+    testable = wanted in (FIXNUM, FLOAT) or (isinstance(wanted, Instance) and isinstance(old, Stack))
+    if is_current(old) and testable and (known is VALUE or without_nil(known) == wanted):
+        return [Guard(slot, wanted)]
+    raise NoBridge(f"no guard can give s{slot} the type that the target claims")
+
+
+def store(slot: int, claim: Claim) -> list[Step]:
+    """Makes the stack slot current."""
+    match claim:
+        case Unboxed(location):
+            return [Box(slot, location)]
+        case Constant():
+            return [StoreLiteral(slot, claim)]
+        case Cached(register):
+            return [StoreCached(slot, register)]
+    return []
+
+
+def _fill(slot: int, old: Claim, dst: Location) -> MoveFloat | Unbox | LoadLiteral:
+    match old:
+        case Unboxed(location) | Mirrored(location):
+            return MoveFloat(dst, location)
+        case Constant(Kind.FLOAT, bits):
+            return LoadLiteral(dst, bits)
+        case Stack(type) | Cached(_, type) if type is not FIXNUM:
+            return Unbox(dst, slot)
+    raise NoBridge(f"s{slot} is an Integer with no f64 image")
+
+
+def parallel_move(moves: dict[Location, Location]) -> list[Step]:
+    """Gives every key the value that its source had at the start."""
+    pending = {dst: src for dst, src in moves.items() if dst != src}
+    steps: list[Step] = []
+    while pending:
+        dst = next((dst for dst in pending if dst not in pending.values()), None)
+        if dst is not None:
+            steps.append(MoveFloat(dst, pending.pop(dst)))
+        else:  # only cycles are left, so each location has exactly one reader
+            dst, src = pending.popitem()
+            steps.append(SwapFloats(dst, src))
+            redirected = {reader: src if read == dst else read for reader, read in pending.items()}
+            pending = {reader: read for reader, read in redirected.items() if reader != read}
+    return steps

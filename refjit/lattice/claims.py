@@ -1,0 +1,144 @@
+"""Claims: what the compiler knows about one slot, and where its value is."""
+
+from enum import Enum, auto
+from typing import Final, TypeAlias
+
+from attrs import frozen
+
+from refjit.abi.layout import ClassId
+from refjit.abi.words import fits_fixnum
+from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, NIL_TYPE, VALUE, Instance, Type
+
+
+@frozen
+class Register:
+    """`f0`: a register of the float pool. Only the innermost frame holds any."""
+
+    index: int
+
+
+@frozen
+class Home:
+    """`h0`: a raw f64 word in the unit's spill area."""
+
+    index: int
+
+
+Location: TypeAlias = Register | Home
+
+
+class Number(Enum):
+    """What an `Sf` slot holds."""
+
+    FIXNUM = "Fixnum"
+    FLOAT = "Float"
+    EITHER = "FixnumOrFloat"
+
+
+@frozen
+class Stack:
+    """`S(type)`: the stack slot is current."""
+
+    type: Type
+
+
+@frozen
+class Unboxed:
+    """`F(x)`: a Float that is only at `location`. The stack slot is stale."""
+
+    location: Location
+
+
+@frozen
+class Mirrored:
+    """`Sf(x,kind)`: the stack slot is current, and `location` holds its value as an f64."""
+
+    location: Location
+    kind: Number
+
+
+@frozen
+class Cached:
+    """`R(r0,type)`: the word is only in an integer register. No merge keeps this."""
+
+    register: int
+    type: Type
+
+
+class Kind(Enum):
+    INTEGER = auto()  # the payload is its value
+    FLOAT = auto()  # its bits, so that 0.0 and -0.0 differ and a NaN equals itself
+    SYMBOL = auto()  # its number
+    OBJECT = auto()  # its number
+    NIL = auto()
+    TRUE = auto()
+    FALSE = auto()
+    ABSENT = auto()
+
+
+@frozen
+class Constant:
+    """`C(v)`: the value is known, and the stack slot may be stale."""
+
+    kind: Kind
+    payload: int = 0
+
+
+@frozen
+class Virtual:
+    """`O(n)`: an object that has not been allocated. The state holds its fields."""
+
+    id: int
+
+
+@frozen
+class Dead:
+    """`V`: a temporary that nothing will read."""
+
+
+Claim: TypeAlias = Stack | Unboxed | Mirrored | Cached | Constant | Virtual | Dead
+Claims: TypeAlias = tuple[Claim, ...]
+
+DEAD: Final = Dead()
+ANY_VALUE: Final = Stack(VALUE)
+NIL: Final = Constant(Kind.NIL)
+TRUE: Final = Constant(Kind.TRUE)
+FALSE: Final = Constant(Kind.FALSE)
+ABSENT: Final = Constant(Kind.ABSENT)
+
+NUMBER_TYPES: Final[dict[Number, Type]] = {Number.FIXNUM: FIXNUM, Number.FLOAT: FLOAT, Number.EITHER: VALUE}
+_CONSTANT_TYPES: Final[dict[Kind, Type]] = {
+    Kind.FLOAT: FLOAT,
+    Kind.SYMBOL: Instance(ClassId.SYMBOL),
+    Kind.OBJECT: VALUE,  # it could yet get a singleton class
+    Kind.NIL: NIL_TYPE,
+    Kind.TRUE: Instance(ClassId.TRUE),
+    Kind.FALSE: Instance(ClassId.FALSE),
+    Kind.ABSENT: MAYBE_ABSENT,
+}
+
+
+def type_of(claim: Claim) -> Type:
+    match claim:
+        case Stack() | Cached():
+            return claim.type
+        case Unboxed():
+            return FLOAT
+        case Mirrored():
+            return NUMBER_TYPES[claim.kind]
+        case Constant(Kind.INTEGER):
+            return FIXNUM if fits_fixnum(claim.payload) else VALUE
+        case Constant():
+            return _CONSTANT_TYPES[claim.kind]
+        case Virtual():
+            return VALUE
+    return MAYBE_ABSENT
+
+
+def location_of(claim: Claim) -> Location | None:
+    return claim.location if isinstance(claim, Unboxed | Mirrored) else None
+
+
+def is_current(claim: Claim) -> bool:
+    """Whether the stack slot holds the value."""
+    return isinstance(claim, Stack | Mirrored)

@@ -1,0 +1,37 @@
+"""Spill homes: who gets which, and how a frame gives up its registers."""
+
+from collections.abc import Callable, Hashable, Iterable
+
+from refjit.lattice.claims import Cached, Claim, Claims, Home, Mirrored, Register, Stack, Unboxed, location_of, type_of
+
+
+class Ledger:
+    """Issues a unit's homes. A home is an address baked into code, not a belief of one path, so none is reissued."""
+
+    def __init__(self) -> None:
+        self.issued: dict[Hashable, Home] = {}
+
+    def home(self, owner: Hashable) -> Home:
+        return self.issued.get(owner) or self.issued.setdefault(owner, Home(len(self.issued)))
+
+
+def park(claims: Claims, home_of: Callable[[int], Home]) -> Claims:
+    """The claims of a frame that is about to be suspended under a specialized callee. Floats stay unboxed."""
+    return tuple(_parked(claim, slot, home_of) for slot, claim in enumerate(claims))
+
+
+def _parked(claim: Claim, slot: int, home_of: Callable[[int], Home]) -> Claim:
+    match claim:
+        case Unboxed(Register()):
+            return Unboxed(home_of(slot))
+        case Mirrored(Register(), kind):
+            return Mirrored(home_of(slot), kind)
+        case Cached():
+            return Stack(type_of(claim))
+    return claim
+
+
+def save_area(claims: Iterable[Claim]) -> dict[Register, int]:
+    """The registers that a real call must save, and where in its save area each goes: by rank."""
+    live = {location for location in map(location_of, claims) if isinstance(location, Register)}
+    return {register: rank for rank, register in enumerate(sorted(live, key=lambda register: register.index))}

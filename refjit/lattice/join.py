@@ -1,0 +1,105 @@
+"""The join of one frame's claims at a merge, and the equivalence that ends a loop's fixpoint."""
+
+from collections.abc import Callable
+
+from attrs import evolve, frozen
+
+from refjit.lattice.claims import (
+    DEAD,
+    Cached,
+    Claim,
+    Claims,
+    Constant,
+    Dead,
+    Home,
+    Location,
+    Mirrored,
+    Number,
+    Register,
+    Stack,
+    Unboxed,
+    Virtual,
+    is_current,
+    location_of,
+    type_of,
+)
+from refjit.lattice.types import FLOAT, join_types
+
+UNPLACED = Register(-1)
+
+
+@frozen
+class Room:
+    """Where a frame may put its floats. `home_of(slot)` is a home that no other slot uses."""
+
+    registers: int  # 0 in a frame that is not the innermost
+    home_of: Callable[[int], Home]
+
+
+def join_claims(left: Claim, right: Claim) -> Claim:
+    """One slot's join, with any float UNPLACED. A merge boxes a Float only if the slot may hold something else."""
+    match left, right:
+        case (Dead(), _) | (_, Dead()):
+            return DEAD
+        case (Constant(), Constant()) | (Virtual(), Virtual()) if left == right:
+            return left
+        case Mirrored(_, left_kind), Mirrored(_, right_kind):
+            return Mirrored(UNPLACED, left_kind if left_kind is right_kind else Number.EITHER)
+    type = join_types(type_of(left), type_of(right))
+    if type is FLOAT and not (_is_boxed(left) and _is_boxed(right)):
+        return Unboxed(UNPLACED)
+    return Stack(type)
+
+
+def _is_boxed(claim: Claim) -> bool:
+    return is_current(claim) or isinstance(claim, Cached)
+
+
+def join(left: Claims, right: Claims, room: Room) -> Claims:
+    """Slots share a register only if they are equal on both edges. Floats stay where the left edge has them."""
+    joined = [join_claims(*pair) for pair in zip(left, right, strict=True)]
+    groups: dict[object, list[int]] = {}
+    for slot, claim in enumerate(joined):
+        if location_of(claim) is not None:
+            groups.setdefault((_source(left, slot), _source(right, slot)), []).append(slot)
+
+    places: dict[int, Location] = {}
+    for edge in (left, right):
+        for slots in groups.values():
+            location = location_of(edge[slots[0]])
+            if slots[0] not in places and location is not None and location not in places.values():
+                places.update(dict.fromkeys(slots if isinstance(location, Register) else slots[:1], location))
+    for slots in groups.values():
+        unplaced = [slot for slot in slots if slot not in places]
+        register = vacant_register(set(places.values()), room.registers) if unplaced else None
+        places.update({slot: register or room.home_of(slot) for slot in unplaced})
+    return tuple(placed(claim, places[slot]) if slot in places else claim for slot, claim in enumerate(joined))
+
+
+def _source(claims: Claims, slot: int) -> object:
+    """Slots with the same source hold the same float."""
+    claim = claims[slot]
+    return claim if isinstance(claim, Constant) else location_of(claim) or slot
+
+
+def vacant_register(taken: set[Location | None], pool_size: int) -> Register | None:
+    return next((register for register in map(Register, range(pool_size)) if register not in taken), None)
+
+
+def placed(claim: Claim, location: Location) -> Claim:
+    return evolve(claim, location=location) if isinstance(claim, Unboxed | Mirrored) else claim
+
+
+def equiv(left: Claims, right: Claims) -> bool:
+    """The same claims with the same sharing, wherever the floats are."""
+    return left is right or _canonical(left) == _canonical(right)
+
+
+def _canonical(claims: Claims) -> Claims:
+    first_user: dict[Location | None, int] = {}
+    return tuple(
+        Stack(claim.type)
+        if isinstance(claim, Cached)
+        else placed(claim, Home(first_user.setdefault(location_of(claim), slot)))
+        for slot, claim in enumerate(claims)
+    )

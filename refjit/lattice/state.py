@@ -1,0 +1,124 @@
+"""The abstract state: a chain of frames, from the unit's root to the innermost, and their virtual objects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeAlias
+
+from attrs import evolve, field, frozen
+
+from refjit.lattice.claims import Claim, Claims, Dead, Virtual
+from refjit.lattice.join import Room, equiv, join
+
+Owner: TypeAlias = int | Virtual  # a frame, by its depth in the chain, or a virtual object
+
+
+@frozen(cache_hash=True)
+class AbstractFrame:
+    claims: Claims
+    no_capture: bool = True  # its locals are still on the stack
+    linked: bool = False  # its header is written; until then the scope is frameless
+    ivar_room: int = 0  # self's ivar table has at least this capacity
+
+
+@frozen(cache_hash=True)
+class VirtualObject:
+    """An object or Array whose vector is `fields`, or a Hash with these `keys`. Fields hold no registers."""
+
+    class_id: int
+    fields: Claims
+    keys: Claims = ()
+
+    @property
+    def shape(self) -> object:
+        return self.class_id, len(self.fields), self.keys
+
+
+@frozen
+class AbstractState:
+    frames: tuple[AbstractFrame, ...]
+    objects: Mapping[Virtual, VirtualObject] = field(factory=dict)
+    methods_checked: bool = False  # the class version was checked, and cannot have moved since
+    constants_checked: bool = False
+
+    def owners(self) -> list[Owner]:
+        return [*range(len(self.frames)), *self.objects]
+
+    def claims(self, owner: Owner) -> Claims:
+        return self.objects[owner].fields if isinstance(owner, Virtual) else self.frames[owner].claims
+
+    def with_frame(self, depth: int, frame: AbstractFrame) -> AbstractState:
+        frames = (*self.frames[:depth], frame, *self.frames[depth + 1 :])
+        return AbstractState(frames, self.objects, self.methods_checked, self.constants_checked)
+
+    def with_claims(self, owner: Owner, claims: Claims) -> AbstractState:
+        if isinstance(owner, Virtual):
+            return evolve(self, objects={**self.objects, owner: evolve(self.objects[owner], fields=claims)})
+        frame = self.frames[owner]
+        return self.with_frame(owner, AbstractFrame(claims, frame.no_capture, frame.linked, frame.ivar_room))
+
+    def reachable(self, roots: Iterable[Claim]) -> list[Virtual]:
+        """The virtual objects that these claims lead to, each once."""
+        found = list(dict.fromkeys(claim for claim in roots if isinstance(claim, Virtual)))
+        for virtual in found:
+            fields = self.objects[virtual].fields
+            found += dict.fromkeys(claim for claim in fields if isinstance(claim, Virtual) and claim not in found)
+        return found
+
+    def pruned(self) -> AbstractState:
+        """Without the virtual objects that no frame leads to."""
+        if not self.objects:
+            return self
+        live = self.reachable(claim for frame in self.frames for claim in frame.claims)
+        return evolve(self, objects={virtual: self.objects[virtual] for virtual in live})
+
+
+def escaping(state: AbstractState, other: AbstractState) -> list[Virtual]:
+    """Virtual objects of `state` that cannot stay virtual when it merges with `other`.
+
+    Once these are materialized, on both edges, more may escape; `join_states` needs none to be left.
+    """
+    found: list[Claim] = []
+    shared = [v for v in state.objects if v in other.objects and state.objects[v].shape == other.objects[v].shape]
+    found += [virtual for virtual in state.objects if virtual not in shared]
+    for owner in [*range(len(state.frames)), *shared] if state.objects else ():
+        pairs = zip(state.claims(owner), other.claims(owner), strict=True)
+        found += [mine for mine, theirs in pairs if mine != theirs and not isinstance(theirs, Dead)]
+    return state.reachable(found)
+
+
+def join_states(left: AbstractState, right: AbstractState, room: Callable[[Owner], Room]) -> AbstractState:
+    """Joins every frame of the chain, lexically related or not, and virtual fields by the same rule."""
+    frames = tuple(
+        AbstractFrame(
+            join(mine.claims, theirs.claims, room(depth)),
+            no_capture=mine.no_capture and theirs.no_capture,
+            linked=mine.linked or theirs.linked,  # an edge can be bridged to linked, but not back
+            ivar_room=min(mine.ivar_room, theirs.ivar_room),
+        )
+        for depth, (mine, theirs) in enumerate(zip(left.frames, right.frames, strict=True))
+    )
+    objects = {
+        virtual: evolve(mine, fields=join(mine.fields, right.claims(virtual), room(virtual)))
+        for virtual, mine in left.objects.items()
+    }
+    return AbstractState(
+        frames,
+        objects,
+        methods_checked=left.methods_checked and right.methods_checked,
+        constants_checked=left.constants_checked and right.constants_checked,
+    )
+
+
+def equiv_states(left: AbstractState, right: AbstractState) -> bool:
+    """A loop's fixpoint is reached when joining the back edge changes nothing, in any frame."""
+    return _facts(left) == _facts(right) and all(equiv(left.claims(o), right.claims(o)) for o in left.owners())
+
+
+def _facts(state: AbstractState) -> object:
+    return (
+        [(frame.no_capture, frame.linked, frame.ivar_room) for frame in state.frames],
+        {virtual: described.shape for virtual, described in state.objects.items()},
+        state.methods_checked,
+        state.constants_checked,
+    )
