@@ -56,7 +56,7 @@ class Imm:
 
 @frozen
 class Mem:
-    """The 8-byte word at `base + offset`. The offset is a multiple of 8 within ±2**31."""
+    """The 8-byte word at `base + offset`. The offset is a multiple of 8 that fits in 32 signed bits."""
 
     base: Reg
     offset: int = 0
@@ -227,6 +227,8 @@ class FloatToInt:
 
 @frozen
 class FloatCompute:
+    """IEEE, rounding to nearest. The sign and payload of a NaN result are undefined, here and in `FloatSqrt`."""
+
     op: FloatOp
     dst: FReg
     left: FReg
@@ -284,3 +286,12 @@ Op: TypeAlias = (
     | Enter
     | Leave
 )
+
+# The operations that refer to a position in the code, and the field by which they do.
+TARGET_FIELDS: dict[type, str] = {
+    LoadAddress: "label",
+    ComputeChecked: "overflow",
+    Branch: "target",
+    Jump: "target",
+    FloatBranch: "target",
+}
