@@ -1,0 +1,183 @@
+"""Compiling the expressions of one function. Each kind of node has a rule, registered by `compiles`.
+
+A rule leaves the node's value in the temporary `dst`, or drops it if `dst` is None.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+from attrs import Factory, define, frozen
+
+from refjit.model import bytecode as op
+from refjit.model.bytecode import SELF, Function, FunctionKind, Lookup, Parameters
+from refjit.model.syntax.builder import Builder, Label
+from refjit.model.syntax.scopes import Effect, Scope, Variable
+from refjit.model.syntax.tree import Node
+
+Rule = Callable[["Compiler", Node, int | None], None]
+
+_RULES: dict[str, Rule] = {}
+_CONSTRUCTS = {
+    "begin_block": "BEGIN blocks",
+    "complex": "Complex literals",
+    "end_block": "END blocks",
+    "rational": "Rational literals",
+    "regex": "regular expressions",
+    "subshell": "shell commands",
+}
+_CONSTANT_TRUTH = {"true": True, "false": False, "nil": False}
+
+
+def compiles(*kinds: str) -> Callable[[Rule], Rule]:
+    def register(rule: Rule) -> Rule:
+        _RULES.update(dict.fromkeys(kinds, rule))
+        return rule
+
+    return register
+
+
+@frozen
+class Target:
+    """Where jumps such as `break` end, by keyword. `dst` takes the value of a `break`."""
+
+    labels: dict[str, Label]
+    dst: int | None = None
+
+
+@define
+class Cleanup:
+    """Code that must run on the way out. A jump leaves its value in `carried` and goes to its keyword's exit."""
+
+    carried: int
+    exits: dict[str, Label] = Factory(dict)
+
+
+class Compiler(Builder, ABC):
+    def __init__(self, node: Node, label: str, in_prelude: bool) -> None:
+        self.scope: Scope = node.scope
+        self.variables = self.scope.slots()
+        super().__init__(node, len(self.variables))
+        self.label = label  # of the enclosing method or body
+        self.in_prelude = in_prelude
+        self.operator_lookup = Lookup.BUILTIN if in_prelude else Lookup.PUBLIC
+        self.regions: list[Target | Cleanup] = []  # innermost last
+        self._blocks: dict[Node, Function] = {}  # an `ensure` clause is compiled more than once, its blocks only once
+        self._root = node
+
+    def function(self, name: str, parameters: Parameters, visible: bool) -> Function:
+        return Function(
+            name,
+            self.scope.kind,
+            self._root.position,
+            parameters,
+            tuple(variable.name for variable in self.variables),
+            self.slot_count,
+            self.finish(),
+            tuple(self.handlers),
+            self.in_prelude,
+            visible,
+        )
+
+    @abstractmethod
+    def block(self, node: Node) -> Function:
+        """The function of a block that is written in this one."""
+
+    def compile(self, node: Node | None, dst: int | None) -> None:
+        """A missing node is nil."""
+        if node is None:
+            self.literal(None, dst)
+            return
+        rule = _RULES.get(node.kind)
+        if rule is None:
+            raise node.unsupported(_CONSTRUCTS.get(node.kind) or f"{node.kind.replace('_', ' ')} here")
+        outer, top, self.node = self.node, self.top, node
+        rule(self, node, dst)
+        self.node, self.top = outer, top
+
+    def sequence(self, nodes: Sequence[Node], dst: int | None) -> None:
+        for node in nodes[:-1]:
+            self.compile(node, None)
+        self.compile(nodes[-1] if nodes else None, dst)
+
+    def value(self, node: Node | None, later: int = 0) -> int:
+        """A slot that holds the node's value, and still will after code with the effects `later` has run."""
+        node = node and unwrap(node)
+        if node and node.kind == "self":
+            return SELF
+        if node and node.kind == "identifier" and node.variable:
+            return self.hold(self.read(node.variable), later)
+        slot = self.temporary()
+        self.compile(node, slot)
+        return slot
+
+    def values(self, nodes: Sequence[Node], later: int = 0) -> list[int]:
+        return [self.value(node, after) for node, after in zip(nodes, effects_after(nodes, later), strict=True)]
+
+    def hold(self, slot: int, later: int) -> int:
+        if slot == SELF or slot >= self.local_count:
+            return slot
+        exposed = self.variables[slot].written_inside or self.scope.reflected or self.scope.kind is FunctionKind.EVAL
+        changes = later & Effect.WRITES or (exposed and later & Effect.CALLS)
+        return self.produce(op.Move, slot) if changes else slot
+
+    def reuse(self, dst: int | None) -> None:
+        """Lends `dst` to the operands of a rule that writes it only with its last instruction."""
+        if dst == self.top - 1:
+            self.top -= 1
+
+    def read(self, variable: Variable) -> int:
+        levels = self.scope.level - variable.scope.level
+        return self.produce(op.GetOuter, levels, variable.slot) if levels else variable.slot
+
+    def write(self, variable: Variable, src: int) -> None:
+        if levels := self.scope.level - variable.scope.level:
+            self.emit(op.SetOuter, src, levels, variable.slot)
+        else:
+            self.move(src, variable.slot)
+
+    def branch(self, node: Node, when: bool, label: Label) -> None:
+        """Jumps if the node's truth equals `when`."""
+        node, top = unwrap(node), self.top
+        if node.kind in _CONSTANT_TRUTH:
+            if _CONSTANT_TRUTH[node.kind] == when:
+                self.jump(label)
+        elif (decisive := short_circuit(node)) is not None:
+            skip = Label()
+            self.branch(node["left"], decisive, label if decisive == when else skip)
+            self.branch(node["right"], when, label)
+            self.place(skip)
+        elif self.in_prelude and is_negation(node):
+            self.branch(node["operand"], not when, label)
+        elif node.kind == "range":
+            raise node.unsupported("flip-flops")
+        else:
+            self.jump_if(self.value(node), when, label)
+        self.top = top
+
+
+def unwrap(node: Node) -> Node:
+    while node.kind in ("parenthesized_statements", "block_body", "body_statement") and len(node.children) == 1:
+        if node.children[0].kind in ("rescue", "else", "ensure"):
+            break
+        node = node.children[0]
+    return node
+
+
+def short_circuit(node: Node) -> bool | None:
+    """For `&&` and `||`, the truth of the left side that decides the whole."""
+    return {"&&": False, "and": False, "||": True, "or": True}.get(node.operator) if node.kind == "binary" else None
+
+
+def is_negation(node: Node) -> bool:
+    return node.kind == "unary" and node.operator in ("!", "not")
+
+
+def effects_after(nodes: Sequence[Node], later: int) -> list[int]:
+    """For each node, the effects of all that follow it."""
+    effects = []
+    for node in reversed(nodes):
+        effects.append(later)
+        later |= node.effects
+    return effects[::-1]

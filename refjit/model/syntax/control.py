@@ -1,0 +1,153 @@
+"""Conditionals, loops and jumps."""
+
+from collections.abc import Callable
+
+from refjit.model import bytecode as op
+from refjit.model.bytecode import FunctionKind, Lookup
+from refjit.model.syntax.builder import Label
+from refjit.model.syntax.compiler import Cleanup, Compiler, Target, compiles
+from refjit.model.syntax.literals import KEYWORD_KINDS, splatted
+from refjit.model.syntax.scopes import Effect
+from refjit.model.syntax.tree import Node
+
+
+@compiles("program", "parenthesized_statements", "block_body", "then", "else", "do", "ensure")
+def _statements(c: Compiler, node: Node, dst: int | None) -> None:
+    c.sequence(node.children, dst)
+
+
+@compiles("if", "elsif", "unless", "conditional", "if_modifier", "unless_modifier")
+def _conditional(c: Compiler, node: Node, dst: int | None) -> None:
+    otherwise, done = Label(), Label()
+    alternative = node.get("alternative")
+    c.branch(node["condition"], node.kind.startswith("unless"), otherwise)
+    c.compile(node.get("consequence") or node.get("body"), dst)
+    if alternative or dst is not None:
+        c.jump(done)
+    c.place(otherwise)
+    c.compile(alternative, dst)
+    c.place(done)
+
+
+@compiles("case")
+def _case(c: Compiler, node: Node, dst: int | None) -> None:
+    clauses = [child for child in node.children if child.kind == "when"]
+    patterns = {
+        clause: [child.children[0] for child in clause.children if child.kind == "pattern"] for clause in clauses
+    }
+    later = Effect.CALLS | node.derive("", [each for listed in patterns.values() for each in listed]).effects
+    subject = c.value(node["value"], later) if node.get("value") else None
+
+    def test(pattern: Node, when: bool, label: Label) -> None:
+        if pattern.kind == "splat_argument":
+            listed = splatted(c, pattern, Effect.CALLS)
+            c.jump_if(
+                c.ask(listed, "__any_true?") if subject is None else c.ask(listed, "__any_case?", subject), when, label
+            )
+        elif subject is None:
+            c.branch(pattern, when, label)
+        else:
+            c.jump_if(case_equal(c, pattern, subject), when, label)
+
+    done = Label()
+    for clause in clauses:
+        following = Label()
+        require_any(c, patterns[clause], test, following)
+        c.compile(clause.get("body"), dst)
+        c.jump(done)
+        c.place(following)
+    c.compile(next((child for child in node.children if child.kind == "else"), None), dst)
+    c.place(done)
+
+
+def case_equal(c: Compiler, pattern: Node, subject: int) -> int:
+    top = c.top
+    receiver = c.value(pattern)
+    c.top = top
+    return c.produce(
+        op.Operator, receiver, "===", Lookup.BUILTIN if c.in_prelude else Lookup.SELF, arguments=(subject,)
+    )
+
+
+def require_any(c: Compiler, patterns: list[Node], test: Callable[[Node, bool, Label], None], failed: Label) -> None:
+    """Falls through at the first pattern that passes the test."""
+    matched, top = Label(), c.top
+    for pattern in patterns:
+        last = pattern is patterns[-1]
+        test(pattern, not last, failed if last else matched)
+        c.top = top
+    c.place(matched)
+
+
+@compiles("while", "until", "while_modifier", "until_modifier")
+def _loop(c: Compiler, node: Node, dst: int | None) -> None:
+    body, condition, ends_when = node["body"], node["condition"], node.kind.startswith("until")
+    tests_last = body.kind == "begin"
+    ended, broken, test = Label(), Label(), Label()
+    with c.loop() as head:
+        target = Target({"break": broken, "next": test if tests_last else head}, dst)
+        c.regions.append(target)
+        if not tests_last:
+            c.branch(condition, ends_when, ended)
+        with c.repeatable(bool(body.effects & Effect.REDOES)) as again:
+            target.labels["redo"] = again
+            c.compile(body, None)
+            del target.labels["redo"]
+        if tests_last:
+            c.place(test)
+            c.branch(condition, ends_when, ended)
+        c.regions.pop()
+    if condition.effects & Effect.REDOES:
+        raise condition.unsupported("redo in the condition of a loop")
+    c.place(ended)
+    c.literal(None, dst)
+    c.place(broken)
+
+
+@compiles("return", "break", "next")
+def _jump_with_value(c: Compiler, node: Node, dst: int | None) -> None:
+    items = node.children[0].children if node.children else []
+    if items and items[0].kind in KEYWORD_KINDS:
+        items = [node.derive("hash", items)]
+    value = node.derive("array", items) if len(items) > 1 else items[0] if items else None
+    c.reuse(dst)
+    jump_out(c, node.kind, c.value(value))
+
+
+@compiles("redo", "retry")
+def _jump(c: Compiler, node: Node, dst: int | None) -> None:
+    if node.children:
+        raise node.error(f"{node.kind} takes no value")
+    jump_out(c, node.kind, c.value(None))
+
+
+def jump_out(c: Compiler, keyword: str, value: int) -> None:
+    """Takes a jump as far as its target, or the first cleanup on the way."""
+    target = next((each for each in reversed(c.regions) if isinstance(each, Target) and keyword in each.labels), None)
+    leaving = None if target else _leaving(c, keyword)
+    if leaving in (op.Break, op.ReturnFromMethod):  # these unwind, and so meet the handlers
+        c.emit(leaving, value)
+        return
+    for region in reversed(c.regions):
+        if isinstance(region, Cleanup):
+            c.move(value, region.carried)
+            c.jump(region.exits.setdefault(keyword, Label()))
+            return
+        if region is target:
+            c.move(value, region.dst if keyword == "break" else None)
+            c.jump(region.labels[keyword])
+            return
+    c.emit(op.Return, value)
+
+
+def _leaving(c: Compiler, keyword: str) -> type[op.Unary]:
+    match keyword, c.scope.kind:
+        case ("return", FunctionKind.METHOD | FunctionKind.MAIN) | ("next", FunctionKind.BLOCK):
+            return op.Return
+        case "return", FunctionKind.BLOCK | FunctionKind.EVAL:
+            return op.ReturnFromMethod
+        case "break", FunctionKind.BLOCK:
+            return op.Break
+        case "return", _ if c.label == "singleton class":
+            raise c.node.unsupported("return in the body of a singleton class")
+    raise c.node.error(f"Invalid {keyword}")

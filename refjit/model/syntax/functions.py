@@ -1,0 +1,159 @@
+"""Whole functions, their parameters, and the expressions that define them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from refjit.model import bytecode as op
+from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Lookup, Parameters, Test
+from refjit.model.syntax.builder import Label
+from refjit.model.syntax.compiler import Compiler, Target, compiles
+from refjit.model.syntax.literals import method_name
+from refjit.model.syntax.scopes import Effect, Scope
+from refjit.model.syntax.tree import Node
+from refjit.model.syntax.variables import REST_TARGETS, assign, constant_owner, name_slot
+from refjit.model.values import symbol
+
+_TRAILING_COMMA = re.compile(rb"\s*,")
+
+
+class FunctionCompiler(Compiler):
+    def build(self, name: str, visible: bool) -> Function:
+        node = self.node
+        body = node if node.kind == "program" else node.get("body")
+        if node.kind == "for":
+            parameters = _for_parameters(self, node["pattern"])
+        else:
+            listed = [each for each in node.items("parameters") if each.role != "locals"]
+            parameters = _parameters(self.scope, listed)
+            _prologue(self, listed)
+        is_block = self.scope.kind is FunctionKind.BLOCK
+        with self.repeatable(is_block and body is not None and bool(body.effects & Effect.REDOES)) as again:
+            self.regions += [Target({"redo": again})] if is_block else []
+            result = self.value(body)
+        self.emit(op.Return, result)
+        return self.function(name, parameters, visible)
+
+    def block(self, node: Node) -> Function:
+        if node not in self._blocks:
+            scope, levels = node.scope, 0
+            while scope.kind is FunctionKind.BLOCK and scope.parent:
+                scope, levels = scope.parent, levels + 1
+            name = f"block in {self.label}" if levels == 1 else f"block ({levels} levels) in {self.label}"
+            self._blocks[node] = FunctionCompiler(node, self.label, self.in_prelude).build(name, not self.in_prelude)
+        return self._blocks[node]
+
+
+def _parameters(scope: Scope, nodes: Sequence[Node]) -> Parameters:
+    if not nodes:
+        implicit = len(scope.parameters) - 1
+        return Parameters(required=implicit, spreads=implicit > 1)
+    kinds = Counter(node.kind for node in nodes)
+    plain = [node.kind in ("identifier", "destructured_parameter") for node in nodes]
+    required = plain.index(False) if False in plain else len(plain)
+    optional, rest = kinds["optional_parameter"], bool(kinds["splat_parameter"])
+    keywords = {symbol(node["name"].text): node for node in nodes if node.kind == "keyword_parameter"}
+    trailing_comma = _TRAILING_COMMA.match(nodes[-1].source.data, nodes[-1].end) is not None
+    named = sum(plain) + optional
+    return Parameters(
+        required=required,
+        optional=optional,
+        rest=rest,
+        post=sum(plain) - required,
+        keywords=tuple(keywords),
+        keyword_rest=bool(kinds["hash_splat_parameter"]),
+        required_keywords=frozenset(name for name, node in keywords.items() if node.get("value") is None),
+        refuses_keywords=bool(kinds["hash_splat_nil"]),
+        spreads=scope.kind is FunctionKind.BLOCK and (named + rest > 1 or trailing_comma),
+        block_name=scope.block.name.removeprefix("%") if scope.block else None,
+    )
+
+
+def _prologue(c: Compiler, nodes: Sequence[Node]) -> None:
+    """Makes the block's Proc, runs defaults, and then takes destructured parameters apart."""
+    if c.scope.block and not c.scope.passes_block_on(c.scope.block):
+        if c.scope.kind is FunctionKind.METHOD:
+            proc = c.produce(op.Send, SELF, "__block_as_proc", Lookup.BUILTIN, block=BlockSource.OWN)
+        else:
+            proc = c.ask(SELF, "__received_block")
+        c.write(c.scope.block, proc)
+    for node in nodes:
+        c.top = c.local_count
+        if node.variable and (default := node.get("value")):
+            c.jump_if(node.variable.slot, False, given := Label(), Test.ABSENT)
+            if node.effects & Effect.WRITES:
+                c.write(node.variable, c.value(None))
+            c.write(node.variable, c.value(default))
+            c.place(given)
+    c.top = c.local_count
+    for node in nodes:
+        if node.variable and node.kind == "destructured_parameter":
+            assign(c, node, node.variable.slot)
+
+
+def _for_parameters(c: Compiler, pattern: Node) -> Parameters:
+    """The body of a `for` is a block that copies its parameters to the loop's variables."""
+    several = pattern.kind == "left_assignment_list"
+    targets = pattern.children if several else [pattern]
+    for slot, target in enumerate(targets, start=1):
+        assign(c, target, slot)
+    required = next((index for index, each in enumerate(targets) if each.kind in REST_TARGETS), len(targets))
+    rest = required < len(targets)
+    return Parameters(required=required, rest=rest, post=len(targets) - required - rest, spreads=several)
+
+
+@compiles("for")
+def _for(c: Compiler, node: Node, dst: int | None) -> None:
+    c.reuse(dst)
+    c.emit(op.Send, c.value(node["value"].children[0]), "each", block=c.block(node), dst=dst)
+
+
+@compiles("lambda")
+def _lambda(c: Compiler, node: Node, dst: int | None) -> None:
+    c.emit(op.Send, SELF, "__lambda_literal", Lookup.BUILTIN, block=c.block(node["body"]), dst=dst)
+
+
+def _nested(c: Compiler, node: Node, name: str) -> Function:
+    return FunctionCompiler(node, name, c.in_prelude).build(name, not c.in_prelude)
+
+
+@compiles("method", "singleton_method")
+def _method(c: Compiler, node: Node, dst: int | None) -> None:
+    c.reuse(dst)
+    owner = node.get("object")
+    function = _nested(c, node, method_name(node["name"].text))
+    c.emit(op.Define, c.value(owner) if owner else SELF, function, owner is not None, dst=dst)
+
+
+@compiles("class", "module")
+def _module(c: Compiler, node: Node, dst: int | None) -> None:
+    if c.scope.home.kind is FunctionKind.METHOD:
+        raise node.error(f"{node.kind} definition in method body")
+    superclass = node.items("superclass")
+    owner, name = constant_owner(c, node["name"], superclass[0].effects if superclass else 0)
+    module = c.ask(owner, f"__open_{node.kind}", name_slot(c, name), *c.values(superclass))
+    c.emit(op.RunBody, module, _nested(c, node, f"<{node.kind}:{name}>"), dst=dst)
+
+
+@compiles("singleton_class")
+def _singleton_class(c: Compiler, node: Node, dst: int | None) -> None:
+    c.emit(op.RunBody, c.ask(c.value(node["value"]), "__open_singleton"), _nested(c, node, "singleton class"), dst=dst)
+
+
+def _method_symbol(c: Compiler, node: Node) -> int:
+    if node.kind == "global_variable":
+        raise node.unsupported("aliases of global variables")
+    return c.value(node) if node.kind.endswith("symbol") else name_slot(c, method_name(node.text))
+
+
+@compiles("alias")
+def _alias(c: Compiler, node: Node, dst: int | None) -> None:
+    c.helper(SELF, "__alias", _method_symbol(c, node["name"]), _method_symbol(c, node["alias"]))
+    c.literal(None, dst)
+
+
+@compiles("undef")
+def _undef(c: Compiler, node: Node, dst: int | None) -> None:
+    for name in node.children:
+        c.helper(SELF, "__undef", _method_symbol(c, name))
+    c.literal(None, dst)

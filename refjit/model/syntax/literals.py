@@ -1,0 +1,188 @@
+"""Literals. Long ones are built a batch at a time, so that a frame needs few temporaries."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from refjit.model import bytecode as op
+from refjit.model.bytecode import SELF, Lookup
+from refjit.model.syntax.compiler import Compiler, compiles, effects_after
+from refjit.model.syntax.text import Part, number, string_parts, words
+from refjit.model.syntax.tree import Node
+from refjit.model.values import Symbol, symbol
+
+T = TypeVar("T")
+
+BATCH = 64
+KEYWORD_KINDS = ("pair", "hash_splat_argument")
+_SINGLETONS = {"nil": None, "true": True, "false": False}
+
+
+def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
+@compiles("integer", "float")
+def _number(c: Compiler, node: Node, dst: int | None) -> None:
+    c.literal(number(node), dst)
+
+
+@compiles("nil", "true", "false")
+def _singleton(c: Compiler, node: Node, dst: int | None) -> None:
+    c.literal(_SINGLETONS[node.kind], dst)
+
+
+@compiles("self")
+def _self(c: Compiler, node: Node, dst: int | None) -> None:
+    c.move(SELF, dst)
+
+
+def method_name(text: str) -> str:
+    return {"!@": "!", "~@": "~"}.get(text, text)
+
+
+def plain_symbol(node: Node) -> Symbol | None:
+    """The Symbol that a node without interpolation spells."""
+    if node.kind in ("simple_symbol", "hash_key_symbol"):
+        return symbol(method_name(node.text.removeprefix(":")))
+    if node.kind == "delimited_symbol":
+        text, *interpolated = string_parts(node)
+        return None if interpolated else symbol(str(text))
+    return None
+
+
+@compiles("simple_symbol", "hash_key_symbol")
+def _symbol(c: Compiler, node: Node, dst: int | None) -> None:
+    c.literal(plain_symbol(node), dst)
+
+
+@compiles("delimited_symbol")
+def _quoted_symbol(c: Compiler, node: Node, dst: int | None) -> None:
+    _symbol_from(c, string_parts(node), c.result(dst))
+
+
+def _symbol_from(c: Compiler, parts: Sequence[Part], dst: int) -> None:
+    if len(parts) == 1:
+        c.literal(symbol(str(parts[0])), dst)
+    else:
+        _string_from(c, parts, dst)
+        c.helper(dst, "__to_sym", dst=dst)
+
+
+@compiles("string", "chained_string", "character", "heredoc_beginning")
+def _string(c: Compiler, node: Node, dst: int | None) -> None:
+    _string_from(c, string_parts(node), c.result(dst))
+
+
+def frozen_string(c: Compiler, text: str, dst: int | None) -> None:
+    c.helper(c.produce(op.NewString, text), "__interned", dst=dst)
+
+
+def _string_from(c: Compiler, parts: Sequence[Part], dst: int) -> None:
+    first, *rest = parts
+    top = c.top
+    c.emit(op.NewString, first, dst=dst)
+    if not rest and c.node.source.freezes_strings:
+        c.helper(dst, "__interned", dst=dst)
+    for batch in _batches([part for part in rest if part != ""]):
+        c.helper(dst, "__append_parts", *[_part(c, part) for part in batch])
+        c.top = top
+
+
+def _part(c: Compiler, part: Part) -> int:
+    if isinstance(part, str):
+        return c.produce(op.NewString, part)
+    top = c.top
+    value = c.value(part.derive("parenthesized_statements", part.children))
+    c.top = top
+    return c.ask(value, "__as_string")
+
+
+@compiles("string_array", "symbol_array")
+def _word_list(c: Compiler, node: Node, dst: int | None) -> None:
+    build = _string_from if node.kind == "string_array" else _symbol_from
+    array = c.result(dst)
+    c.emit(op.NewArray, (), dst=array)
+    top = c.top
+    for batch in _batches(words(node)):
+        for word in batch:
+            build(c, word, c.temporary())
+        c.helper(array, "__push", *range(top, c.top))
+        c.top = top
+
+
+def split_keywords(nodes: Sequence[Node]) -> tuple[Sequence[Node], Sequence[Node]]:
+    """Positional items, and the `key => value` items that follow them."""
+    count = next((index for index, node in enumerate(nodes) if node.kind in KEYWORD_KINDS), len(nodes))
+    return nodes[:count], nodes[count:]
+
+
+def positional(c: Compiler, nodes: Sequence[Node], later: int = 0) -> tuple[list[int], frozenset[int]]:
+    """The slots of a list of items, and which of them hold Arrays to be splatted."""
+    slots = [
+        splatted(c, node, after) if node.kind == "splat_argument" else c.value(node, after)
+        for node, after in zip(nodes, effects_after(nodes, later), strict=True)
+    ]
+    return slots, frozenset(index for index, node in enumerate(nodes) if node.kind == "splat_argument")
+
+
+def splatted(c: Compiler, node: Node, later: int) -> int:
+    """The Array that `*x` stands for: a copy, if anything could change it before it is used."""
+    if node.variable:
+        return c.read(node.variable)
+    top = c.top
+    value = c.value(node.children[0])
+    c.top = top
+    return c.ask(value, "__to_new_a" if later else "__to_a")
+
+
+@compiles("array", "right_assignment_list")
+def _array(c: Compiler, node: Node, dst: int | None) -> None:
+    items, keywords = split_keywords(node.children)
+    array = c.result(dst)
+    if len(items) <= BATCH and not keywords and all(item.kind != "splat_argument" for item in items):
+        c.reuse(array)
+        c.emit(op.NewArray, tuple(c.values(items)), dst=array)
+        return
+    c.emit(op.NewArray, (), dst=array)
+    top = c.top
+    for batch in _batches(items):
+        slots, splats = positional(c, batch)
+        c.emit(op.Send, array, "__push", Lookup.BUILTIN, arguments=tuple(slots), splats=splats)
+        c.top = top
+    if keywords:
+        last = c.value(node.derive("hash", keywords))
+        c.emit(op.Send, array, "__push", Lookup.BUILTIN, arguments=(last,), keywords=True)
+
+
+@compiles("splat_argument")
+def _lone_splat(c: Compiler, node: Node, dst: int | None) -> None:
+    c.compile(node.derive("array", [node]), dst)
+
+
+@compiles("hash")
+def _hash(c: Compiler, node: Node, dst: int | None) -> None:
+    leading: dict[Symbol, Node] = {}
+    for item in node.children[:BATCH]:
+        key = plain_symbol(item["key"]) if item.kind == "pair" else None
+        if key is None or key in leading:
+            break
+        leading[key] = item["value"]
+    rest = node.children[len(leading) :]
+    result = c.result(dst)
+    top = c.top
+    c.reuse(result)
+    c.emit(op.NewHash, tuple(leading), tuple(c.values(list(leading.values()))), dst=result)
+    for item in rest:
+        c.top = top
+        if item.kind == "pair":
+            c.helper(result, "__store", *c.values([item["key"], item["value"]]))
+        else:
+            c.helper(result, "__splat", c.read(item.variable) if item.variable else c.value(item.children[0]))
+
+
+@compiles("range")
+def _range(c: Compiler, node: Node, dst: int | None) -> None:
+    c.reuse(dst)
+    end = node.get("end")
+    ends = c.value(node.get("begin"), end.effects if end else 0), c.value(end)
+    c.helper(SELF, "__range", *ends, c.produce(op.Literal, node.operator == "..."), dst=dst)

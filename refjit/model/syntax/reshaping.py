@@ -1,0 +1,52 @@
+"""Puts a freshly parsed node into the shape that Ruby gives it, and spells out shorthands."""
+
+from refjit.model.syntax.tree import Node
+
+
+def reshape(node: Node) -> Node:
+    match node.kind:
+        case "pair" | "keyword_pattern" if len(node.children) == 1:
+            _spell_out_value(node)
+        case "pair" if node.children[0].kind == "string" and node.source.data[node.children[0].end] == ord(":"):
+            node.children[0].kind = "delimited_symbol"
+        case "unary" if node.operator == "defined?":
+            node.kind = "defined"
+        case "lambda":
+            _give_parameters_to_block(node)
+        case "argument_list" if node.children and node.children[-1].kind == "forward_argument":
+            node.children[-1:] = _forwarding(node.children[-1], "argument")
+        case "method_parameters" if node.children and node.children[-1].kind == "forward_parameter":
+            node.children[-1:] = _forwarding(node.children[-1], "parameter")
+        case "rescue_modifier":
+            return _rescue_right_side(node)
+    return node
+
+
+def _spell_out_value(pair: Node) -> None:
+    """`x:` is `x: x`."""
+    key = pair.children[0]
+    value = key.derive("constant" if key.text[0].isupper() else "identifier", role="value")
+    if key.kind == "string":
+        value.start, value.end = key.start + 1, key.end - 1
+    pair.children.append(value)
+
+
+def _give_parameters_to_block(node: Node) -> None:
+    *parameters, block = node.children
+    block.children[:0] = parameters
+    block.start = node.start
+    node.children = [block]
+
+
+def _forwarding(dots: Node, suffix: str) -> list[Node]:
+    """`...` is `*, **, &`."""
+    return [dots.derive(f"{prefix}_{suffix}") for prefix in ("splat", "hash_splat", "block")]
+
+
+def _rescue_right_side(node: Node) -> Node:
+    """`a, b = x rescue y` rescues only `x`."""
+    body = node["body"]
+    if body.kind != "assignment" or body["left"].kind != "left_assignment_list":
+        return node
+    rescued = node.derive("rescue_modifier", body=body["right"], handler=node["handler"])
+    return node.derive("assignment", role=node.role, left=body["left"], right=rescued)

@@ -1,0 +1,78 @@
+"""Source text: reading it, its magic comments, and positions in it."""
+
+import re
+import sys
+from bisect import bisect_left, bisect_right
+from pathlib import Path
+
+from refjit.model.errors import BadInput, LimitReached, Position, Unsupported
+
+MAX_BYTES = 1 << 20
+_EXCERPT_WIDTH = 100
+
+_LEADING_COMMENTS = re.compile(rb"(?:\s+|#.*|(?<![^\n])=begin\b(?s:.*?)\n=end\b.*)*+")
+_FROZEN_STRINGS = re.compile(
+    rb"^[ \t]*#(?:.*-\*-(?:.*;)?)?[ \t]*frozen[_-]string[_-]literal[ \t]*:[ \t]*(true|false)[ \t]*(?:$|.*-\*-)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ENCODING = re.compile(rb"(?:#!.*\n)?[ \t]*#.*?coding[ \t]*[:=][ \t]*([\w.-]+)", re.IGNORECASE)
+_PLAIN_SHEBANG = re.compile(rb"#!.*ruby\S*(?:[ \t]+(?:-w|-W\S*|--disable\S*gems|--[yz]?jit\S*))*[ \t]*\n")
+
+
+def read_source(path: str) -> str:
+    """The text of a file, or of standard input for "-"."""
+    try:
+        with sys.stdin.buffer if path == "-" else Path(path).open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    _check_size(data, path)
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        offset = len(error.object[: error.start].replace(b"\r\n", b"\n"))
+        raise Source(error.object.decode(errors="replace"), path).error(offset, "invalid UTF-8") from None
+
+
+def _check_size(data: bytes, file: str) -> None:
+    if len(data) > MAX_BYTES:
+        raise LimitReached(f"{file} is over the limit of 1 MiB of source")
+
+
+class Source:
+    """Offsets count the bytes of `data`, in which every line ends with a plain line feed."""
+
+    def __init__(self, text: str, file: str, first_line: int = 1) -> None:
+        self.file = file
+        self.first_line = first_line
+        self.data = text.replace("\r\n", "\n").removesuffix("\n").encode() + b"\n"
+        self._line_starts = [0, *(match.end() for match in re.finditer(b"\n", self.data))]
+        self._continuation_bytes = [match.start() for match in re.finditer(b"[\x80-\xbf]", self.data)]
+        header = _LEADING_COMMENTS.match(self.data)
+        settings = _FROZEN_STRINGS.findall(header[0] if header else b"")
+        self.freezes_strings = bool(settings) and settings[-1].lower() == b"true"
+
+    def check(self) -> None:
+        """Refuses a text that is too long, or that asks to be read in some other way."""
+        _check_size(self.data[:-1], self.file)
+        encoding = _ENCODING.match(self.data)
+        if encoding and not re.fullmatch(rb"utf-8(-unix|-dos|-mac)?", encoding[1].lower()):
+            raise Unsupported(f"source encoding {encoding[1].decode()}", self.position(encoding.start(1)))
+        if self.data.startswith(b"#!") and not _PLAIN_SHEBANG.match(self.data):
+            raise Unsupported("a #! line that does not simply run ruby", self.position(0))
+
+    def position(self, offset: int) -> Position:
+        index = bisect_right(self._line_starts, offset) - 1
+        start = self._line_starts[index]
+        extra = bisect_left(self._continuation_bytes, offset) - bisect_left(self._continuation_bytes, start)
+        return Position(self.file, self.first_line + index, offset - start - extra + 1)
+
+    def error(self, offset: int, message: str) -> BadInput:
+        """The message, then the line with a caret under the place."""
+        offset = min(offset, len(self.data) - 1)
+        position = self.position(offset)
+        start = self._line_starts[position.line - self.first_line]
+        line = self.data[start : self.data.index(b"\n", offset)].decode()
+        skipped = max(0, position.column - _EXCERPT_WIDTH // 2) if len(line) > _EXCERPT_WIDTH else 0
+        excerpt = "".join(char if char.isprintable() else " " for char in line[skipped : skipped + _EXCERPT_WIDTH])
+        return BadInput(f"{message}\n  {excerpt}\n  {' ' * (position.column - 1 - skipped)}^", position)

@@ -1,0 +1,120 @@
+"""The syntax tree. Kinds and field names are those of tree-sitter-ruby; the nodes are ours, so they can be mended."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+import tree_sitter
+import tree_sitter_ruby
+
+from refjit.model.errors import BadInput, Position, Unsupported
+from refjit.model.syntax.source import Source
+
+if TYPE_CHECKING:
+    from refjit.model.syntax.scopes import Scope, Variable
+
+_IGNORED = frozenset({"comment", "empty_statement", "uninterpreted"})
+
+
+class Node:
+    __slots__ = ("children", "effects", "end", "kind", "operator", "role", "scope", "source", "start", "variable")
+
+    scope: Scope  # of a method, a block or a body
+
+    def __init__(self, kind: str, source: Source, start: int, end: int, role: str | None = None) -> None:
+        self.kind = kind
+        self.source = source
+        self.start = start
+        self.end = end
+        self.role = role  # the field of its parent that it fills
+        self.children: list[Node] = []  # in source order
+        self.operator = ""
+        self.variable: Variable | None = None  # the local that an identifier names
+        self.effects = 0  # what running it may do, in the bits of `scopes.Effect`
+
+    def get(self, role: str) -> Node | None:
+        for child in self.children:
+            if child.role == role:
+                return child
+        return None
+
+    def __getitem__(self, role: str) -> Node:
+        child = self.get(role)
+        if child is None:
+            raise self.error("incomplete expression")
+        return child
+
+    def items(self, role: str) -> list[Node]:
+        """The children of an optional field, such as the arguments of a call."""
+        child = self.get(role)
+        return child.children if child else []
+
+    @property
+    def text(self) -> str:
+        return self.source.data[self.start : self.end].decode()
+
+    @property
+    def position(self) -> Position:
+        return self.source.position(self.start)
+
+    def derive(self, kind: str, children: Iterable[Node] = (), role: str | None = None, **fields: Node) -> Node:
+        """A new node in the same place."""
+        node = Node(kind, self.source, self.start, self.end, role)
+        for field, child in fields.items():
+            child.role = field
+        node.children = [*children, *fields.values()]
+        for child in node.children:
+            node.effects |= child.effects
+        return node
+
+    def error(self, message: str) -> BadInput:
+        return self.source.error(self.start, f"syntax error: {message}")
+
+    def unsupported(self, construct: str) -> Unsupported:
+        return Unsupported(construct, self.position)
+
+
+@cache
+def _parser() -> tree_sitter.Parser:
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_ruby.language()))
+
+
+def read_tree(source: Source, data: bytes, base: int, finish: Callable[[Node], Node]) -> tuple[Node, BadInput | None]:
+    """Parses `data`, which stands for the source from offset `base` on. Gives the tree and its first error.
+
+    `finish` sees each node after its children, and gives the node to keep.
+    """
+    root = _parser().parse(data).root_node
+    cursor = root.walk()
+    parents = [Node("program", source, base, base + len(data))]
+    more = cursor.goto_first_child()
+    while more:
+        raw = cursor.node
+        assert raw is not None
+        if not raw.is_named:
+            if cursor.field_name == "operator":
+                parents[-1].operator = source.data[base + raw.start_byte : base + raw.end_byte].decode()
+        elif raw.type not in _IGNORED:
+            node = Node(raw.type, source, base + raw.start_byte, base + raw.end_byte, cursor.field_name)
+            if cursor.goto_first_child():
+                parents.append(node)
+                continue
+            parents[-1].children.append(finish(node))
+        while more and not cursor.goto_next_sibling():
+            if more := cursor.goto_parent() and len(parents) > 1:
+                node = parents.pop()
+                parents[-1].children.append(finish(node))
+    return finish(parents[0]), _first_error(source, root, base) if root.has_error else None
+
+
+def _first_error(source: Source, node: tree_sitter.Node, base: int) -> BadInput:
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    if node.is_missing:
+        return source.error(base + node.start_byte, f"syntax error: expected {node.type!r}")
+    if node.child_count > 1 and not source.data[base + node.end_byte :].strip():
+        opener = next((child for child in reversed(node.children) if not child.is_named), node)
+        return source.error(base + opener.start_byte, "syntax error: the input ends before this is complete")
+    return source.error(base + node.start_byte, "syntax error: unexpected text")
