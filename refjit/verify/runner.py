@@ -1,0 +1,61 @@
+"""Finds the theorems and discharges them. Each public module of `refjit.proofs` is one family."""
+
+import importlib
+import multiprocessing
+import pkgutil
+import signal
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from refjit.model.errors import BadInput
+from refjit.verify.obligation import REGISTRY, Obligation, Result
+
+PROOFS = "refjit.proofs"  # plug-ins: they import this package, which knows none of them
+
+
+def families() -> list[str]:
+    modules = pkgutil.iter_modules(importlib.import_module(PROOFS).__path__)
+    return [module.name for module in modules if not module.name.startswith("_")]
+
+
+def obligations(only: str | Iterable[str] = ()) -> list[Obligation]:
+    """Those named by `only`, each as `family` or `family.obligation`; all of them if it is empty."""
+    chosen: list[Obligation] = []
+    for wanted in ([only] if isinstance(only, str) else list(only)) or families():
+        family, _, name = wanted.partition(".")
+        if family not in families():
+            raise BadInput(f"no family is named {family!r}; there are {', '.join(families())}")
+        importlib.import_module(f"{PROOFS}.{family}")
+        found = [each for each in REGISTRY.values() if each.family == family and name in ("", each.name)]
+        if not found:
+            raise BadInput(f"{family} has no obligation named {name!r}")
+        chosen += [each for each in found if each not in chosen]
+    return chosen
+
+
+def verify(only: str | Iterable[str] = (), jobs: int = 1, smt2: Path | None = None) -> Iterator[Result]:
+    """Yields each result when it is ready. `smt2` is a directory that gets one file of queries per obligation."""
+    keys = [(each.family, each.name) for each in obligations(only)]
+    if smt2:
+        try:
+            smt2.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadInput(f"cannot write to {smt2}: {error.strerror}") from error
+    if jobs <= 1:
+        yield from (_discharge(key, smt2) for key in keys)
+        return
+    # Forked workers see the code as it is in this process, patches included. Ctrl-C is left to the parent.
+    with multiprocessing.get_context("fork").Pool(min(jobs, len(keys)), _ignore_interrupts) as pool:
+        yield from pool.imap_unordered(partial(_discharge, smt2=smt2), keys)
+
+
+def _ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _discharge(key: tuple[str, str], smt2: Path | None) -> Result:
+    if smt2 is None:
+        return REGISTRY[key].discharge()
+    with (smt2 / f"{'.'.join(key)}.smt2").open("w", encoding="utf-8") as file:
+        return REGISTRY[key].discharge(file)

@@ -1,0 +1,1 @@
+"""Faults planted over the real code, to check the checkers."""

@@ -1,0 +1,109 @@
+"""Real ways to get this design wrong, and what must catch each.
+
+P: an obligation is refuted. D: the differential checker finds it. M: the metadata verifier rejects it.
+
+Any module of this package that is not a test says how to plant some of them, with `plant` or `inexpressible`.
+"""
+
+import importlib
+import pkgutil
+
+from attrs import define
+
+from tests.faults.registry_patching import Patch, patched
+
+__all__ = ["FAULTS", "Patch", "faults", "inexpressible", "patched", "plant"]
+
+_TABLE = {
+    "chain": [
+        ("lazy_write_back", "PD", "Suspended frames are written back only when they are returned to"),
+        ("return_to_exit_handler", "D", "A return address points at the frame's own exit, skipping the result store"),
+        ("two_unit_continuation", "PD", "The continuation takes every call site for a two-unit send"),
+        ("second_replay", "PD", "A second walk replays a frame that is already converted"),
+        ("restore_from_parked", "D", "A caller is restored from parked claims that its block has since changed"),
+        ("error_exit_stays_local", "D", "The error exit does not escalate"),
+        ("unregistered_yield", "D", "A yield site is not registered"),
+        ("write_back_after_store", "D", "The write-back runs after the offending non-Float store"),
+        ("save_area_by_number", "PD", "The save area is indexed by register number instead of rank"),
+        ("rest_before_literals", "D", "A deferred rest array is built before the literal stores"),
+        ("spills_released_early", "D", "The spill area is given up before boxing calls out"),
+    ],
+    "lattice": [
+        ("constants_equal_by_value", "PD", "C(0.0) with C(-0.0), or C(1) with C(1.0), joins to a constant"),
+        ("shared_register_differs", "PD", "Two slots keep one register though they differ on one edge"),
+        ("clobbering_bridge", "PD", "A bridge moves slot by slot, clobbering a live register"),
+        ("fixnum_mirror_unboxed", "PD", "Sf(Fixnum) bridges to F"),
+        ("bignum_as_fixnum", "PD", "A Bignum joined with a fixnum reads as Fixnum"),
+        ("no_surrender_write", "PD", "A return path gives up a kept constant without storing it"),
+        ("parked_not_widened", "PD", "A callee's widening does not reach the parked frame"),
+        ("resume_from_callee_view", "D", "The caller resumes from the callee's whole view of it"),
+        ("home_reissued", "PD", "A vacant spill home is issued again"),
+        ("fixpoint_innermost_only", "PD", "The loop fixpoint compares only the innermost frame"),
+        ("narrowed_through_rescue", "D", "A return type is narrowed through a callee that rescues"),
+    ],
+    "words": [
+        ("negative_zero_boxed_as_zero", "PD", "Boxing turns -0.0 into 0.0"),
+        ("excluded_flonum", "PD", "2**-255 is boxed as a flonum"),
+        ("compare_through_f64", "PD", "An Integer and a Float are compared as two f64"),
+        ("nan_branch", "PD", "A float comparison takes the wrong branch on NaN, on one ISA"),
+        ("overflow_missed", "PD", "Fixnum overflow is missed"),
+        ("overflow_destroys_operand", "PD", "Fixnum overflow destroys an operand before the exit"),
+    ],
+    "invariants": [
+        ("unbound_miss_label", "PD", "A guard's miss label is unbound"),
+        ("salvage_changed_method", "D", "Salvage accepts a changed method"),
+        ("salvage_changed_constant", "D", "Salvage accepts a changed constant"),
+        ("version_immediate", "D", "The version is an immediate, so salvage never works (seen in the counters)"),
+        ("eviction_leaves_frames", "D", "Redefining an operator evicts code but leaves running frames"),
+        ("captured_ancestor_on_stack", "D", "A captured ancestor is addressed at its old stack slot"),
+        ("no_capture_not_reproved", "D", "No-capture is never re-proved for outer frames (seen in the counters)"),
+        ("raw_float_in_slot", "D", "A raw f64 sits in a scanned slot"),
+        ("constant_not_a_root", "D", "An embedded constant is not a GC root"),
+        ("ivar_past_table", "D", "An ivar is stored past a table that was not grown"),
+        ("silent_under_tracepoint", "D", "A folded or frameless call stays silent once TracePoint is enabled"),
+    ],
+    "scopes": [
+        ("undescribed_caller", "MD", "An undescribed caller scope resumes as an empty frame"),
+        ("only_innermost_resumable", "M", "Only the innermost scope is tested for resumability"),
+        ("virtual_built_twice", "MD", "A virtual object live in two scopes is built twice"),
+        ("points_keyed_by_pc", "D", "Deopt points are keyed by pc without the scope"),
+        ("caller_reexecutes", "MD", "A caller scope re-executes its call"),
+    ],
+}
+
+
+@define
+class Fault:
+    name: str
+    area: str
+    marks: str
+    summary: str
+    patches: tuple[Patch, ...] = ()
+    refuted_by: tuple[str, ...] = ()  # obligations, as `family.name`
+    why_inexpressible: str = ""
+
+    def planted(self):
+        """A context in which the real code has this fault."""
+        assert self.patches, f"{self.name} cannot be planted: {self.why_inexpressible or 'it has no patch'}"
+        return patched(*self.patches)
+
+
+FAULTS = {name: Fault(name, area, marks, summary) for area, rows in _TABLE.items() for name, marks, summary in rows}
+
+
+def plant(name, *patches, refuted_by=()):
+    assert not FAULTS[name].patches, f"{name} is planted twice"
+    FAULTS[name].patches = patches
+    FAULTS[name].refuted_by = (refuted_by,) if isinstance(refuted_by, str) else refuted_by
+
+
+def inexpressible(name, why):
+    FAULTS[name].why_inexpressible = why
+
+
+def faults(mark=""):
+    """The faults with this mark, by name, once every module here has had its say."""
+    for module in pkgutil.iter_modules(importlib.import_module(__package__).__path__):
+        if not module.name.startswith(("test_", "conftest")):
+            importlib.import_module(f"{__package__}.{module.name}")
+    return {name: fault for name, fault in FAULTS.items() if mark in fault.marks}
