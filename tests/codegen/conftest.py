@@ -1,0 +1,40 @@
+import pytest
+
+from refjit.codegen.assembler import assemble
+from refjit.codegen.backends import ISAS, backend
+from refjit.runtime.cpu import open_cpu
+from refjit.runtime.native import host_isa
+
+
+class Machine:
+    def __init__(self, kind, isa):
+        self.backend = backend(isa)
+        self.memory, self.cpu = open_cpu(kind, isa, 1 << 20, 64 << 20, hostile=True)
+
+    def install(self, ops):
+        assembly = assemble(self.backend, ops, self.memory.code_end)
+        self.memory.install(assembly.address, assembly.code)
+        return assembly
+
+    def run(self, ops):
+        self.cpu.call(self.install(ops).address, self.memory.base)
+
+    def word(self, offset=0):
+        return int.from_bytes(self.memory.buffer[offset : offset + 8], "little")
+
+
+@pytest.fixture(scope="module", params=[*ISAS, "native"])
+def machine(request):
+    """Each emulated ISA, then the host's processor."""
+    if request.param == "native" and host_isa() is None:
+        pytest.skip("this host's processor runs neither ISA")
+    opened = Machine("native", host_isa()) if request.param == "native" else Machine("unicorn", request.param)
+    yield opened
+    opened.cpu.close()
+
+
+@pytest.fixture(params=ISAS)
+def emulated(request):
+    opened = Machine("unicorn", request.param)
+    yield opened
+    opened.cpu.close()
