@@ -83,20 +83,23 @@ class ClassId(IntEnum):
 class StateField(IntEnum):
     """The words that compiled code shares with the runtime."""
 
-    RESUME = 0 * WORD  # where `enter` jumps
-    TRAP = 1 * WORD  # why the CPU stopped
-    BUMP = 2 * WORD  # the next free byte of the heap region in use
-    BUMP_LIMIT = 3 * WORD
-    CLASS_VERSION = 4 * WORD
-    CONSTANT_VERSION = 5 * WORD
-    ALLOCATIONS = 6 * WORD
-    BOXINGS = 7 * WORD
-    EXIT = 8 * WORD  # the deopt point being taken
-    OUTER_LINK = 9 * WORD  # where a stub that calls another keeps its own link
-    BOX_LINK = 10 * WORD
-    REGISTERS = 11 * WORD  # the integer registers, while the CPU is stopped
+    TRAP = 0 * WORD  # why the CPU stopped
+    BUMP = 1 * WORD  # the next free byte of the heap region in use, which is all zeros
+    BUMP_LIMIT = 2 * WORD
+    CLASS_VERSION = 3 * WORD
+    CONSTANT_VERSION = 4 * WORD
+    ALLOCATIONS = 5 * WORD
+    BOXINGS = 6 * WORD
+    FORCING = 7 * WORD  # whether the forcing branches of checked code trap
+    EXIT = 8 * WORD  # the number of the deopt point being taken
+    INNERMOST = 9 * WORD  # the frame that goes on after the walk,
+    AFTER_WALK = 10 * WORD  # the stub that it goes on in,
+    RESULT = 11 * WORD  # and the result that it was returning
+    ALLOCATE_LINK = 12 * WORD  # a stub that calls another keeps its own link here
+    BOX_LINK = 13 * WORD
+    REGISTERS = 14 * WORD  # the integer registers, while the CPU is stopped
     FLOAT_REGISTERS = REGISTERS + 12 * WORD
-    UNIT_WORDS = FLOAT_REGISTERS + 16 * WORD  # entry addresses, version words and forcing switches follow
+    UNIT_WORDS = FLOAT_REGISTERS + 16 * WORD  # entry addresses and version words follow
 
 
 class Trap(IntEnum):
@@ -104,14 +107,15 @@ class Trap(IntEnum):
 
     # The interpreter takes over.
     RESUME = auto()  # FRAME goes on at its pc
+    CALLED = auto()  # FRAME has only its header and arguments, and no compiled code to run
     RETHROW = auto()  # FRAME goes on unwinding from its pc
     STEP = auto()  # a slow path: the caller of FRAME wants its current instruction run
     WALKED = auto()  # a walk that the runtime asked for is over
     # Services: every register is kept, A and B are the arguments, and A is the result.
     POLL = auto()
-    REFILL = auto()
-    GROW_IVARS = auto()
-    MAKE_HASH = auto()
+    REFILL = auto()  # a heap region of at least B bytes
+    GROW = auto()  # the vector of A, to a capacity of B
+    MAKE_HASH = auto()  # from the Array A of alternating keys and values
     SALVAGE_METHODS = auto()
     SALVAGE_CONSTANTS = auto()
     FORCE = auto()  # a checker may take the deopt point here
