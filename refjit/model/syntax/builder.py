@@ -55,7 +55,7 @@ class Builder:
         self.emit(kind, *operands, **named, dst=dst)
         return dst
 
-    def literal(self, value: int | float | bool | None | Symbol, dst: int | None) -> None:
+    def literal(self, value: int | float | bool | Symbol | None, dst: int | None) -> None:
         if dst is not None:
             self.emit(op.Literal, value, dst=dst)
 

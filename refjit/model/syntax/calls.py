@@ -7,9 +7,8 @@ from attrs import evolve, frozen
 from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Lookup, Test
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Compiler, compiles, is_negation, short_circuit
-from refjit.model.syntax.literals import BATCH, method_name, positional, split_keywords
-from refjit.model.syntax.text import number
+from refjit.model.syntax.compiler import Compiler, compiles, is_negation, short_circuit, total_effects
+from refjit.model.syntax.literals import BATCH, is_plain_string, method_name, positional, split_keywords
 from refjit.model.syntax.tree import Node
 
 _UNARY_NAMES = {"-": "-@", "+": "+@", "not": "!"}
@@ -34,11 +33,10 @@ def arguments(c: Compiler, nodes: Sequence[Node], later: int = 0) -> Arguments:
     items, pairs = split_keywords(nodes[:-1] if passed else nodes)
     if len(items) > BATCH:
         items = [c.node.derive("splat_argument", [c.node.derive("array", items)])]
-    keywords = c.node.derive("hash", pairs)
     hidden = pairs[0].variable if len(pairs) == 1 else None
-    slots, splats = positional(c, items, later if hidden else later | keywords.effects)
+    slots, splats = positional(c, items, later if hidden else later | total_effects(pairs))
     if pairs:
-        slots.append(c.read(hidden) if hidden else c.value(keywords))
+        slots.append(c.read(hidden) if hidden else c.value(c.node.derive("hash", pairs)))
     return Arguments(tuple(slots), splats, bool(pairs), _passed_block(c, passed) if passed else None)
 
 
@@ -83,22 +81,59 @@ def is_hidden(name: str) -> bool:
     return name.startswith("__") and not name.endswith("__")
 
 
-@compiles("call")
+def as_call(node: Node) -> tuple[Node | None, str, Sequence[Node]] | None:
+    """The receiver, name and arguments of a call, however it is written."""
+    match node.kind:
+        case "call" if not is_super(node):
+            method = node.get("method")
+            return node.get("receiver"), method_name(method.text) if method else "call", node.items("arguments")
+        case "element_reference":
+            return node["object"], "[]", [child for child in node.children if child.role is None]
+        case "binary" if short_circuit(node) is None:
+            return node["left"], node.operator, [node["right"]]
+        case "unary":
+            return node["operand"], _UNARY_NAMES.get(node.operator, node.operator), []
+    return None
+
+
+def is_super(node: Node) -> bool:
+    method = node.get("method") if node.kind == "call" and node.get("receiver") is None else node
+    return method is not None and method.kind == "super"
+
+
+@compiles("call", "element_reference", "binary", "unary")
 def _call(c: Compiler, node: Node, dst: int | None) -> None:
-    target, method, listed = node.get("receiver"), node.get("method"), node.get("arguments")
-    if method and method.kind == "super" and target is None:
+    if c.in_prelude and is_negation(node):
+        condition = node.derive("parenthesized_statements", [node["operand"]])
+        false, true = node.derive("false"), node.derive("true")
+        c.compile(node.derive("conditional", condition=condition, consequence=false, alternative=true), dst)
+    elif call := as_call(node):
+        target, name, listed = call
+        c.reuse(dst)
+        if name == "freeze" and target and is_plain_string(target) and not listed and node.get("block") is None:
+            c.helper(c.value(target), "__frozen_literal", dst=dst)
+        else:
+            call_on(c, node, c.value(target, total_effects(listed)) if target else SELF, dst)
+    elif node.kind == "binary":
+        _short_circuit(c, node, dst)
+    else:
         _super(c, node, dst)
-        return
-    c.reuse(dst)
-    receiver = c.value(target, listed.effects if listed else 0) if target else SELF
+
+
+def call_on(c: Compiler, node: Node, receiver: int, dst: int | None) -> None:
+    """The rest of a call, once its receiver has been evaluated."""
+    call = as_call(node)
+    assert call is not None
+    target, name, listed = call
     absent, done = Label(), Label()
     if node.operator == "&.":
         c.jump_if(receiver, True, absent, Test.NIL)
-    given = _with_block(c, arguments(c, node.items("arguments")), node)
-    name, lookup = call_name(c, method_name(method.text) if method else "call", lookup_for(c, target))
+    given = _with_block(c, arguments(c, listed), node)
+    name, lookup = call_name(c, name, lookup_for(c, target, node.kind != "call"))
+    method = node.get("method")
     c.node = method or node
-    is_operator = method is not None and method.kind == "operator" and len(given.slots) == 1
-    send(c, receiver, name, lookup, given, dst, is_operator)
+    dotted_operator = method is not None and method.kind == "operator" and len(listed) == 1
+    send(c, receiver, name, lookup, given, dst, operator=node.kind != "call" or dotted_operator)
     if node.operator == "&.":
         c.jump(done)
         c.place(absent)
@@ -106,48 +141,15 @@ def _call(c: Compiler, node: Node, dst: int | None) -> None:
         c.place(done)
 
 
-@compiles("element_reference")
-def _element_reference(c: Compiler, node: Node, dst: int | None) -> None:
-    target, *indices = [child for child in node.children if child.role != "block"]
-    c.reuse(dst)
-    receiver = c.value(target, node.derive("argument_list", indices).effects)
-    given = _with_block(c, arguments(c, indices), node)
-    send(c, receiver, "[]", lookup_for(c, target, True), given, dst, operator=True)
-
-
-@compiles("binary")
-def _binary(c: Compiler, node: Node, dst: int | None) -> None:
-    left, right = node["left"], node["right"]
-    decisive = short_circuit(node)
-    if decisive is None:
-        c.reuse(dst)
-        receiver = c.value(left, right.effects)
-        operand = c.value(right)
-        c.emit(op.Operator, receiver, node.operator, lookup_for(c, left, True), arguments=(operand,), dst=dst)
-        return
-    done = Label()
-    if dst is None and left.kind != "range":
-        c.branch(left, decisive, done)
+def _short_circuit(c: Compiler, node: Node, dst: int | None) -> None:
+    decisive, done = bool(short_circuit(node)), Label()
+    if dst is None:
+        c.branch(node["left"], decisive, done)
     else:
-        c.compile(left, result := c.result(dst))
-        c.jump_if(result, decisive, done)
-    c.compile(right, dst)
+        c.compile(node["left"], dst)
+        c.jump_if(dst, decisive, done)
+    c.compile(node["right"], dst)
     c.place(done)
-
-
-@compiles("unary")
-def _unary(c: Compiler, node: Node, dst: int | None) -> None:
-    operand = node["operand"]
-    if node.operator in ("-", "+") and operand.kind in ("integer", "float") and operand.start == node.start + 1:
-        c.literal(-number(operand) if node.operator == "-" else number(operand), dst)
-    elif c.in_prelude and is_negation(node):
-        condition = node.derive("parenthesized_statements", [operand])
-        false, true = node.derive("false"), node.derive("true")
-        c.compile(node.derive("conditional", condition=condition, consequence=false, alternative=true), dst)
-    else:
-        c.reuse(dst)
-        name = _UNARY_NAMES.get(node.operator, node.operator)
-        c.emit(op.Operator, c.value(operand), name, lookup_for(c, operand, True), dst=dst)
 
 
 @compiles("yield")

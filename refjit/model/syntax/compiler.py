@@ -6,7 +6,9 @@ A rule leaves the node's value in the temporary `dst`, or drops it if `dst` is N
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from operator import or_
 
 from attrs import Factory, define, frozen
 
@@ -150,8 +152,6 @@ class Compiler(Builder, ABC):
             self.place(skip)
         elif self.in_prelude and is_negation(node):
             self.branch(node["operand"], not when, label)
-        elif node.kind == "range":
-            raise node.unsupported("flip-flops")
         else:
             self.jump_if(self.value(node), when, label)
         self.top = top
@@ -172,6 +172,10 @@ def short_circuit(node: Node) -> bool | None:
 
 def is_negation(node: Node) -> bool:
     return node.kind == "unary" and node.operator in ("!", "not")
+
+
+def total_effects(nodes: Iterable[Node]) -> int:
+    return reduce(or_, (node.effects for node in nodes), 0)
 
 
 def effects_after(nodes: Sequence[Node], later: int) -> list[int]:

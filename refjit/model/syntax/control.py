@@ -5,7 +5,7 @@ from collections.abc import Callable
 from refjit.model import bytecode as op
 from refjit.model.bytecode import FunctionKind, Lookup
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Cleanup, Compiler, Target, compiles
+from refjit.model.syntax.compiler import Cleanup, Compiler, Target, compiles, total_effects
 from refjit.model.syntax.literals import KEYWORD_KINDS, splatted
 from refjit.model.syntax.scopes import Effect
 from refjit.model.syntax.tree import Node
@@ -35,7 +35,7 @@ def _case(c: Compiler, node: Node, dst: int | None) -> None:
     patterns = {
         clause: [child.children[0] for child in clause.children if child.kind == "pattern"] for clause in clauses
     }
-    later = Effect.CALLS | node.derive("", [each for listed in patterns.values() for each in listed]).effects
+    later = Effect.CALLS | total_effects(each for listed in patterns.values() for each in listed)
     subject = c.value(node["value"], later) if node.get("value") else None
 
     def test(pattern: Node, when: bool, label: Label) -> None:
@@ -47,7 +47,7 @@ def _case(c: Compiler, node: Node, dst: int | None) -> None:
         elif subject is None:
             c.branch(pattern, when, label)
         else:
-            c.jump_if(case_equal(c, pattern, subject), when, label)
+            c.jump_if(case_equal(c, c.value(pattern), subject), when, label)
 
     done = Label()
     for clause in clauses:
@@ -60,13 +60,8 @@ def _case(c: Compiler, node: Node, dst: int | None) -> None:
     c.place(done)
 
 
-def case_equal(c: Compiler, pattern: Node, subject: int) -> int:
-    top = c.top
-    receiver = c.value(pattern)
-    c.top = top
-    return c.produce(
-        op.Operator, receiver, "===", Lookup.BUILTIN if c.in_prelude else Lookup.SELF, arguments=(subject,)
-    )
+def case_equal(c: Compiler, pattern: int, subject: int) -> int:
+    return c.produce(op.Operator, pattern, "===", Lookup.BUILTIN if c.in_prelude else Lookup.SELF, arguments=(subject,))
 
 
 def require_any(c: Compiler, patterns: list[Node], test: Callable[[Node, bool, Label], None], failed: Label) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, Handler
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Cleanup, Compiler, Target, compiles
+from refjit.model.syntax.compiler import Cleanup, Compiler, Target, compiles, total_effects
 from refjit.model.syntax.control import jump_out, require_any
 from refjit.model.syntax.literals import splatted
 from refjit.model.syntax.scopes import Effect
@@ -34,7 +34,7 @@ def _body(c: Compiler, node: Node, dst: int | None) -> None:
     last = node.children[-1]
     if last.kind != "ensure":
         body(dst)
-    elif last.derive("", last.children).effects & Effect.ENSURES:
+    elif total_effects(last.children) & Effect.ENSURES:
         _ensure_with_one_copy(c, body, last, earlier_error, dst)
     else:
         _protect(

@@ -73,8 +73,8 @@ def _string(c: Compiler, node: Node, dst: int | None) -> None:
     _string_from(c, string_parts(node), c.result(dst))
 
 
-def frozen_string(c: Compiler, text: str, dst: int | None) -> None:
-    c.helper(c.produce(op.NewString, text), "__interned", dst=dst)
+def is_plain_string(node: Node) -> bool:
+    return node.kind == "string" and all(child.kind != "interpolation" for child in node.children)
 
 
 def _string_from(c: Compiler, parts: Sequence[Part], dst: int) -> None:
@@ -82,7 +82,7 @@ def _string_from(c: Compiler, parts: Sequence[Part], dst: int) -> None:
     top = c.top
     c.emit(op.NewString, first, dst=dst)
     if not rest and c.node.source.freezes_strings:
-        c.helper(dst, "__interned", dst=dst)
+        c.helper(dst, "__dedup", dst=dst)
     for batch in _batches([part for part in rest if part != ""]):
         c.helper(dst, "__append_parts", *[_part(c, part) for part in batch])
         c.top = top

@@ -5,12 +5,12 @@ from refjit.model.syntax.tree import Node
 
 def reshape(node: Node) -> Node:
     match node.kind:
-        case "pair" | "keyword_pattern" if len(node.children) == 1:
-            _spell_out_value(node)
-        case "pair" if node.children[0].kind == "string" and node.source.data[node.children[0].end] == ord(":"):
-            node.children[0].kind = "delimited_symbol"
+        case "pair" | "keyword_pattern":
+            _complete_pair(node)
         case "unary" if node.operator == "defined?":
             node.kind = "defined"
+        case "unary" if node.operator in ("-", "+") and _is_signed_number(node):
+            return node.derive(node.children[0].kind, role=node.role)
         case "lambda":
             _give_parameters_to_block(node)
         case "argument_list" if node.children and node.children[-1].kind == "forward_argument":
@@ -22,13 +22,21 @@ def reshape(node: Node) -> Node:
     return node
 
 
-def _spell_out_value(pair: Node) -> None:
-    """`x:` is `x: x`."""
+def _is_signed_number(node: Node) -> bool:
+    operand = node.children[0]
+    return operand.kind in ("integer", "float") and operand.start == node.start + 1 and operand.text[0].isdigit()
+
+
+def _complete_pair(pair: Node) -> None:
+    """`"x": v` has a Symbol for its key, and `x:` is `x: x`."""
     key = pair.children[0]
-    value = key.derive("constant" if key.text[0].isupper() else "identifier", role="value")
-    if key.kind == "string":
-        value.start, value.end = key.start + 1, key.end - 1
-    pair.children.append(value)
+    if key.kind == "string" and pair.source.data[key.end] == ord(":"):
+        key.kind = "delimited_symbol"
+    if len(pair.children) == 1:
+        value = key.derive("constant" if key.text[0].isupper() else "identifier", role="value")
+        if key.kind == "delimited_symbol":
+            value.start, value.end = key.start + 1, key.end - 1
+        pair.children.append(value)
 
 
 def _give_parameters_to_block(node: Node) -> None:

@@ -24,12 +24,13 @@ _TAB = 8
 
 
 def number(node: Node) -> int | float:
-    text = node.text
+    text = node.text.lstrip("+-")
+    sign = -1 if node.text.startswith("-") else 1
     if node.kind == "float" and _FLOAT.fullmatch(text):
-        return float(text)
+        return sign * float(text)
     if match := _INTEGER.fullmatch(text):
         group = next(name for name, digits in match.groupdict().items() if digits)
-        return _integer(match[group].replace("_", ""), int(group[1:]))
+        return sign * _integer(match[group].replace("_", ""), int(group[1:]))
     raise node.error("malformed number")
 
 
@@ -133,7 +134,7 @@ def _heredoc(node: Node) -> list[Part]:
     if end < start or (last_line.lstrip(" \t") if flag else last_line) != quoted.strip("'\""):
         raise node.error("unterminated heredoc")
     raw = quoted.startswith("'")
-    pieces = [data[start:end]] if raw else list(_pieces(body, start, end))
+    pieces: list[bytes | Node] = [data[start:end]] if raw else list(_pieces(body, start, end))
     if flag == "~":
         pieces = _dedent(pieces, raw)
     return [piece if isinstance(piece, Node) else piece.decode() if raw else _unescape(node, piece) for piece in pieces]

@@ -9,15 +9,13 @@ from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, FunctionKind, Test
 from refjit.model.syntax.builder import Label
 from refjit.model.syntax.calls import Arguments, arguments, call_name, lookup_for, send
-from refjit.model.syntax.compiler import Compiler, compiles, effects_after, unwrap
+from refjit.model.syntax.compiler import Compiler, compiles, effects_after, total_effects, unwrap
 from refjit.model.syntax.literals import BATCH
 from refjit.model.syntax.scopes import Effect
 from refjit.model.syntax.tree import Node
 from refjit.model.values import symbol
 
-_SPECIAL_GLOBAL = re.compile(
-    r"\$(?:\W.*|\d+|_|std(?:in|out|err)|DEBUG|VERBOSE|FILENAME|PROGRAM_NAME|LOAD_PATH|LOADED_FEATURES)"
-)
+_MATCH_GLOBAL = re.compile(r"\$(?:[1-9]\d*|[&`'+])")
 _LISTS = ("left_assignment_list", "destructured_left_assignment", "destructured_parameter")
 REST_TARGETS = ("rest_assignment", "splat_parameter")
 
@@ -35,8 +33,8 @@ def name_slot(c: Compiler, name: str) -> int:
 
 
 def global_name(node: Node) -> str:
-    if _SPECIAL_GLOBAL.fullmatch(node.text) and node.text != "$!":
-        raise node.unsupported(f"the special variable {node.text}")
+    if _MATCH_GLOBAL.fullmatch(node.text):
+        raise node.unsupported("regular expressions")
     return node.text
 
 
@@ -104,8 +102,7 @@ def place(c: Compiler, node: Node, later: int, absent: Label | None = None) -> P
         case "global_variable":
             if name == "$!":
                 raise node.unsupported("assigning to $!")
-            name = name if name == "$VERBOSE" else global_name(node)  # it only silences warnings, which are not shown
-            return Place(lambda dst: c.compile(node, dst), lambda src: c.emit(op.SetGlobal, src, name))
+            return Place(lambda dst: c.compile(node, dst), lambda src: c.emit(op.SetGlobal, src, global_name(node)))
         case "class_variable":
             return Place(
                 lambda dst: c.compile(node, dst),
@@ -134,7 +131,7 @@ def _constant_place(c: Compiler, node: Node, later: int) -> Place:
 def _method_place(c: Compiler, node: Node, later: int, absent: Label | None) -> Place:
     indexed = node.kind == "element_reference"
     target, *parts = node.children
-    receiver = c.value(target, later | (node.effects & ~Effect.CALLS) | _effects(parts))
+    receiver = c.value(target, later | total_effects(parts))
     if node.operator == "&.":
         if absent is None:
             raise node.error("&. cannot be part of this assignment")
@@ -150,15 +147,8 @@ def _method_place(c: Compiler, node: Node, later: int, absent: Label | None) -> 
     return Place(lambda dst: send(c, receiver, name, lookup, index, dst, operator=indexed), store)
 
 
-def _effects(nodes: Sequence[Node]) -> int:
-    effects = 0
-    for node in nodes:
-        effects |= node.effects
-    return effects
-
-
 def _places(c: Compiler, targets: Sequence[Node], later: int) -> list[Place]:
-    later |= _effects(targets) | Effect.CALLS
+    later |= total_effects(targets) | Effect.CALLS
     return [place(c, target, later) for target in targets]
 
 
@@ -224,7 +214,7 @@ def _is_parallel(left: Node, right: Node) -> bool:
 
 
 def _parallel_assignment(c: Compiler, targets: Sequence[Node], items: Sequence[Node], dst: int | None) -> None:
-    places = _places(c, targets, _effects(items))
+    places = _places(c, targets, total_effects(items))
     values, assigned = [], 0
     for target, item, later in zip(targets, items, effects_after(items, 0), strict=True):
         values.append(c.value(item, later | assigned))

@@ -1,0 +1,152 @@
+"""The helpers that the front end calls for syntax that has no instruction of its own."""
+
+from refjit.model.bytecode import SELF
+from refjit.model.calls import call_builtin
+from refjit.model.core.coercion import check_string_size, is_programs, may_answer
+from refjit.model.dispatch import call_method, is_callable
+from refjit.model.errors import GuestError
+from refjit.model.frames import Block
+from refjit.model.globals import is_special
+from refjit.model.lookup import constant_holder, find_method, find_refined, find_super
+from refjit.model.modules import Closure, RModule
+from refjit.model.registry import primitive
+from refjit.model.values import ABSENT, RArray, RObject, RProc, RString, Symbol, Value, symbol
+from refjit.model.world import World
+
+
+@primitive("BasicObject#__core_class")
+def core_class(world: World, self: Value, name: Symbol) -> Value:
+    return world.classes[name.name]
+
+
+@primitive("String#__append_parts")
+def append_parts(world: World, self: RString, *parts: RString) -> Value:
+    check_string_size(len(self.text) + sum(len(part.text) for part in parts))
+    world.modify(self)
+    self.text += "".join(part.text for part in parts)
+    return self
+
+
+@primitive("BasicObject#__to_a")
+def splat(world: World, self: Value) -> Value:
+    """The items of `*self`."""
+    if isinstance(self, RArray):
+        return self
+    return world.array([]) if self is None else _convert(world, self, "to_a")
+
+
+@primitive("BasicObject#__to_new_a")
+def splat_copy(world: World, self: Value) -> Value:
+    return world.array(self.items[:]) if isinstance(self, RArray) else splat(world, self)
+
+
+@primitive("BasicObject#__to_ary")
+def destructure(world: World, self: Value) -> Value:
+    """The items of `a, b = self`."""
+    return self if isinstance(self, RArray) else _convert(world, self, "to_ary")
+
+
+def _convert(world: World, value: Value, name: str) -> Value:
+    if may_answer(world, value, name):
+        return call_builtin(world, value, "__items_through", symbol(name))
+    return world.array([value])
+
+
+@primitive("BasicObject#__has_method?")
+def has_method(world: World, self: Value, name: Symbol) -> Value:
+    return find_method(world.class_of(self), name.name) is not None
+
+
+@primitive("BasicObject#__overrides?")
+def overrides(world: World, self: Value, name: Symbol) -> Value:
+    return is_programs(world.class_of(self), name.name)
+
+
+@primitive("BasicObject#__call_method")
+def call_by_name(world: World, self: Value, name: Symbol, *arguments: Value) -> Value:
+    return call_method(world, self, name.name, list(arguments))
+
+
+@primitive("Array#__gather_rest")
+def gather_rest(world: World, self: RArray, before: int, after: int) -> Value:
+    """One item for each target of `a, *rest, b = self`."""
+    items = [*self.items[:], *[None] * (before + after - len(self.items))]
+    end = len(items) - after
+    return world.array([*items[:before], world.array(items[before:end]), *items[end:]])
+
+
+@primitive("BasicObject#__to_proc")
+def block_argument(world: World, self: Value) -> Value:
+    """The Proc or nil that `&self` passes."""
+    return self if self is None or isinstance(self, RProc) else call_builtin(world, self, "__through_to_proc")
+
+
+@primitive("BasicObject#__block_as_proc")
+def block_as_proc(world: World, self: Value, *, block: Block | None) -> Value:
+    return world.proc(block) if block else None
+
+
+@primitive("BasicObject#__received_block")
+def received_block(world: World, self: Value) -> Value:
+    """For the `&block` of a block, which is not the block that its `yield` calls."""
+    return block_as_proc(world, self, block=world.frame.block)
+
+
+@primitive("BasicObject#__lambda_literal")
+def lambda_literal(world: World, self: Value, *, block: Block) -> Value:
+    written = block.context
+    return world.proc(Block(world.context(written.function, written.nesting, written.method, True), block.outer))
+
+
+@primitive("BasicObject#__check_implicit_super")
+def check_implicit_super(world: World, self: Value) -> Value:
+    method = world.frame.context.method
+    if method is not None and isinstance(method.body, Closure):
+        raise GuestError(
+            "RuntimeError",
+            "implicit argument passing of super from method defined by define_method() is not supported. "
+            "Specify all arguments explicitly.",
+        )
+    return None
+
+
+@primitive("BasicObject#__defines_method?")
+def defines_method(world: World, self: Value, name: Symbol, has_receiver: bool) -> Value:
+    method = find_refined(world.class_of(self), name.name, world.frame.context.nesting)
+    if method is None:
+        return _ask_about_missing(world, self, name, not has_receiver)
+    return not has_receiver or is_callable(world, method)
+
+
+@primitive("BasicObject#__defines_super?")
+def defines_super(world: World, self: Value) -> Value:
+    method = world.frame.context.method
+    if method is None or find_super(world.class_of(world.frame.slots[SELF]), method):
+        return method is not None
+    return _ask_about_missing(world, self, symbol(method.source.name), False)
+
+
+def _ask_about_missing(world: World, receiver: Value, name: Symbol, private_too: bool) -> Value:
+    asks = is_programs(world.class_of(receiver), "respond_to_missing?")
+    return asks and call_method(world, receiver, "respond_to_missing?", [name, private_too])
+
+
+@primitive("BasicObject#__defines_instance_variable?")
+def defines_instance_variable(world: World, self: Value, name: Symbol) -> Value:
+    return isinstance(self, RObject) and world.get_ivar(self, name.name) is not ABSENT
+
+
+@primitive("BasicObject#__defines_global_variable?")
+def defines_global_variable(world: World, self: Value, name: Symbol) -> Value:
+    return name.name == "$!" or is_special(name.name) or world.get_ivar(world.globals, name.name) is not ABSENT
+
+
+@primitive("BasicObject#__defines_constant?")
+def defines_constant(world: World, self: Value, name: Symbol) -> Value:
+    return constant_holder(world.frame.context.nesting, None, name.name) is not None
+
+
+@primitive("BasicObject#__holds_constant?")
+def holds_constant(world: World, self: Value, name: Symbol) -> Value:
+    holder = constant_holder(world.frame.context.nesting, self, name.name) if isinstance(self, RModule) else None
+    return holder is not None and name.name not in holder.private_constants
