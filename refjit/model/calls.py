@@ -6,12 +6,12 @@ A primitive that returns what one of these returns makes a tail call. No Python 
 from collections.abc import Hashable, Mapping, Sequence
 
 from refjit.model.arguments import arity_error, bind
-from refjit.model.bytecode import SELF
+from refjit.model.bytecode import SELF, FunctionKind
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block, Context, Frame
 from refjit.model.lookup import find_builtin, find_method
 from refjit.model.modules import Bytecode, Closure, Method, Primitive, Reader, Writer
-from refjit.model.values import ABSENT, TRANSFERRED, RArray, RHash, RObject, Value
+from refjit.model.values import ABSENT, TRANSFERRED, RArray, RHash, RObject, RString, Symbol, Value
 from refjit.model.world import MAX_DEPTH, World
 
 
@@ -38,7 +38,13 @@ class _Values:
         return None
 
     def describe_key(self, key: Value) -> str:
-        return repr(key)
+        if isinstance(key, Symbol) and key.name.isidentifier():
+            return repr(key)
+        if isinstance(key, RString) and key.text.isidentifier():
+            return f'"{key.text}"'
+        if type(key) is int:
+            return str(key)
+        raise Unsupported("naming this key as an unknown keyword")
 
 
 def enter(
@@ -53,15 +59,25 @@ def enter(
     """Pushes a frame. With `keywords`, the last argument is a Hash of them."""
     function = context.function
     if keywords or len(arguments) != function.parameters.plain_count:
-        given = arguments[-1] if keywords else None
-        entries = given.entries if isinstance(given, RHash) else None
-        positional = arguments[:-1] if keywords else arguments
-        arguments = bind(_Values(world), function.parameters, positional, entries, context.strict)
-    if world.frame.depth >= MAX_DEPTH:
+        arguments = _bind(world, context, arguments, keywords)
+    caller = world.frame
+    if caller.depth >= MAX_DEPTH:
         raise GuestError("SystemStackError", "stack level too deep")
-    slots = [receiver, *arguments, *[None] * (function.slot_count - 1 - len(arguments))]
-    world.frame = world.store.push_frame(context, slots, world.frame, outer, block)
+    slots = [receiver, *arguments]
+    slots += [None] * (function.slot_count - len(slots))
+    world.frame = world.store.push_frame(context, slots, caller, outer, block)
     return TRANSFERRED
+
+
+def _bind(world: World, context: Context, arguments: list[Value], keywords: bool) -> list[Value]:
+    given = arguments[-1] if keywords else None
+    entries = given.entries if isinstance(given, RHash) else None
+    positional = arguments[:-1] if keywords else arguments
+    try:
+        return bind(_Values(world), context.function.parameters, positional, entries, context.strict)
+    except GuestError as error:
+        error.callee = context
+        raise
 
 
 def call_block(
@@ -71,7 +87,9 @@ def call_block(
 
 
 def method_context(world: World, method: Method, body: Bytecode) -> Context:
-    return world.context(body.function, body.nesting or world.top_nesting, method, True)
+    if method.context is None:
+        method.context = world.context(body.function, body.nesting or world.prelude_nesting, method, True)
+    return method.context
 
 
 def invoke(
@@ -83,8 +101,8 @@ def invoke(
     block: Block | None = None,
 ) -> Value:
     body = method.body
-    match body:
-        case Primitive():
+    if type(body) is Primitive:
+        try:
             if len(arguments) < body.least or (body.most is not None and len(arguments) > body.most):
                 raise arity_error(len(arguments), body.least, body.most)
             if body.takes_keywords:
@@ -92,8 +110,16 @@ def invoke(
             if body.takes_block:
                 return body.function(world, receiver, *arguments, block=block)
             return body.function(world, receiver, *arguments)
+        except GuestError as error:
+            error.primitives.append(method)
+            raise
+    match body:
         case Bytecode():
-            return enter(world, method_context(world, method, body), receiver, arguments, keywords, block)
+            enter(world, method.context or method_context(world, method, body), receiver, arguments, keywords, block)
+        case Closure():
+            source = body.proc.block
+            context = world.context(source.context.function, source.context.nesting, method, True)
+            enter(world, context, receiver, arguments, keywords, block, source.outer)
         case Reader():
             if arguments:
                 raise arity_error(len(arguments), 0, 0)
@@ -102,11 +128,11 @@ def invoke(
             if len(arguments) != 1:
                 raise arity_error(len(arguments), 1, 1)
             return write_ivar(world, receiver, body.ivar, arguments[0])
-        case Closure():
-            source = body.proc.block
-            context = world.context(source.context.function, source.context.nesting, method, True)
-            return enter(world, context, receiver, arguments, keywords, block, source.outer)
-    raise Unsupported(body.label)
+        case _:
+            raise Unsupported(body.label)
+    if world.tracing:
+        report_event(world, None)
+    return TRANSFERRED
 
 
 def call_builtin(world: World, receiver: Value, name: str, *arguments: Value, block: Block | None = None) -> Value:
@@ -116,6 +142,23 @@ def call_builtin(world: World, receiver: Value, name: str, *arguments: Value, bl
     return invoke(world, method, receiver, list(arguments), block=block)
 
 
+def report_event(world: World, outcome: Value) -> bool:
+    """Lets the TracePoints see the innermost frame start (None) or end (an Unwinding), and says whether they now have control."""
+    context = world.frame.context
+    if not is_method_frame(context) or context.function.in_prelude or read_ivar(world, world.globals, "%reporting"):
+        return False
+    call_builtin(world, world.classes["TracePoint"], "__report", outcome)
+    return True
+
+
+def is_method_frame(context: Context) -> bool:
+    """Whether the frame is a method's own, and not that of a block or an eval inside one."""
+    body = context.method and context.method.body
+    if isinstance(body, Closure):
+        return context.function is body.proc.block.context.function
+    return context.function.kind is FunctionKind.METHOD
+
+
 def read_ivar(world: World, holder: Value, name: str) -> Value:
     value = world.get_ivar(holder, name) if isinstance(holder, RObject) else None
     return None if value is ABSENT else value
@@ -123,6 +166,6 @@ def read_ivar(world: World, holder: Value, name: str) -> Value:
 
 def write_ivar(world: World, holder: Value, name: str, value: Value) -> Value:
     if not isinstance(holder, RObject):
-        raise GuestError("FrozenError", f"can't modify frozen {world.class_of(holder).name}", receiver=holder)
+        raise world.frozen_error(holder)
     world.set_ivar(holder, name, value)
     return value

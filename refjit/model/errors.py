@@ -1,6 +1,14 @@
 """The ways a run can stop, other than by finishing."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from attrs import frozen
+
+if TYPE_CHECKING:
+    from refjit.model.frames import Context
+    from refjit.model.modules import Method
 
 
 @frozen
@@ -49,10 +57,16 @@ class LimitReached(RefjitError):
 
 
 class GuestError(Exception):
-    """Raised by a primitive to raise a new Ruby exception of the named core class."""
+    """Raised by a primitive to raise a new Ruby exception of the named core class.
+
+    The detail `inspected` is a value whose `inspect` completes the message: it replaces `{}`, or else is appended.
+    """
 
     def __init__(self, class_name: str, message: str, **details: object) -> None:
         super().__init__(message)
         self.class_name = class_name
         self.message = message
         self.details = details  # what the exception's own readers answer, such as `name` or `key`
+        # The calls that it ends although they have no frame, for its backtrace.
+        self.callee: Context | None = None
+        self.primitives: list[Method] = []

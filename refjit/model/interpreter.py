@@ -8,14 +8,19 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from refjit.model import bytecode as op
+from refjit.model.backtrace import program_position
 from refjit.model.bytecode import SELF, BlockSource, Function, Lookup, Test
-from refjit.model.calls import call_block, enter, invoke, read_ivar, write_ivar
+from refjit.model.calls import call_block, enter, invoke, read_ivar, report_event, write_ivar
+from refjit.model.constants import missing_constant, module_argument
+from refjit.model.definitions import define_function
+from refjit.model.dispatch import call_found
 from refjit.model.errors import GuestError, RefjitError
 from refjit.model.frames import Block, Frame
+from refjit.model.globals import check_read, check_write, is_special
 from refjit.model.lookup import find_constant, resolve
 from refjit.model.modules import Nesting, RModule, Visibility
-from refjit.model.unwinding import Unwinding, break_out, leave, raise_error, return_from_method, unwind
-from refjit.model.values import ABSENT, TRANSFERRED, RArray, RHash, RProc, Value, truthy
+from refjit.model.unwinding import Unwinding, break_out, leave, raise_error, rethrow, return_from_method, unwind
+from refjit.model.values import ABSENT, TRANSFERRED, RArray, RHash, RProc, Value, symbol
 from refjit.model.world import World
 
 InstructionT = TypeVar("InstructionT", bound=op.Instruction)
@@ -35,7 +40,7 @@ def run_until(world: World, clock: int) -> None:
         except GuestError as error:
             raise_error(world, error)
         except RefjitError as error:
-            error.position = error.position or instruction.position
+            error.position = error.position or program_position(frame)
             raise
         else:
             if result is not TRANSFERRED:
@@ -87,24 +92,24 @@ def _set_ivar(world: World, frame: Frame, instruction: op.SetIvar) -> Value:
 
 @_executes(op.GetGlobal)
 def _get_global(world: World, frame: Frame, instruction: op.GetGlobal) -> Value:
+    if is_special(instruction.name):
+        check_read(world, instruction.name)
     return read_ivar(world, world.globals, instruction.name)
 
 
 @_executes(op.SetGlobal)
 def _set_global(world: World, frame: Frame, instruction: op.SetGlobal) -> Value:
+    if is_special(instruction.name):
+        check_write(instruction.name, frame.slots[instruction.src])
     return write_ivar(world, world.globals, instruction.name, frame.slots[instruction.src])
 
 
 @_executes(op.GetConstant)
 def _get_constant(world: World, frame: Frame, instruction: op.GetConstant) -> Value:
-    scope = None if instruction.scope is None else frame.slots[instruction.scope]
-    if instruction.scope is not None and not isinstance(scope, RModule):
-        raise GuestError("TypeError", "not a class/module")
-    assert scope is None or isinstance(scope, RModule)
-    value = find_constant(frame.context.nesting, scope, instruction.name)
-    if value is ABSENT:
-        raise GuestError("NameError", f"uninitialized constant {instruction.name}")
-    return value
+    nesting = frame.context.nesting
+    scope = None if instruction.scope is None else module_argument(frame.slots[instruction.scope])
+    value = find_constant(nesting, scope, instruction.name)
+    return missing_constant(world, nesting, scope, instruction.name) if value is ABSENT else value
 
 
 @_executes(op.NewString)
@@ -136,16 +141,16 @@ def _send(world: World, frame: Frame, send: op.Send) -> Value:
     method = resolve(world.class_of(receiver), send, frame.context)
     arguments, keywords = _arguments(frame, send)
     block = None if send.block is None else _block(world, frame, send.block)
-    if method is None or (send.lookup is Lookup.PUBLIC and method.visibility is not Visibility.PUBLIC):
-        raise GuestError("NoMethodError", f"undefined method '{send.name}'")
-    return invoke(world, method, receiver, arguments, keywords, block)
+    if method is not None and (method.visibility is Visibility.PUBLIC or send.lookup is not Lookup.PUBLIC):
+        return invoke(world, method, receiver, arguments, keywords, block)
+    return call_found(world, method, send.lookup, receiver, send.name, arguments, keywords, block)
 
 
 @_executes(op.Yield)
 def _yield(world: World, frame: Frame, call: op.Yield) -> Value:
     block = frame.home().block
     if block is None:
-        raise GuestError("LocalJumpError", "no block given (yield)")
+        raise GuestError("LocalJumpError", "no block given (yield)", reason=symbol("noreason"))
     return call_block(world, block, *_arguments(frame, call))
 
 
@@ -172,11 +177,17 @@ def _block(world: World, frame: Frame, source: Function | BlockSource | int) -> 
     return proc.block if isinstance(proc, RProc) else None
 
 
+@_executes(op.Define)
+def _define(world: World, frame: Frame, instruction: op.Define) -> Value:
+    target = frame.slots[instruction.src] if instruction.singleton else ABSENT
+    return define_function(world, instruction.function, target)
+
+
 @_executes(op.RunBody)
 def _run_body(world: World, frame: Frame, instruction: op.RunBody) -> Value:
     module = frame.slots[instruction.src]
     assert isinstance(module, RModule)
-    nesting = Nesting(module, frame.context.nesting)
+    nesting = Nesting(module, frame.context.nesting, frame.context.nesting.refiners)
     return enter(world, world.context(instruction.function, nesting, None, False), module, [])
 
 
@@ -194,14 +205,20 @@ def _jump(world: World, frame: Frame, instruction: op.Jump) -> Value:
 @_executes(op.Branch)
 def _branch(world: World, frame: Frame, branch: op.Branch) -> Value:
     value = frame.slots[branch.src]
-    outcome = truthy(value) if branch.test is Test.TRUTHY else value is (None if branch.test is Test.NIL else ABSENT)
+    if branch.test is Test.TRUTHY:
+        outcome = value is not None and value is not False
+    else:
+        outcome = value is (None if branch.test is Test.NIL else ABSENT)
     frame.pc = branch.target if outcome == branch.when else frame.pc + 1
     return TRANSFERRED
 
 
 @_executes(op.Return)
 def _return(world: World, frame: Frame, instruction: op.Return) -> Value:
-    return leave(world, frame.slots[instruction.src])
+    result = frame.slots[instruction.src]
+    if world.tracing and report_event(world, Unwinding(world, result, frame.depth)):
+        return TRANSFERRED
+    return leave(world, result)
 
 
 @_executes(op.Break)
@@ -217,4 +234,4 @@ def _return_from_method(world: World, frame: Frame, instruction: op.ReturnFromMe
 @_executes(op.Rethrow)
 def _rethrow(world: World, frame: Frame, instruction: op.Rethrow) -> Value:
     caught = frame.slots[instruction.src]
-    return unwind(world, caught if isinstance(caught, Unwinding) else Unwinding(world, caught))
+    return unwind(world, caught) if isinstance(caught, Unwinding) else rethrow(world, caught)

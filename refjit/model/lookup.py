@@ -1,27 +1,68 @@
 """Finding methods and constants. These functions change nothing, so the compiler may ask them too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile, islice
+from typing import TypeAlias
 
 from refjit.model.bytecode import Lookup, Operator, Send
 from refjit.model.frames import Context
-from refjit.model.modules import Method, Nesting, RModule
+from refjit.model.modules import Method, Nesting, RModule, Visibility
 from refjit.model.values import ABSENT, Value
 
 # The prelude's operators are the built-in ones on these classes only; on any other they are ordinary sends.
 _BUILTIN_OPERANDS = ("Integer", "Float", "Array", "Hash", "String")
 
+Stop: TypeAlias = tuple[RModule, RModule]  # a class, and one of the method tables that it brings into the search
+
 
 def find_method(cls: RModule, name: str) -> Method | None:
     if name not in cls.found:
-        cls.found[name] = _search(cls.ancestors, name)
+        cls.found[name] = search(stops(cls), name)
     return cls.found[name]
 
 
-def _search(modules: Iterable[RModule], name: str) -> Method | None:
-    for module in modules:
+def find_refined(cls: RModule, name: str, nesting: Nesting) -> Method | None:
+    """As `find_method`, under the refinements that are active in `nesting`."""
+    return search(stops(cls, nesting.refiners), name) if nesting.refiners else find_method(cls, name)
+
+
+def stops(cls: RModule, refiners: tuple[RModule, ...] = ()) -> Iterator[Stop]:
+    """The tables that a lookup visits. A class's refinements come before even the modules prepended to it."""
+    host: RModule | None = cls
+    while host is not None:
+        if refiners:
+            yield from _refinements(host, host, refiners)
+        for module in host.mixins:
+            if refiners and module is not host:
+                yield from _refinements(host, module, refiners)
+            yield host, module
+        host = host.superclass
+
+
+def _refinements(host: RModule, target: RModule, refiners: tuple[RModule, ...]) -> list[Stop]:
+    return [(host, refiner.refinements[target]) for refiner in refiners if target in refiner.refinements]
+
+
+def search(route: Iterable[Stop], name: str) -> Method | None:
+    visibility: Visibility | None = None
+    for host, module in route:
         if definition := module.methods.get(name):
-            return Method(module, name, definition.body, definition.visibility) if definition.body else None
+            visibility = visibility or definition.visibility
+            if definition.body:
+                return Method(module, name, definition.body, visibility, host, definition.original)
+            if not definition.inherits:
+                break
     return None
+
+
+def find_super(cls: RModule, current: Method, refiners: tuple[RModule, ...] = ()) -> Method | None:
+    source = current.source
+    route = list(stops(cls, refiners))
+    if (source.host, source.owner) in route:
+        return search(route[route.index((source.host, source.owner)) + 1 :], source.name)
+    if any(module is source.owner for _, module in route):
+        return search(islice(dropwhile(lambda stop: stop[1] is not source.owner, route), 1, None), source.name)
+    return None if source.owner.is_class else search(route, source.name)  # a module's method, bound to a stranger
 
 
 def find_builtin(cls: RModule, name: str) -> Method | None:
@@ -36,7 +77,9 @@ def _search_builtins(cls: RModule, name: str) -> Method | None:
     for module in cls.ancestors:
         if (definition := module.builtins.get(name)) and definition.body:
             return Method(module, name, definition.body, definition.visibility)
-    return None
+    # The language needs Kernel's helpers even where self is a BasicObject.
+    plain = next(module for module in cls.cls.real.ancestors if module.name == "Object")
+    return None if plain in cls.ancestors else _search_builtins(plain, name)
 
 
 def resolve(cls: RModule, send: Send, context: Context) -> Method | None:
@@ -46,22 +89,45 @@ def resolve(cls: RModule, send: Send, context: Context) -> Method | None:
         if not isinstance(send, Operator) or (method and method.owner.name in _BUILTIN_OPERANDS):
             return method
     elif send.lookup is Lookup.SUPER:
-        current = context.method
-        if current is None or current.owner not in cls.ancestors:
-            return None
-        return _search(cls.ancestors[cls.ancestors.index(current.owner) + 1 :], current.name)
-    return find_method(cls, send.name)
+        return context.method and find_super(cls, context.method, context.nesting.refiners)
+    return find_refined(cls, send.name, context.nesting)
 
 
 def find_constant(nesting: Nesting, scope: RModule | None, name: str) -> Value:
     """`scope::name`, or a bare `name` if there is no scope. ABSENT when a plain read would not give a value."""
-    modules = []
+    holder = constant_holder(nesting, scope, name)
+    if holder is None or (scope is not None and name in holder.private_constants):
+        return ABSENT
+    return holder.constants[name]
+
+
+def constant_holder(nesting: Nesting, scope: RModule | None, name: str) -> RModule | None:
+    """The module in which that read ends."""
+    *bodies, top = lexical_modules(nesting)
     if scope is None:
-        scope = nesting.module
-        while nesting.parent is not None:
-            modules.append(nesting.module)
-            nesting = nesting.parent
-        modules += [*scope.ancestors, *nesting.module.ancestors]
-    else:
-        modules = scope.ancestors
-    return next((module.constants[name] for module in modules if name in module.constants), ABSENT)
+        return first_holder(chain(bodies, visible_scopes(nesting.module, top)), name)
+    holder = first_holder(inherited_scopes(scope), name)
+    return None if holder is top and scope is not top else holder
+
+
+def lexical_modules(nesting: Nesting | None) -> Iterator[RModule]:
+    """From the innermost body out to Object."""
+    while nesting is not None:
+        yield nesting.module
+        nesting = nesting.parent
+
+
+def inherited_scopes(module: RModule) -> Iterator[RModule]:
+    """Unlike a method, a class's constant comes before that of a module prepended to it."""
+    for host, mixin in stops(module):
+        yield host
+        yield mixin
+
+
+def visible_scopes(module: RModule, top: RModule) -> Iterator[RModule]:
+    """A module that is no class sees Object's constants too."""
+    return chain(inherited_scopes(module), () if module.is_class else inherited_scopes(top))
+
+
+def first_holder(modules: Iterable[RModule], name: str) -> RModule | None:
+    return next((module for module in modules if name in module.constants), None)

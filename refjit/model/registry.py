@@ -13,6 +13,9 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., Value])
 # By owner, which is `Integer#` for instance methods and `Math.` for singleton methods, and then by name.
 DEFINITIONS: defaultdict[str, dict[str, Definition]] = defaultdict(dict)
 
+# By owner, such as `Float`, and then by name. A Python string becomes a frozen String.
+CONSTANTS: defaultdict[str, dict[str, int | float | str]] = defaultdict(dict)
+
 
 def primitive(*labels: str, private: bool = False) -> Callable[[FunctionT], FunctionT]:
     """Defines `function(world, receiver, *arguments)` under each label, such as `Integer#+` or `Math.sqrt`.

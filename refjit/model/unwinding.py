@@ -1,12 +1,15 @@
 """Exceptions and non-local exits: finding where each ends, and running the handlers on the way."""
 
 from collections.abc import Iterable
+from typing import cast
 
-from refjit.model.bytecode import Call
+from refjit.model.backtrace import backtrace
+from refjit.model.bytecode import Call, FunctionKind
+from refjit.model.calls import call_builtin, read_ivar, report_event
 from refjit.model.errors import GuestError
 from refjit.model.frames import Frame
-from refjit.model.values import TRANSFERRED, RObject, Value
-from refjit.model.world import World
+from refjit.model.values import ABSENT, TRANSFERRED, RObject, Value, symbol
+from refjit.model.world import MAX_DEPTH, World
 
 
 class Unwinding(RObject):
@@ -50,23 +53,56 @@ def unwind(world: World, unwinding: Unwinding) -> Value:
                 frame.slots[handler.slot] = unwinding.value if raising else unwinding
                 frame.pc = handler.target
                 return TRANSFERRED
-        if frame.depth == unwinding.depth:
-            return leave(world, unwinding.value)
-        if frame.caller is None:
-            raise Finished(1, repr(unwinding.value))
-        world.frame = frame.caller
+        if world.tracing and report_event(world, unwinding):
+            return TRANSFERRED
+        if not abandon_frame(world, unwinding):
+            break
     return TRANSFERRED
 
 
-def raise_exception(world: World, exception: RObject) -> Value:
+def abandon_frame(world: World, unwinding: Unwinding) -> bool:
+    """Takes the unwinding out of the innermost frame, and says whether it goes on in the caller."""
+    frame = world.frame
+    if frame.depth == unwinding.depth:
+        leave(world, unwinding.value)
+        return False
+    if frame.caller is None:
+        call_builtin(world, unwinding.value, "__end_program")
+        return False
+    world.frame = frame.caller
+    return True
+
+
+def rethrow(world: World, exception: Value) -> Value:
     world.set_ivar(world.globals, "$!", exception)
     return unwind(world, Unwinding(world, exception))
+
+
+def raise_exception(world: World, exception: RObject, error: GuestError | None = None) -> Value:
+    _record_origin(world, exception, error)
+    return rethrow(world, exception)
 
 
 def raise_error(world: World, error: GuestError) -> Value:
     exception = RObject(world.classes[error.class_name])
     world.set_ivar(exception, "%message", world.string(error.message))
-    return raise_exception(world, exception)
+    for name, detail in error.details.items():
+        world.set_ivar(exception, f"%{name}", cast(Value, detail))
+    if "inspected" not in error.details or world.frame.depth >= MAX_DEPTH:
+        return raise_exception(world, exception, error)
+    _record_origin(world, exception, error)
+    return call_builtin(world, exception, "__complete_and_raise")
+
+
+def _record_origin(world: World, exception: RObject, error: GuestError | None) -> None:
+    """Gives an exception its backtrace and its cause, unless it has them from being raised before."""
+    if exception.frozen:
+        return
+    if read_ivar(world, exception, "%trace") is None and read_ivar(world, exception, "%backtrace") is None:
+        world.set_ivar(exception, "%trace", world.string("\n".join(backtrace(world, error))))
+    cause = read_ivar(world, world.globals, "$!")
+    if world.get_ivar(exception, "%cause") is ABSENT:
+        world.set_ivar(exception, "%cause", None if cause is exception else cause)
 
 
 def break_out(world: World, frame: Frame, value: Value) -> Value:
@@ -75,7 +111,7 @@ def break_out(world: World, frame: Frame, value: Value) -> Value:
     giver = _live(world, frame.ancestor(1))
     call = giver.code[giver.pc] if giver else None
     if giver is None or not isinstance(call, Call) or call.block is not frame.context.function:
-        raise GuestError("LocalJumpError", "break from proc-closure")
+        raise GuestError("LocalJumpError", "break from proc-closure", reason=symbol("break"), exit_value=value)
     return unwind(world, Unwinding(world, value, giver.depth + 1))
 
 
@@ -83,8 +119,8 @@ def return_from_method(world: World, frame: Frame, value: Value) -> Value:
     while not frame.context.strict and frame.outer is not None:
         frame = frame.outer
     target = _live(world, frame)
-    if target is None:
-        raise GuestError("LocalJumpError", "unexpected return")
+    if target is None or target.context.function.kind is FunctionKind.BODY:
+        raise GuestError("LocalJumpError", "unexpected return", reason=symbol("return"), exit_value=value)
     return unwind(world, Unwinding(world, value, target.depth))
 
 

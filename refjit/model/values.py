@@ -82,16 +82,19 @@ class RString(RObject):
 class RHash(RObject):
     """Maps a key's fingerprint to the key and its value. A Symbol is its own fingerprint."""
 
-    __slots__ = ("default", "default_proc", "entries")
+    __slots__ = ("by_identity", "default", "default_proc", "entries", "iterations")
 
     def __init__(self, cls: RModule, entries: Entries) -> None:
         super().__init__(cls)
         self.entries = entries
         self.default: Value = None
         self.default_proc: RProc | None = None
+        self.by_identity = False
+        self.iterations = 0  # in progress; no key may be added meanwhile
 
     def contents(self) -> Iterable[object]:
-        return (self.default, self.default_proc, *(part for entry in self.entries.values() for part in entry))
+        parts = (part for entry in self.entries.values() for part in entry)
+        return self.default, self.default_proc, self.by_identity, self.iterations, *parts
 
 
 class RRange(RObject):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from refjit.model.bytecode import Function
 from refjit.model.errors import GuestError
 from refjit.model.frames import Block, Context, Events, Frame, Store
-from refjit.model.modules import Method, Nesting, RModule
+from refjit.model.modules import Method, Nesting, RModule, Visibility
 from refjit.model.values import ABSENT, Entries, RArray, RHash, RObject, RProc, RString, Symbol, Value
 
 MAX_DEPTH = 12_000  # frames; about what CRuby's default stack holds
@@ -24,10 +24,13 @@ class World:
         self.clock = 0  # bytecodes started
         self.tracing = False
         self.main = RObject(classes["Object"])
-        self.top_nesting = Nesting(classes["Object"], None)
+        self.top_nesting = Nesting(classes["Object"], None, visibility=Visibility.PRIVATE)
+        self.prelude_nesting = Nesting(classes["Object"], None)
+        self.numbered = 0  # how many objects have been asked for their identity
         self.globals = RObject(RModule(classes["Class"], "%globals", None, True))  # each global is one of its ivars
         self.written: list[tuple[RObject, Hashable]] | None = None  # kept for the checker, when it asks
         self._contexts: dict[tuple[Function, Nesting, Method | None, bool], Context] = {}
+        self._nestings: dict[Hashable, Nesting] = {}
         self._classes_by_type: dict[type, RModule] = {
             int: classes["Integer"],
             float: classes["Float"],
@@ -48,6 +51,13 @@ class World:
     def context(self, function: Function, nesting: Nesting, method: Method | None, strict: bool) -> Context:
         key = function, nesting, method, strict
         return self._contexts.get(key) or self._contexts.setdefault(key, Context(*key))
+
+    def nesting(self, wanted: Nesting, function: Function | None) -> Nesting:
+        """The one nesting that is like `wanted`, for `function` to run in or, without that, for methods to keep."""
+        key = wanted.module, wanted.parent, wanted.refiners, wanted.definee, wanted.defines_on_self, function
+        nesting = self._nestings.setdefault(key, wanted)
+        nesting.visibility, nesting.module_function = Visibility.PUBLIC, False
+        return nesting
 
     def block_context(self, function: Function, outer: Context) -> Context:
         return self.context(function, outer.nesting, outer.method, False)
@@ -71,9 +81,39 @@ class World:
     def modify(self, value: RObject, part: Hashable = None) -> None:
         """Precedes every change to an object. `part` is the one item index or Hash fingerprint that changes."""
         if value.frozen:
-            raise GuestError("FrozenError", f"can't modify frozen {value.cls.name}", receiver=value)
+            raise self.frozen_error(value)
         if self.written is not None:
             self.written.append((value, part))
+
+    def log(self, value: RObject) -> None:
+        """Stands for `modify` before a change that even a frozen object allows."""
+        if self.written is not None:
+            self.written.append((value, None))
+
+    def frozen_error(self, value: Value) -> GuestError:
+        message = f"can't modify frozen {self.name_of(self.class_of(value).real)}: "
+        return GuestError("FrozenError", message, receiver=value, inspected=value)
+
+    def number(self, value: RObject) -> int:
+        """Stands for the object's address."""
+        if not value.number:
+            self.log(value)
+            self.numbered += 1
+            value.number = 8 * self.numbered
+        return value.number
+
+    def name_of(self, module: RModule) -> str:
+        """What the original `Module#to_s` answers."""
+        if module.attached is not None:
+            attached = module.attached
+            return f"#<Class:{self.name_of(attached) if isinstance(attached, RModule) else self.tag(attached)}>"
+        if module.target and module.refiner:
+            return f"#<refinement:{self.name_of(module.target)}@{self.name_of(module.refiner)}>"
+        return module.name or self.tag(module)
+
+    def tag(self, value: RObject, rest: str = "") -> str:
+        """What the original `Kernel#to_s` answers, with `rest` before the closing bracket."""
+        return f"#<{self.name_of(value.cls.real)}:0x{self.number(value):016x}{rest}>"
 
     def freeze(self, value: RObject) -> None:
         if not value.frozen:
@@ -88,6 +128,24 @@ class World:
 
     def set_ivar(self, holder: RObject, name: str, value: Value) -> None:
         self.modify(holder)
+        self._store_ivar(holder, name, value)
+
+    def remove_ivar(self, holder: RObject, name: str) -> Value:
+        self.modify(holder)
+        index = holder.cls.ivar_indices[name]
+        value = holder.ivars[index]
+        holder.ivars[index] = ABSENT
+        while holder.ivars and holder.ivars[-1] is ABSENT:
+            holder.ivars.pop()
+        holder.ivar_order = tuple(other for other in holder.ivar_order if other != index)
+        return value
+
+    def annotate(self, holder: RObject, name: str, value: Value) -> None:
+        """Sets a hidden ivar, even on a frozen object."""
+        self.log(holder)
+        self._store_ivar(holder, name, value)
+
+    def _store_ivar(self, holder: RObject, name: str, value: Value) -> None:
         indices = holder.cls.ivar_indices
         index = indices.setdefault(name, len(indices))
         if index >= len(holder.ivars):
@@ -101,3 +159,9 @@ def assigned_ivars(holder: RObject) -> list[int]:
     """The indices of the object's ivars, in the order of their first assignment."""
     order = dict.fromkeys((*holder.ivar_order, *range(len(holder.ivars))))
     return [index for index in order if holder.ivars[index] is not ABSENT]
+
+
+def ivars_of(holder: RObject) -> dict[str, Value]:
+    """Hidden ones too, in the order of their first assignment."""
+    names = list(holder.cls.ivar_indices)
+    return {names[index]: holder.ivars[index] for index in assigned_ivars(holder)}

@@ -1,0 +1,86 @@
+"""The stack as a program sees it. A method of the prelude stands for a C function, at the line of its caller."""
+
+from collections.abc import Iterator
+
+from refjit.model.bytecode import FunctionKind, Lookup, Send
+from refjit.model.errors import GuestError, Position
+from refjit.model.frames import Context, Frame
+from refjit.model.modules import Closure, Method, Primitive, RModule
+from refjit.model.world import World
+
+# Calling these adds no frame in CRuby.
+_FRAMELESS = ("Kernel#raise", "BasicObject#__send__", "Proc#call", "BasicObject#method_missing", "Class#new")
+
+
+def program_frame(frame: Frame) -> Frame:
+    """The innermost frame that runs the program's own code."""
+    while frame.context.function.in_prelude and frame.caller is not None:
+        frame = frame.caller
+    return frame
+
+
+def program_position(frame: Frame) -> Position:
+    frame = program_frame(frame)
+    return frame.code[frame.pc].position
+
+
+def backtrace(world: World, error: GuestError | None = None) -> list[str]:
+    """Innermost first, starting with the calls that `error` ended before they had a frame."""
+    lines = []
+    waiting = []  # labels of core methods, which take the position of the next frame of the program
+    if error is not None:
+        if error.callee and not error.callee.function.in_prelude:
+            lines.append(_line(error.callee.function.position, _label(error.callee, None)))
+        elif error.callee and error.callee.method:
+            waiting += _core_labels(error.callee.method, world.frame)
+        for method in error.primitives:
+            waiting += _core_labels(method, world.frame)
+    for frame in stack(world.frame):
+        context = frame.context
+        if not context.function.in_prelude:
+            position = frame.code[frame.pc].position
+            lines += [_line(position, label) for label in (*waiting, _label(context, frame.outer))]
+            waiting.clear()
+        elif context.function.visible and frame.outer is None and context.method and frame.caller:
+            waiting += _core_labels(context.method, frame.caller)
+    return lines
+
+
+def stack(frame: Frame | None) -> Iterator[Frame]:
+    while frame is not None:
+        yield frame
+        frame = frame.caller
+
+
+def _line(position: Position, label: str) -> str:
+    return f"{position.file}:{position.line}:in '{label}'"
+
+
+def _core_labels(method: Method, caller: Frame) -> list[str]:
+    """None for a helper, or for what CRuby does by a plain C call."""
+    call = caller.code[caller.pc]
+    direct = isinstance(call, Send) and call.lookup is Lookup.BUILTIN and method.host is None
+    frameless = isinstance(method.body, Primitive) and method.body.label in _FRAMELESS
+    return [] if direct or frameless or method.name.startswith("__") else [method_label(method)]
+
+
+def method_label(method: Method) -> str:
+    owner, name = method.source.owner, method.source.name
+    holder = owner.attached or owner
+    if not isinstance(holder, RModule) or holder.name is None or holder.name.startswith("#"):
+        return name
+    return f"{holder.name}{'.' if owner.attached else '#'}{name}"
+
+
+def _label(context: Context, outer: Frame | None) -> str:
+    levels = int(context.function.kind is FunctionKind.BLOCK)
+    if outer is None and context.method and isinstance(context.method.body, Closure):
+        outer = context.method.body.proc.block.outer
+    while outer is not None:
+        context, outer = outer.context, outer.outer
+        levels += context.function.kind is FunctionKind.BLOCK
+    if context.function.kind is FunctionKind.METHOD and context.method:
+        base = method_label(context.method)
+    else:
+        base = context.function.name if context.function.kind is FunctionKind.BODY else "<main>"
+    return base if not levels else f"block in {base}" if levels == 1 else f"block ({levels} levels) in {base}"

@@ -1,0 +1,86 @@
+"""Making the world in which a program starts."""
+
+from collections.abc import Callable
+
+from refjit.model.bytecode import Function
+from refjit.model.core_names import core_names
+from refjit.model.hierarchy import attach_singleton
+from refjit.model.library import Tables, library
+from refjit.model.modules import RModule
+from refjit.model.registry import CONSTANTS
+from refjit.model.values import ABSENT, RArray, RHash, RObject, RRange, RString, Value
+from refjit.model.world import World
+
+# What `allocate` makes, for these classes and their subclasses. Any other class has plain objects.
+_INSTANCE_TYPES: dict[str, type[RObject] | None] = {
+    "Array": RArray,
+    "Hash": RHash,
+    "Range": RRange,
+    "String": RString,
+    "Module": RModule,
+    **dict.fromkeys(("Integer", "Float", "Symbol", "NilClass", "TrueClass", "FalseClass")),
+    **dict.fromkeys(("Proc", "Method", "UnboundMethod", "Binding", "TracePoint", "Struct", "Data", "IO")),
+}
+
+
+def new_world(write: Callable[[str], object]) -> World:
+    """`write` receives the program's standard output."""
+    tables = library()
+    world = World(_core_classes(tables), write)
+    _install(attach_singleton(world.main, world.main.cls, world.classes["Class"]), tables["main."])
+    _define_constants(world)
+    world.set_ivar(world.globals, "$!", None)
+    world.set_ivar(world.globals, "$VERBOSE", False)
+    return world
+
+
+def start(world: World, main: Function) -> None:
+    """Pushes the program's first frame."""
+    for name in ("$0", "$PROGRAM_NAME"):
+        world.set_ivar(world.globals, name, world.string(main.position.file))
+    slots: list[Value] = [world.main, *[None] * (main.slot_count - 1)]
+    world.frame = world.store.push_frame(world.context(main, world.top_nesting, None, False), slots, None, None, None)
+
+
+def _core_classes(tables: dict[str, Tables]) -> dict[str, RModule]:
+    descriptions = core_names()["modules"]
+    classes: dict[str, RModule] = {}
+    unset = RModule.__new__(RModule)  # stands for Class until that exists
+    for name, description in descriptions.items():
+        superclass = classes.get(description["superclass"])
+        module = classes[name] = RModule(unset, name, superclass, description["class"])
+        module.instance_type = _INSTANCE_TYPES.get(name, module.instance_type)
+        for mixin in description["includes"]:
+            module.mixins.append(classes[mixin])
+            classes[mixin].dependents.append(module)
+        module.ancestors[:1] = module.mixins
+        _install(module, tables[f"{name}#"])
+    for name, module in classes.items():
+        module.cls = classes["Class" if module.is_class else "Module"]
+        singleton = attach_singleton(module, (module.superclass or module).cls, classes["Class"])
+        _install(singleton, tables[f"{name}."])
+    return classes
+
+
+def _install(module: RModule, tables: Tables) -> None:
+    module.methods = tables.methods.copy()
+    module.builtins = tables.builtins
+
+
+def _define_constants(world: World) -> None:
+    classes = world.classes
+    for name, description in core_names()["modules"].items():
+        classes[name].constants = dict.fromkeys(description["constants"], ABSENT)
+    for name, module in classes.items():
+        holder, _, last = name.rpartition("::")
+        classes[holder or "Object"].constants[last] = module
+    classes["BasicObject"].constants["BasicObject"] = classes["BasicObject"]
+    for holder, constants in CONSTANTS.items():
+        for name, value in constants.items():
+            classes[holder].constants[name] = _frozen_string(world, value) if isinstance(value, str) else value
+
+
+def _frozen_string(world: World, text: str) -> RString:
+    string = world.string(text)
+    string.frozen = True
+    return string

@@ -1,0 +1,212 @@
+"""Making classes and modules, and asking about their ancestry."""
+
+from collections.abc import Callable
+
+from refjit.model.calls import call_builtin
+from refjit.model.constants import assign_constant, module_argument, private_constant, read_constant
+from refjit.model.core.coercion import type_name
+from refjit.model.dispatch import run_hooks
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.hierarchy import allocate, mix_in, new_class, new_module, set_superclass, singleton_class
+from refjit.model.lookup import first_holder, inherited_scopes
+from refjit.model.modules import RModule
+from refjit.model.registry import primitive
+from refjit.model.values import ABSENT, RObject, Symbol, Value
+from refjit.model.world import World
+
+_METHOD_HOOKS = ("Module#method", "BasicObject#singleton_method")
+
+
+@primitive("Class#__allocate")
+@primitive("Class#allocate")
+def allocate_instance(world: World, self: RModule) -> Value:
+    return allocate(world, self)
+
+
+@primitive("Class#__inherit")
+def inherit(world: World, self: RModule, superclass: Value) -> Value:
+    if self.superclass is not None or self.name is not None:
+        raise GuestError("TypeError", "already initialized class")
+    set_superclass(self, _inheritable(world, superclass))
+    return run_hooks(world, self, (superclass, "inherited", self))
+
+
+def _inheritable(world: World, value: Value) -> RModule:
+    if not (isinstance(value, RModule) and value.is_class):
+        given = type_name(world, value)
+        given = f"an instance of {given}" if given not in ("nil", "true", "false") else given
+        raise GuestError("TypeError", f"superclass must be an instance of Class (given {given})")
+    if value.attached is not None:
+        raise GuestError("TypeError", "can't make subclass of singleton class")
+    if value is world.classes["Class"]:
+        raise GuestError("TypeError", "can't make subclass of Class")
+    return value
+
+
+@primitive("BasicObject#__open_class")
+def open_class(world: World, self: Value, name: Symbol, superclass: Value = ABSENT) -> Value:
+    scope = module_argument(self)
+    parent = world.classes["Object"] if superclass is ABSENT else _inheritable(world, superclass)
+    if (cls := _reopened(world, scope, name.name, True)) is not None:
+        if superclass is not ABSENT and cls.superclass is not parent:
+            raise GuestError("TypeError", f"superclass mismatch for class {name.name}")
+        return cls
+    cls = new_class(world, parent)
+    return run_hooks(world, cls, (parent, "inherited", cls), assign_constant(world, scope, name.name, cls))
+
+
+@primitive("BasicObject#__open_module")
+def open_module(world: World, self: Value, name: Symbol) -> Value:
+    scope = module_argument(self)
+    if (module := _reopened(world, scope, name.name, False)) is not None:
+        return module
+    module = new_module(world, world.classes["Module"])
+    return run_hooks(world, module, assign_constant(world, scope, name.name, module))
+
+
+def _reopened(world: World, scope: RModule, name: str, is_class: bool) -> RModule | None:
+    at_top = is_class and scope is world.classes["Object"]
+    holder = first_holder(inherited_scopes(scope) if at_top else [scope], name)
+    if holder is None:
+        return None
+    if name in holder.private_constants and scope is not world.frame.context.nesting.module:
+        raise private_constant(world, holder, name)
+    existing = read_constant(world, holder, name)
+    if not isinstance(existing, RModule) or existing.is_class != is_class:
+        raise Unsupported(f"reopening {name}, which is not a {'class' if is_class else 'module'}")
+    return existing
+
+
+@primitive(
+    "Class#inherited",
+    *(f"Module#{event}" for event in ("included", "extended", "prepended", "const_added")),
+    *(f"{hook}_{event}" for hook in _METHOD_HOOKS for event in ("added", "removed", "undefined")),
+)
+def idle_hook(world: World, self: Value, subject: Value) -> Value:
+    return None
+
+
+@primitive("Class#superclass")
+def superclass_of(world: World, self: RModule) -> Value:
+    return self.superclass
+
+
+@primitive("Class#subclasses")
+def subclasses(world: World, self: RModule) -> Value:
+    if self.builtins or self.name in world.classes:
+        raise Unsupported("the subclasses of a core class")
+    return world.array(cls for cls in reversed(self.dependents) if cls.attached is None)
+
+
+@primitive("Class#attached_object")
+def attached_object(world: World, self: RModule) -> Value:
+    if self.attached is None:
+        raise GuestError("TypeError", f"'{world.name_of(self)}' is not a singleton class")
+    return self.attached
+
+
+@primitive("Module#singleton_class?")
+def is_singleton_class(world: World, self: RModule) -> Value:
+    return self.attached is not None
+
+
+@primitive("Module#name")
+def name_of(world: World, self: RModule) -> Value:
+    if self.name is None:
+        return None
+    name = world.string(self.name)
+    name.frozen = True
+    return name
+
+
+@primitive("Module#to_s", "Module#inspect")
+def to_s(world: World, self: RModule) -> Value:
+    return world.string(world.name_of(self))
+
+
+@primitive("Module#===")
+def has_instance(world: World, self: RModule, value: Value) -> Value:
+    return self in world.class_of(value).ancestors
+
+
+@primitive("Module#<=>")
+def compare(world: World, self: RModule, other: Value) -> int | None:
+    if not isinstance(other, RModule):
+        return None
+    return 0 if self is other else -1 if other in self.ancestors else 1 if self in other.ancestors else None
+
+
+def _relation(name: str, holds: Callable[[int], bool]) -> None:
+    @primitive(f"Module#{name}")
+    def relation(world: World, self: RModule, other: Value) -> Value:
+        if not isinstance(other, RModule):
+            raise GuestError("TypeError", "compared with non class/module")
+        order = compare(world, self, other)
+        return None if order is None else holds(order)
+
+
+_relation("<", lambda order: order < 0)
+_relation("<=", lambda order: order <= 0)
+_relation(">", lambda order: order > 0)
+_relation(">=", lambda order: order >= 0)
+
+
+@primitive("Module#ancestors")
+def ancestors(world: World, self: RModule) -> Value:
+    if any(world.classes[name] in self.ancestors for name in ("NameError", "KeyError", "LoadError", "TypeError")):
+        raise Unsupported("the ancestors of an exception class to which CRuby's default gems add")
+    return world.array(self.ancestors)
+
+
+@primitive("Module#included_modules")
+def included_modules(world: World, self: RModule) -> Value:
+    ancestors(world, self)
+    return world.array(module for module in self.ancestors if not module.is_class and module is not self)
+
+
+@primitive("Module#include?")
+def includes(world: World, self: RModule, module: Value) -> Value:
+    return plain_module(world, self, module) in self.ancestors and module is not self
+
+
+@primitive("BasicObject#__plain_module")
+def plain_module(world: World, self: Value, value: Value) -> RModule:
+    """An argument that must be a module and no class."""
+    if not isinstance(value, RModule) or value.is_class:
+        raise GuestError("TypeError", f"wrong argument type {type_name(world, value)} (expected module)")
+    if value.target is not None:
+        raise Unsupported("a refinement used as a module")
+    return value
+
+
+def _host(world: World, value: Value) -> RModule:
+    if not isinstance(value, RModule):
+        raise GuestError("TypeError", f"wrong argument type {type_name(world, value)} (expected Class)")
+    if value.target is not None:
+        raise Unsupported("mixing a module into a refinement")
+    return value
+
+
+@primitive("Module#append_features")
+def append_features(world: World, self: RModule, host: Value) -> Value:
+    mix_in(world, _host(world, host), self, prepend=False)
+    return self
+
+
+@primitive("Module#prepend_features")
+def prepend_features(world: World, self: RModule, host: Value) -> Value:
+    mix_in(world, _host(world, host), self, prepend=True)
+    return self
+
+
+@primitive("Module#extend_object")
+def extend_object(world: World, self: RModule, value: Value) -> Value:
+    if isinstance(value, RObject) and value.frozen:
+        raise world.frozen_error(value)
+    mix_in(world, singleton_class(world, value), self, prepend=False)
+    return value
+
+
+@primitive("main.include")
+def include_globally(world: World, self: Value, *modules: Value) -> Value:
+    return call_builtin(world, world.classes["Object"], "__include", *modules)

@@ -1,0 +1,100 @@
+"""Raising, throwing, looking at the stack, and ending the program."""
+
+from refjit.model.backtrace import backtrace
+from refjit.model.calls import call_builtin, read_ivar
+from refjit.model.core.coercion import index_argument
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.frames import Block
+from refjit.model.identity import identical
+from refjit.model.registry import primitive
+from refjit.model.unwinding import Finished, Unwinding, raise_exception, unwind
+from refjit.model.values import RArray, RObject, RRange, RString, Value, truthy
+from refjit.model.world import World
+
+
+@primitive("Kernel#raise", "Kernel#fail")
+def raise_(world: World, self: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
+    """A primitive, so that the compiler sees a call that never returns and none of the work behind it."""
+    options = arguments[-1] if keywords else world.hash({})
+    return call_builtin(
+        world, world.main, "__build_and_raise", world.array(arguments[: len(arguments) - keywords]), options
+    )
+
+
+@primitive("Exception#__launch")
+def launch(world: World, self: RObject) -> Value:
+    return raise_exception(world, self)
+
+
+@primitive("Kernel#__refuse")
+def refuse(world: World, self: Value, what: RString) -> Value:
+    raise Unsupported(what.text)
+
+
+def _catchers(world: World) -> RArray:
+    """The tag and the frame depth of each `catch` in progress, in turn."""
+    catchers = read_ivar(world, world.globals, "%catchers")
+    if not isinstance(catchers, RArray):
+        world.set_ivar(world.globals, "%catchers", catchers := world.array([]))
+    return catchers
+
+
+@primitive("Kernel#__start_catching")
+def start_catching(world: World, self: Value, tag: Value) -> Value:
+    world.modify(catchers := _catchers(world))
+    catchers.items.extend([tag, world.frame.depth])
+    return None
+
+
+@primitive("Kernel#__stop_catching")
+def stop_catching(world: World, self: Value) -> Value:
+    world.modify(catchers := _catchers(world))
+    del catchers.items[-2:]
+    return None
+
+
+@primitive("Kernel#throw")
+def throw(world: World, self: Value, tag: Value, value: Value = None) -> Value:
+    catchers = _catchers(world).items[:]
+    for wanted, depth in zip(catchers[-2::-2], catchers[::-2], strict=True):
+        if identical(wanted, tag):
+            assert isinstance(depth, int)
+            return unwind(world, Unwinding(world, value, depth))
+    raise GuestError("UncaughtThrowError", "uncaught throw ", inspected=tag, tag=tag, value=value)
+
+
+@primitive("Kernel#caller")
+def caller(world: World, self: Value, start: Value = 1, length: Value = None) -> Value:
+    lines = world.array(map(world.string, backtrace(world)))
+    if isinstance(start, RRange) and length is None:
+        return call_builtin(world, lines, "__slice", start)
+    first = index_argument(world, start)
+    count = len(lines.items) if length is None else index_argument(world, length)
+    if first < 0 or count < 0:
+        raise GuestError("ArgumentError", f"negative level ({first})" if first < 0 else f"negative size ({count})")
+    return world.array(lines.items[first : first + count]) if first <= len(lines.items) else None
+
+
+@primitive("Kernel#__finish")
+def finish(world: World, self: Value, status: int, report: RString) -> Value:
+    raise Finished(status & 0xFF, report.text)
+
+
+@primitive("GC.start", "GC#garbage_collect")
+def collect(world: World, self: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
+    if arguments:
+        raise Unsupported("options for GC.start")
+    world.store.collect()
+    return None
+
+
+@primitive("GC.stress")
+def stress(world: World, self: Value) -> Value:
+    return read_ivar(world, world.globals, "%stress") or False
+
+
+@primitive("GC.stress=")
+def set_stress(world: World, self: Value, setting: Value) -> Value:
+    world.set_ivar(world.globals, "%stress", setting)
+    world.store.collect(truthy(setting))
+    return setting

@@ -1,0 +1,244 @@
+"""Module's methods for defining, removing and listing methods."""
+
+from collections.abc import Iterable
+
+from refjit.model import definitions
+from refjit.model.bytecode import SELF
+from refjit.model.core.coercion import name_argument
+from refjit.model.core.methods import RMethod
+from refjit.model.core.objects import is_name
+from refjit.model.definitions import add_definition, add_method, definee, existing_method, open_scope, set_visibility
+from refjit.model.dispatch import Hook, run_hooks
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.frames import Block
+from refjit.model.hierarchy import singleton_class
+from refjit.model.lookup import search, stops
+from refjit.model.modules import Body, Closure, Definition, Method, Nesting, Reader, RModule, Visibility, Writer
+from refjit.model.registry import primitive
+from refjit.model.values import ABSENT, RArray, RProc, Symbol, Value, symbol, truthy
+from refjit.model.world import World
+
+
+def _scope_of(world: World, module: RModule) -> Nesting | None:
+    """The caller's scope, if that is the module's own body, where a bare `private` has its effect."""
+    scope = open_scope(world.frame)
+    inside = scope and not scope.defines_on_self and world.frame.slots[SELF] is module and definee(world) is module
+    return scope if inside else None
+
+
+def _define_accessors(world: World, module: RModule, names: Iterable[Value], reads: bool, writes: bool) -> Value:
+    scope = _scope_of(world, module)
+    visibility = scope.visibility if scope else Visibility.PUBLIC
+    bodies: list[tuple[str, Body]] = []
+    for value in names:
+        if not is_name(name := name_argument(world, value)):
+            raise GuestError("NameError", f"invalid attribute name '{name}'", name=symbol(name), receiver=module)
+        bodies += [(name, Reader(f"@{name}"))] * reads + [(f"{name}=", Writer(f"@{name}"))] * writes
+    hooks = [add_definition(world, module, name, Definition(body, visibility)) for name, body in bodies]
+    return run_hooks(world, world.array(symbol(name) for name, _ in bodies), *hooks)
+
+
+@primitive("Module#attr_reader")
+def attr_reader(world: World, self: RModule, *names: Value) -> Value:
+    return _define_accessors(world, self, names, True, False)
+
+
+@primitive("Module#attr")
+def attr(world: World, self: RModule, *names: Value) -> Value:
+    if len(names) == 2 and isinstance(names[1], bool):
+        return _define_accessors(world, self, names[:1], True, names[1])
+    return attr_reader(world, self, *names)
+
+
+@primitive("Module#attr_writer")
+def attr_writer(world: World, self: RModule, *names: Value) -> Value:
+    return _define_accessors(world, self, names, False, True)
+
+
+@primitive("Module#attr_accessor")
+def attr_accessor(world: World, self: RModule, *names: Value) -> Value:
+    return _define_accessors(world, self, names, True, True)
+
+
+@primitive("Module#define_method")
+def define_method(world: World, self: RModule, name: Value, source: Value = ABSENT, *, block: Block | None) -> Value:
+    return _define(world, self, name_argument(world, name), source, block, _scope_of(world, self))
+
+
+@primitive("main.define_method")
+def define_globally(world: World, self: Value, name: Value, source: Value = ABSENT, *, block: Block | None) -> Value:
+    return _define(world, world.classes["Object"], name_argument(world, name), source, block, None)
+
+
+@primitive("Kernel#define_singleton_method")
+def define_singleton(world: World, self: Value, name: Value, source: Value = ABSENT, *, block: Block | None) -> Value:
+    return _define(world, singleton_class(world, self), name_argument(world, name), source, block, None)
+
+
+def _define(
+    world: World, module: RModule, name: str, source: Value, block: Block | None, scope: Nesting | None
+) -> Value:
+    body: Body
+    if source is ABSENT:
+        if block is None:
+            raise GuestError("ArgumentError", "tried to create Proc object without a block")
+        body = Closure(world.proc(block))
+    elif isinstance(source, RProc):
+        body = Closure(source)
+    elif isinstance(source, RMethod):
+        owner = source.method.owner
+        if owner.is_class and owner not in module.ancestors:
+            if owner.attached is not None:
+                raise GuestError("TypeError", "can't bind singleton method to a different class")
+            raise GuestError("TypeError", f"bind argument must be a subclass of {world.name_of(owner)}")
+        return _define_copy(world, module, name, source, scope)
+    else:
+        kind = world.name_of(world.class_of(source).real)
+        raise GuestError("TypeError", f"wrong argument type {kind} (expected Proc/Method/UnboundMethod)")
+    return run_hooks(world, symbol(name), *add_method(world, module, name, body, scope))
+
+
+def _define_copy(world: World, module: RModule, name: str, source: RMethod, scope: Nesting | None) -> Value:
+    """The copy keeps the name that it was written with, but its `super` starts from its new owner."""
+    written = source.method.source
+    original = Method(module, written.name, written.body, written.visibility, module)
+    definition = Definition(written.body, scope.visibility if scope else Visibility.PUBLIC, original)
+    return run_hooks(world, symbol(name), add_definition(world, module, name, definition))
+
+
+@primitive("Module#alias_method")
+def alias_method(world: World, self: RModule, new: Value, old: Value) -> Value:
+    name = name_argument(world, new)
+    return run_hooks(world, symbol(name), definitions.alias_method(world, self, name, name_argument(world, old)))
+
+
+@primitive("BasicObject#__alias")
+def alias_keyword(world: World, self: Value, new: Symbol, old: Symbol) -> Value:
+    return run_hooks(world, None, definitions.alias_method(world, definee(world), new.name, old.name))
+
+
+@primitive("Module#undef_method")
+def undef_method(world: World, self: RModule, *names: Value) -> Value:
+    hooks = [definitions.undefine_method(world, self, name_argument(world, name)) for name in names]
+    return run_hooks(world, self, *hooks)
+
+
+@primitive("BasicObject#__undef")
+def undef_keyword(world: World, self: Value, name: Symbol) -> Value:
+    return run_hooks(world, None, definitions.undefine_method(world, definee(world), name.name))
+
+
+@primitive("Module#remove_method")
+def remove_method(world: World, self: RModule, *names: Value) -> Value:
+    hooks = [definitions.remove_method(world, self, name_argument(world, name)) for name in names]
+    return run_hooks(world, self, *hooks)
+
+
+def _set_all(world: World, module: RModule, names: tuple[Value, ...], visibility: Visibility) -> Value:
+    listed = names[0].items[:] if len(names) == 1 and isinstance(names[0], RArray) else names
+    for name in listed:
+        set_visibility(world, module, name_argument(world, name), visibility)
+    return names[0] if len(names) == 1 else world.array(names)
+
+
+def _set_default(world: World, visibility: Visibility, module_function: bool = False) -> None:
+    scope = open_scope(world.frame)
+    if scope is None:
+        raise Unsupported("changing the default visibility from inside a method")
+    scope.visibility, scope.module_function = visibility, module_function
+
+
+def _visibility_setter(visibility: Visibility, *labels: str) -> None:
+    @primitive(*labels)
+    def setter(world: World, self: Value, *names: Value) -> Value:
+        if not names:
+            _set_default(world, visibility)
+            return None
+        return _set_all(world, self if isinstance(self, RModule) else world.classes["Object"], names, visibility)
+
+
+_visibility_setter(Visibility.PUBLIC, "Module#public", "main.public")
+_visibility_setter(Visibility.PROTECTED, "Module#protected")
+_visibility_setter(Visibility.PRIVATE, "Module#private", "main.private")
+
+
+@primitive("Module#public_class_method")
+def public_class_method(world: World, self: RModule, *names: Value) -> Value:
+    _set_all(world, singleton_class(world, self), names, Visibility.PUBLIC)
+    return self
+
+
+@primitive("Module#private_class_method")
+def private_class_method(world: World, self: RModule, *names: Value) -> Value:
+    _set_all(world, singleton_class(world, self), names, Visibility.PRIVATE)
+    return self
+
+
+@primitive("Module#module_function")
+def module_function(world: World, self: RModule, *names: Value) -> Value:
+    if not names:
+        _set_default(world, Visibility.PRIVATE, module_function=True)
+        return None
+    result = _set_all(world, self, names, Visibility.PRIVATE)
+    hooks: list[Hook] = []
+    for value in names:
+        method = existing_method(world, self, name_argument(world, value), or_objects=True)
+        hooks.append(add_definition(world, self.cls, method.name, Definition(method.body)))
+    return run_hooks(world, result, *hooks)
+
+
+def _predicate(label: str, *wanted: Visibility) -> None:
+    @primitive(label)
+    def is_defined(world: World, self: RModule, name: Value, inherit: Value = True) -> Value:
+        text = name_argument(world, name)
+        route = stops(self) if truthy(inherit) else (stop for stop in stops(self) if stop[1] not in _prepended(self))
+        method = search(route, text)
+        return method is not None and method.visibility in wanted and (truthy(inherit) or text in self.methods)
+
+
+def _prepended(module: RModule) -> list[RModule]:
+    return module.mixins[: module.mixins.index(module)]
+
+
+_predicate("Module#method_defined?", Visibility.PUBLIC, Visibility.PROTECTED)
+_predicate("Module#public_method_defined?", Visibility.PUBLIC)
+_predicate("Module#protected_method_defined?", Visibility.PROTECTED)
+_predicate("Module#private_method_defined?", Visibility.PRIVATE)
+
+
+def _list_methods(world: World, modules: Iterable[RModule], wanted: tuple[Visibility, ...]) -> Value:
+    """CRuby lists them in the order of a hash table, which a program must not depend on."""
+    entries: dict[str, Definition] = {}
+    for module in modules:
+        entries = entries | module.methods | entries
+    present = {name: entry for name, entry in entries.items() if entry.body or entry.inherits}
+    return world.array(symbol(name) for name, entry in present.items() if entry.visibility in wanted)
+
+
+def _listers(prefix: str, *wanted: Visibility) -> None:
+    @primitive(f"Module#{prefix}instance_methods")
+    def instance_methods(world: World, self: RModule, inherit: Value = True) -> Value:
+        return _list_methods(world, self.ancestors if truthy(inherit) else [self], wanted)
+
+    @primitive(f"Kernel#{prefix}methods")
+    def methods(world: World, self: Value, inherit: Value = True) -> Value:
+        cls = world.class_of(self)
+        if not truthy(inherit) and not prefix:
+            return singleton_methods(world, self, False)
+        nearest = cls.ancestors[: cls.ancestors.index(cls.real) + 1]
+        return _list_methods(world, cls.ancestors if truthy(inherit) else nearest, wanted)
+
+
+_listers("", Visibility.PUBLIC, Visibility.PROTECTED)
+_listers("public_", Visibility.PUBLIC)
+_listers("protected_", Visibility.PROTECTED)
+_listers("private_", Visibility.PRIVATE)
+
+
+@primitive("Kernel#singleton_methods")
+def singleton_methods(world: World, self: Value, inherit: Value = True) -> Value:
+    cls = world.class_of(self)
+    modules = cls.ancestors[: len(cls.ancestors) - len(cls.real.ancestors)]
+    if not truthy(inherit):
+        modules = [cls] if modules else []
+    return _list_methods(world, modules, (Visibility.PUBLIC, Visibility.PROTECTED))

@@ -1,0 +1,200 @@
+"""Method and UnboundMethod objects."""
+
+from collections.abc import Iterable
+
+from refjit.model.bytecode import Function
+from refjit.model.calls import invoke
+from refjit.model.core.coercion import name_argument
+from refjit.model.core.procs import arity, describe_parameters, proc_arity, source_location
+from refjit.model.core.sending import find_for_program, overrides
+from refjit.model.core_names import core_method
+from refjit.model.definitions import undefined_method
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.frames import Block
+from refjit.model.identity import identical
+from refjit.model.lookup import find_method, find_super, stops
+from refjit.model.modules import Bytecode, Closure, Method, Reader, RModule, Visibility, Writer
+from refjit.model.registry import primitive
+from refjit.model.values import ABSENT, RObject, Value, symbol
+from refjit.model.world import World
+
+
+class RMethod(RObject):
+    """`receiver` is ABSENT in an UnboundMethod. `origin` is where the lookup started."""
+
+    __slots__ = ("method", "origin", "receiver")
+
+    def __init__(self, world: World, method: Method, origin: RModule, receiver: Value = ABSENT) -> None:
+        super().__init__(world.classes["UnboundMethod" if receiver is ABSENT else "Method"])
+        self.method = method
+        self.origin = origin
+        self.receiver = receiver
+
+    def contents(self) -> Iterable[object]:
+        return self.method, self.origin, self.receiver
+
+
+@primitive("Kernel#method")
+def method_of(world: World, self: Value, name: Value) -> RMethod:
+    cls, text = world.class_of(self), name_argument(world, name)
+    method = find_for_program(world, self, text)
+    if method is None:
+        if overrides(world, self, "respond_to_missing?"):
+            raise Unsupported("a Method object through respond_to_missing?")
+        raise GuestError("NameError", f"undefined method '{text}' for {_describe(world, cls)}", name=symbol(text))
+    return RMethod(world, method, cls, self)
+
+
+def _describe(world: World, cls: RModule) -> str:
+    if cls.attached is not None:
+        raise Unsupported("asking for a missing method of an object that has a singleton class")
+    return f"an instance of {world.name_of(cls)}"
+
+
+@primitive("Module#instance_method")
+def instance_method(world: World, self: RModule, name: Value) -> RMethod:
+    text = name_argument(world, name)
+    method = find_method(self, text)
+    if method is None:
+        raise undefined_method(world, self, text)
+    return RMethod(world, method, self)
+
+
+def _public(found: RMethod) -> Value:
+    if found.method.visibility is not Visibility.PUBLIC:
+        raise Unsupported("asking for a public method that is not public")
+    return found
+
+
+@primitive("Kernel#public_method")
+def public_method(world: World, self: Value, name: Value) -> Value:
+    return _public(method_of(world, self, name))
+
+
+@primitive("Module#public_instance_method")
+def public_instance_method(world: World, self: RModule, name: Value) -> Value:
+    return _public(instance_method(world, self, name))
+
+
+@primitive("Method#call", "Method#[]", "Method#===")
+def call(world: World, self: RMethod, *arguments: Value, keywords: bool, block: Block | None) -> Value:
+    return invoke(world, self.method, self.receiver, list(arguments), keywords, block)
+
+
+@primitive("Method#unbind")
+def unbind(world: World, self: RMethod) -> Value:
+    return RMethod(world, self.method, self.origin)
+
+
+@primitive("UnboundMethod#bind")
+def bind(world: World, self: RMethod, receiver: Value) -> RMethod:
+    owner, cls = self.method.owner, world.class_of(receiver)
+    if owner.is_class and owner not in cls.ancestors:
+        if owner.attached is not None:
+            raise GuestError("TypeError", "singleton method called for a different object")
+        raise GuestError("TypeError", f"bind argument must be an instance of {world.name_of(owner)}")
+    return RMethod(world, self.method, cls, receiver)
+
+
+@primitive("UnboundMethod#bind_call")
+def bind_call(
+    world: World, self: RMethod, receiver: Value, *arguments: Value, keywords: bool, block: Block | None
+) -> Value:
+    return call(world, bind(world, self, receiver), *arguments, keywords=keywords, block=block)
+
+
+@primitive("Method#receiver")
+def receiver_of(world: World, self: RMethod) -> Value:
+    return self.receiver
+
+
+@primitive("Method#name", "UnboundMethod#name")
+def name_of(world: World, self: RMethod) -> Value:
+    return symbol(self.method.name)
+
+
+@primitive("Method#original_name", "UnboundMethod#original_name")
+def original_name(world: World, self: RMethod) -> Value:
+    if not _is_programs(self.method):
+        raise Unsupported("the original name of a core method")
+    return symbol(self.method.source.name)
+
+
+@primitive("Method#owner", "UnboundMethod#owner")
+def owner_of(world: World, self: RMethod) -> Value:
+    """A class that only changes a method's visibility counts as its owner."""
+    for _, module in stops(self.origin):
+        entry = module.methods.get(self.method.name)
+        if module is self.method.owner or (entry and entry.inherits and entry.visibility is self.method.visibility):
+            return module
+    return self.method.owner
+
+
+@primitive("Method#super_method", "UnboundMethod#super_method")
+def super_method(world: World, self: RMethod) -> Value:
+    method = find_super(self.origin, self.method)
+    return method and RMethod(world, method, self.origin, self.receiver)
+
+
+@primitive("Method#==", "Method#eql?", "UnboundMethod#==", "UnboundMethod#eql?")
+def is_equal(world: World, self: RMethod, other: Value) -> Value:
+    if not isinstance(other, RMethod) or not identical(self.receiver, other.receiver):
+        return False
+    mine, theirs = self.method.source, other.method.source
+    if mine.name != theirs.name and not (_is_programs(mine) or _is_programs(theirs)):
+        raise Unsupported("comparing two core methods")
+    return mine.body is theirs.body and mine.owner is theirs.owner
+
+
+def _is_programs(method: Method) -> bool:
+    body = method.body
+    return isinstance(body, Closure | Reader | Writer) or (isinstance(body, Bytecode) and body.nesting is not None)
+
+
+@primitive("Method#arity", "UnboundMethod#arity")
+def arity_of(world: World, self: RMethod) -> Value:
+    body = self.method.body
+    if isinstance(body, Reader | Writer):
+        return int(isinstance(body, Writer))
+    if isinstance(body, Closure):
+        function = body.proc.block.context.function
+        return proc_arity(world, body.proc) if function.in_prelude else arity(function, True)
+    if isinstance(body, Bytecode) and body.nesting is not None:
+        return arity(body.function, True)
+    core = core_method(self.method.source)
+    if core is None:
+        raise Unsupported(f"the arity of {self.method.name}")
+    return core.arity
+
+
+@primitive("Method#parameters", "UnboundMethod#parameters")
+def parameters_of(world: World, self: RMethod) -> Value:
+    body = self.method.body
+    if isinstance(body, Reader | Writer):
+        return world.array([world.array([symbol("req")])] * isinstance(body, Writer))
+    return describe_parameters(world, _function(self.method), True)
+
+
+@primitive("Method#source_location", "UnboundMethod#source_location")
+def location_of(world: World, self: RMethod) -> Value:
+    return source_location(world, _function(self.method))
+
+
+def _function(method: Method) -> Function:
+    if isinstance(method.body, Closure):
+        return method.body.proc.block.context.function
+    if isinstance(method.body, Bytecode):
+        return method.body.function
+    raise Unsupported(f"looking inside the method {method.name}")
+
+
+@primitive("Kernel#__method__")
+def current_method(world: World, self: Value) -> Value:
+    method = world.frame.context.method
+    return method and symbol(method.source.name)
+
+
+@primitive("Kernel#__callee__")
+def current_callee(world: World, self: Value) -> Value:
+    method = world.frame.context.method
+    return method and symbol(method.name)

@@ -1,0 +1,210 @@
+"""What every object has: an identity, a class, instance variables, and copies."""
+
+from refjit.model.calls import call_builtin, invoke, read_ivar, write_ivar
+from refjit.model.core.coercion import name_argument
+from refjit.model.core.keys import hash_code
+from refjit.model.dispatch import is_primitive
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.hierarchy import allocate, copy_members, singleton_class
+from refjit.model.identity import identical, is_immediate
+from refjit.model.lookup import find_method
+from refjit.model.modules import Primitive, RModule
+from refjit.model.registry import primitive
+from refjit.model.values import ABSENT, RObject, Symbol, Value, symbol, truthy
+from refjit.model.world import World, ivars_of
+
+
+@primitive("BasicObject#==", "Module#==", "Kernel#eql?")
+@primitive("BasicObject#equal?")
+def is_identical(world: World, self: Value, other: Value) -> Value:
+    return identical(self, other)
+
+
+@primitive("BasicObject#!")
+def negate(world: World, self: Value) -> Value:
+    return not truthy(self)
+
+
+@primitive("BasicObject#!=")
+def is_unequal(world: World, self: Value, other: Value) -> Value:
+    equal = find_method(world.class_of(self), "==")
+    plain = not isinstance(self, RObject) and not isinstance(other, RObject)  # no `==` on these calls back
+    if equal and isinstance(equal.body, Primitive) and (plain or is_primitive(equal, "BasicObject#==")):
+        return not truthy(invoke(world, equal, self, [other]))
+    return call_builtin(world, self, "__unequal", other)
+
+
+@primitive("Kernel#nil?")
+def is_nil(world: World, self: Value) -> Value:
+    return False
+
+
+@primitive("Kernel#itself")
+def itself(world: World, self: Value) -> Value:
+    return self
+
+
+@primitive("Kernel#object_id", "BasicObject#__id__")
+def object_id(world: World, self: Value) -> Value:
+    if isinstance(self, RObject):
+        return world.number(self)
+    if self is None or isinstance(self, bool):
+        return {None: 4, True: 20, False: 0}[self]
+    if isinstance(self, int) and is_immediate(self):
+        return 2 * self + 1
+    raise Unsupported(f"the object_id of this {world.class_of(self).name}")
+
+
+@primitive("Kernel#hash")
+def identity_hash(world: World, self: Value) -> Value:
+    return world.number(self) if isinstance(self, RObject) else hash_code(world, self)
+
+
+@primitive("Kernel#class")
+def class_of(world: World, self: Value) -> Value:
+    return world.class_of(self).real
+
+
+@primitive("Kernel#singleton_class", "BasicObject#__open_singleton")
+def singleton_class_of(world: World, self: Value) -> Value:
+    return singleton_class(world, self)
+
+
+def _module(value: Value) -> RModule:
+    if not isinstance(value, RModule):
+        raise GuestError("TypeError", "class or module required")
+    return value
+
+
+@primitive("Kernel#is_a?", "Kernel#kind_of?")
+def is_a(world: World, self: Value, module: Value) -> Value:
+    return _module(module) in world.class_of(self).ancestors
+
+
+@primitive("Kernel#instance_of?")
+def is_instance_of(world: World, self: Value, module: Value) -> Value:
+    return _module(module) is world.class_of(self).real
+
+
+@primitive("Kernel#to_s")
+def to_s(world: World, self: Value) -> Value:
+    return tag(world, self)
+
+
+@primitive("Kernel#__tag")
+def tag(world: World, self: Value, rest: Value = None) -> Value:
+    if not isinstance(self, RObject):
+        raise Unsupported(f"the address of a {world.class_of(self).name}")
+    return world.string(world.tag(self, "" if rest is None else name_argument(world, rest)))
+
+
+@primitive("main.to_s", "main.inspect")
+def main_to_s(world: World, self: Value) -> Value:
+    return world.string("main")
+
+
+@primitive("Kernel#freeze", "Module#freeze")
+def freeze(world: World, self: Value) -> Value:
+    if isinstance(self, RObject):
+        world.freeze(self)
+    return self
+
+
+@primitive("Kernel#frozen?")
+def is_frozen(world: World, self: Value) -> Value:
+    if isinstance(self, RModule) and self.attached is not None and self.attached.frozen:
+        return True
+    return not isinstance(self, RObject) or self.frozen
+
+
+@primitive("Kernel#__check_frozen")
+def check_frozen(world: World, self: Value) -> Value:
+    if is_frozen(world, self):
+        raise world.frozen_error(self)
+    return self
+
+
+def _ivar_name(world: World, holder: Value, value: Value) -> str:
+    name = name_argument(world, value)
+    if not (name.startswith("@") and is_name(name[1:])):
+        message = f"'{name}' is not allowed as an instance variable name"
+        raise GuestError("NameError", message, name=value, receiver=holder)
+    return name
+
+
+def is_name(text: str) -> bool:
+    """Whether it is spelled like a local variable or a constant. Ruby counts all beyond ASCII as letters."""
+    return "".join(character if character.isascii() else "a" for character in text).isidentifier()
+
+
+@primitive("Kernel#instance_variable_get")
+def get_ivar(world: World, self: Value, name: Value) -> Value:
+    return read_ivar(world, self, _ivar_name(world, self, name))
+
+
+@primitive("Kernel#instance_variable_set")
+def set_ivar(world: World, self: Value, name: Value, value: Value) -> Value:
+    return write_ivar(world, self, _ivar_name(world, self, name), value)
+
+
+@primitive("Kernel#instance_variable_defined?")
+def has_ivar(world: World, self: Value, name: Value) -> Value:
+    ivar = _ivar_name(world, self, name)
+    return isinstance(self, RObject) and world.get_ivar(self, ivar) is not ABSENT
+
+
+@primitive("Kernel#remove_instance_variable")
+def remove_ivar(world: World, self: Value, name: Value) -> Value:
+    ivar = _ivar_name(world, self, name)
+    check_frozen(world, self)
+    assert isinstance(self, RObject)
+    if world.get_ivar(self, ivar) is ABSENT:
+        message = f"instance variable {ivar} not defined for {world.tag(self)}"
+        raise GuestError("NameError", message, name=symbol(ivar), receiver=self)
+    return world.remove_ivar(self, ivar)
+
+
+@primitive("Kernel#instance_variables")
+def ivar_names(world: World, self: Value) -> Value:
+    names = ivars_of(self) if isinstance(self, RObject) else {}
+    return world.array(symbol(name) for name in names if not name.startswith(("%", "@@")))
+
+
+@primitive("BasicObject#__field")
+def get_field(world: World, self: Value, name: Symbol) -> Value:
+    """The prelude's way to an ivar that the program cannot see."""
+    return read_ivar(world, self, f"%{name.name}")
+
+
+@primitive("BasicObject#__set_field")
+def set_field(world: World, self: Value, name: Symbol, value: Value) -> Value:
+    return write_ivar(world, self, f"%{name.name}", value)
+
+
+@primitive("BasicObject#__field?")
+def has_field(world: World, self: RObject, name: Symbol) -> Value:
+    return world.get_ivar(self, f"%{name.name}") is not ABSENT
+
+
+@primitive("Kernel#__copy")
+def copy(world: World, self: Value, with_singleton: bool) -> Value:
+    """What `dup` and `clone` hand to `initialize_copy`; nil for a value that is its own copy."""
+    if not isinstance(self, RObject):
+        return None
+    if isinstance(self, RModule):
+        raise Unsupported("copying a class or a module")
+    duplicate = allocate(world, self.cls.real)
+    for name, value in ivars_of(self).items():
+        world.set_ivar(duplicate, name, value)
+    if with_singleton and self.cls.attached is self:
+        copy_members(self.cls, singleton_class(world, duplicate))
+    return duplicate
+
+
+@primitive("Kernel#initialize_copy")
+def initialize_copy(world: World, self: Value, original: Value) -> Value:
+    if not identical(self, original):
+        check_frozen(world, self)
+        if world.class_of(self).real is not world.class_of(original).real:
+            raise GuestError("TypeError", "initialize_copy should take same class object")
+    return self

@@ -1,0 +1,153 @@
+"""Procs, and what they share with Method objects: describing parameters."""
+
+from refjit.model.bytecode import Function
+from refjit.model.calls import call_block, read_ivar
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.frames import Block
+from refjit.model.modules import RModule
+from refjit.model.registry import primitive
+from refjit.model.values import RProc, Value, symbol
+from refjit.model.world import World, ivars_of
+
+
+def required_block(block: Block | None) -> Block:
+    if block is None:
+        raise GuestError("ArgumentError", "tried to create Proc object without a block")
+    return block
+
+
+def make_lambda(world: World, block: Block) -> RProc:
+    source = block.context
+    return world.proc(Block(world.context(source.function, source.nesting, source.method, True), block.outer))
+
+
+def _rewrap(world: World, cls: RModule, block: Block) -> RProc:
+    proc = RProc(cls)
+    proc.block = Block(block.context, world.store.capture(block.outer), proc)
+    return proc
+
+
+@primitive("Kernel#block_given?")
+def is_block_given(world: World, self: Value) -> Value:
+    return world.frame.home().block is not None
+
+
+@primitive("Kernel#proc")
+def proc(world: World, self: Value, *, block: Block | None) -> Value:
+    return world.proc(required_block(block))
+
+
+@primitive("Proc.__wrap")
+def wrap(world: World, self: RModule, *, block: Block | None) -> Value:
+    block = required_block(block)
+    return block.proc if block.proc is not None and block.proc.cls.real is self else _rewrap(world, self, block)
+
+
+@primitive("Kernel#lambda")
+def lambda_(world: World, self: Value, *, block: Block | None) -> Value:
+    block = required_block(block)
+    if block.proc is not None and block.context.strict:
+        return block.proc
+    if block.proc is not None or block.outer != world.frame:
+        raise GuestError("ArgumentError", "the lambda method requires a literal block")
+    return make_lambda(world, block)
+
+
+@primitive("Proc#call", "Proc#[]", "Proc#===", "Proc#yield")
+def call(world: World, self: RProc, *arguments: Value, keywords: bool, block: Block | None) -> Value:
+    return call_block(world, self.block, list(arguments), keywords, block)
+
+
+@primitive("Proc#to_proc")
+def to_proc(world: World, self: RProc) -> Value:
+    return self
+
+
+@primitive("Proc#lambda?")
+def is_lambda(world: World, self: RProc) -> Value:
+    return self.block.context.strict
+
+
+@primitive("Proc#==", "Proc#eql?")
+def is_equal(world: World, self: RProc, other: Value) -> Value:
+    if not isinstance(other, RProc) or self.block.context is not other.block.context:
+        return False
+    if self is not other and self.block.context.function.in_prelude:
+        raise Unsupported("comparing Procs that the core library made")
+    return self.cls.real is other.cls.real and self.block.outer == other.block.outer
+
+
+@primitive("Proc#__copy")
+def copy(world: World, self: RProc, with_singleton: bool) -> Value:
+    if self.cls.attached is not None:
+        raise Unsupported("copying a Proc that has a singleton class")
+    duplicate = _rewrap(world, self.cls, self.block)
+    for name, value in ivars_of(self).items():
+        world.set_ivar(duplicate, name, value)
+    return duplicate
+
+
+@primitive("Proc#arity")
+def proc_arity(world: World, self: RProc) -> Value:
+    stated = read_ivar(world, self, "%arity")
+    return arity(self.block.context.function, self.block.context.strict) if stated is None else stated
+
+
+def arity(function: Function, strict: bool) -> int:
+    parameters = function.parameters
+    least = parameters.required + parameters.post
+    if parameters.rest or (parameters.optional and (strict or least)):
+        return -least - 1 - bool(parameters.required_keywords)
+    if parameters.required_keywords:
+        return least + 1
+    return -least - 1 if strict and (parameters.keywords or parameters.keyword_rest) else least
+
+
+@primitive("Proc#parameters")
+def proc_parameters(world: World, self: RProc) -> Value:
+    return describe_parameters(world, self.block.context.function, self.block.context.strict)
+
+
+def describe_parameters(world: World, function: Function, strict: bool) -> Value:
+    if function.in_prelude:
+        raise Unsupported("the parameters of a core method")
+    shape = function.parameters
+    required = "req" if strict else "opt"
+    kinds = [required] * shape.required + ["opt"] * shape.optional + ["rest"] * shape.rest + [required] * shape.post
+    kinds += ["keyreq" if name in shape.required_keywords else "key" for name in shape.keywords]
+    kinds += ["keyrest"] * shape.keyword_rest
+    pairs = list(zip(kinds, function.local_names[1:], strict=False))
+    keywords = sorted((pair for pair in pairs if pair[0] in ("keyreq", "key")), key=lambda pair: pair[0] == "key")
+    start = len(pairs) - len(keywords) - shape.keyword_rest
+    pairs[start : start + len(keywords)] = keywords
+    pairs += [("nokey", "%(")] * shape.refuses_keywords
+    pairs += [("block", shape.block_name)] if shape.block_name else []
+    return world.array(world.array(map(symbol, (kind, *_shown_name(name)))) for kind, name in pairs)
+
+
+def _shown_name(name: str) -> list[str]:
+    if name.startswith("%("):
+        return []
+    if name.startswith("%") and name not in ("%*", "%**"):
+        raise Unsupported("the name of an implicit or repeated parameter")
+    return [name.removeprefix("%")]
+
+
+@primitive("Proc#source_location")
+def proc_location(world: World, self: RProc) -> Value:
+    return source_location(world, self.block.context.function)
+
+
+def source_location(world: World, function: Function) -> Value:
+    if function.in_prelude:
+        raise Unsupported("the source of a core method")
+    return world.array([world.string(function.position.file), function.position.line])
+
+
+@primitive("Proc#to_s", "Proc#inspect")
+def to_s(world: World, self: RProc) -> Value:
+    context = self.block.context
+    if context.function.in_prelude:
+        raise Unsupported("inspecting a Proc that the core library made")
+    position = context.function.position
+    return world.string(world.tag(self, f" {position.file}:{position.line}{' (lambda)' * context.strict}"))

@@ -1,0 +1,97 @@
+"""TracePoint, for `:call` and `:return`.
+
+While any is enabled, the interpreter puts a frame of `TracePoint.__report` on top of each method frame that starts or
+ends. That frame calls the blocks, and then lets the method go on as it was about to.
+"""
+
+from refjit.model.bytecode import SELF, Branch, Call, Function, Test
+from refjit.model.calls import read_ivar
+from refjit.model.errors import Unsupported
+from refjit.model.frames import Frame
+from refjit.model.registry import primitive
+from refjit.model.unwinding import Unwinding, abandon_frame, unwind
+from refjit.model.values import ABSENT, TRANSFERRED, RArray, RObject, Value, symbol
+from refjit.model.world import World
+
+
+@primitive("TracePoint.__blank")
+def blank(world: World, self: Value) -> Value:
+    return RObject(world.classes["TracePoint"])
+
+
+@primitive("TracePoint.__enabled")
+def enabled(world: World, self: Value) -> Value:
+    """The latest first."""
+    return read_ivar(world, world.globals, "%tracers") or world.array([])
+
+
+@primitive("TracePoint.__set_enabled")
+def set_enabled(world: World, self: Value, tracers: RArray) -> Value:
+    world.set_ivar(world.globals, "%tracers", tracers)
+    _update(world)
+    if world.tracing:
+        world.events.tracing_started()
+    return None
+
+
+def _update(world: World) -> None:
+    tracers = read_ivar(world, world.globals, "%tracers")
+    world.tracing = (isinstance(tracers, RArray) and len(tracers.items) > 0) or current_event(world, None) is not None
+
+
+@primitive("TracePoint.__event")
+def current_event(world: World, self: Value) -> Value:
+    return read_ivar(world, world.globals, "%reporting")
+
+
+@primitive("TracePoint.__begin_report")
+def begin_report(world: World, self: Value, outcome: Value) -> Value:
+    frame = world.frame.caller
+    assert frame is not None and frame.context.method is not None
+    function, method = frame.context.function, frame.context.method
+    if outcome is None and _defaults_call(function, frame):
+        raise Unsupported("tracing a method whose default arguments make calls")
+    returns = isinstance(outcome, Unwinding) and outcome.depth == frame.depth
+    event: dict[str, Value] = {
+        "event": symbol("call" if outcome is None else "return"),
+        "method_id": symbol(method.source.name),
+        "callee_id": symbol(method.name),
+        "defined_class": method.source.owner,
+        "self": frame.slots[SELF],
+    }
+    if outcome is None and not function.in_prelude:
+        event["lineno"] = function.position.line
+    if not function.in_prelude:
+        event["path"] = world.string(function.position.file)
+    if isinstance(outcome, Unwinding) and (returns or outcome.depth is None):
+        event["return_value"] = outcome.value if returns else None
+    entries = world.hash({symbol(key): (symbol(key), value) for key, value in event.items()})
+    world.set_ivar(world.globals, "%reporting", entries)
+    return entries
+
+
+def _defaults_call(function: Function, frame: Frame) -> bool:
+    """CRuby reports a call once its defaults have run, which is later than here."""
+    return any(
+        isinstance(test, Branch)
+        and test.test is Test.ABSENT
+        and frame.slots[test.src] is ABSENT
+        and any(isinstance(instruction, Call) for instruction in function.code[pc : test.target])
+        for pc, test in enumerate(function.code)
+    )
+
+
+@primitive("TracePoint.__end_report")
+def end_report(world: World, self: Value) -> Value:
+    world.set_ivar(world.globals, "%reporting", None)
+    _update(world)
+    return None
+
+
+@primitive("TracePoint.__resume")
+def resume(world: World, self: Value, outcome: Value) -> Value:
+    assert world.frame.caller is not None
+    world.frame = world.frame.caller
+    if isinstance(outcome, Unwinding) and abandon_frame(world, outcome):
+        unwind(world, outcome)
+    return TRANSFERRED

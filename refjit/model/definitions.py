@@ -1,0 +1,112 @@
+"""`def`, `alias`, `undef` and changes of visibility: where each lands, and the hooks that hear of it."""
+
+from attrs import evolve
+
+from refjit.model.bytecode import SELF, Function, FunctionKind
+from refjit.model.dispatch import Hook, run_hooks
+from refjit.model.errors import GuestError
+from refjit.model.frames import Frame
+from refjit.model.hierarchy import modify_module, set_definition, singleton_class
+from refjit.model.lookup import find_method
+from refjit.model.modules import Body, Bytecode, Definition, Method, Nesting, RModule, Visibility
+from refjit.model.values import ABSENT, Value, symbol
+from refjit.model.world import World
+
+_ALWAYS_PRIVATE = ("initialize", "initialize_copy", "initialize_clone", "initialize_dup", "respond_to_missing?")
+
+
+def definee(world: World) -> RModule:
+    """Where a `def` in the innermost frame defines."""
+    nesting = world.frame.context.nesting
+    if nesting.defines_on_self:
+        return singleton_class(world, world.frame.slots[SELF])
+    return nesting.definee or nesting.module
+
+
+def open_scope(frame: Frame) -> Nesting | None:
+    """The scope whose default visibility applies in the frame. A method's body has none."""
+    home, nesting = frame.home().context, frame.context.nesting
+    return None if home.function.kind is FunctionKind.METHOD and home.nesting is nesting else nesting
+
+
+def define_function(world: World, function: Function, target: Value) -> Value:
+    """`def target.name`, or a plain `def` if `target` is ABSENT."""
+    outside = world.frame.context.nesting
+    inner_definee = definee(world) if outside.defines_on_self else outside.definee
+    nesting = world.nesting(Nesting(outside.module, outside.parent, outside.refiners, inner_definee), None)
+    body = Bytecode(lambda: function, nesting)
+    if target is ABSENT:
+        hooks = add_method(world, definee(world), function.name, body, open_scope(world.frame))
+    else:
+        hooks = add_method(world, singleton_class(world, target), function.name, body, None)
+    return run_hooks(world, symbol(function.name), *hooks)
+
+
+def add_method(world: World, module: RModule, name: str, body: Body, scope: Nesting | None) -> list[Hook]:
+    hooks = [add_definition(world, module, name, Definition(body, scope.visibility if scope else Visibility.PUBLIC))]
+    if scope and scope.module_function:
+        hooks.append(add_definition(world, module.cls, name, Definition(body)))
+    return hooks
+
+
+def add_definition(world: World, module: RModule, name: str, definition: Definition) -> Hook:
+    if name in _ALWAYS_PRIVATE and module.attached is None:
+        definition = evolve(definition, visibility=Visibility.PRIVATE)
+    set_definition(world, module, name, definition)
+    return _hook(module, "added", name)
+
+
+def _hook(module: RModule, event: str, name: str) -> Hook:
+    if module.attached is not None:
+        return module.attached, f"singleton_method_{event}", symbol(name)
+    return module, f"method_{event}", symbol(name)
+
+
+def existing_method(world: World, module: RModule, name: str, or_objects: bool = False) -> Method:
+    """With `or_objects`, a module that is no class may speak of Object's methods too."""
+    method = find_method(module, name)
+    if method is None and module.target is not None:
+        method = find_method(module.target, name)
+    if method is None and or_objects and not module.is_class:
+        method = find_method(world.classes["Object"], name)
+    if method is None:
+        raise undefined_method(world, module, name)
+    return method
+
+
+def undefined_method(world: World, module: RModule, name: str) -> GuestError:
+    message = f"undefined method '{name}' for {'class' if module.is_class else 'module'} '{world.name_of(module)}'"
+    return GuestError("NameError", message, name=symbol(name), receiver=module)
+
+
+def alias_method(world: World, module: RModule, new: str, old: str) -> Hook:
+    modify_module(world, module)
+    method = existing_method(world, module, old, or_objects=True)
+    return add_definition(world, module, new, Definition(method.body, method.visibility, method.source))
+
+
+def undefine_method(world: World, module: RModule, name: str) -> Hook:
+    modify_module(world, module)
+    if find_method(module, name) is None:
+        raise undefined_method(world, module.attached if isinstance(module.attached, RModule) else module, name)
+    set_definition(world, module, name, Definition(None))
+    return _hook(module, "undefined", name)
+
+
+def remove_method(world: World, module: RModule, name: str) -> Hook:
+    modify_module(world, module)
+    entry = module.methods.get(name)
+    if entry is None or not (entry.body or entry.inherits):
+        message = f"method '{name}' not defined in {world.name_of(module)}"
+        raise GuestError("NameError", message, name=symbol(name), receiver=module)
+    set_definition(world, module, name, None)
+    return _hook(module, "removed", name)
+
+
+def set_visibility(world: World, module: RModule, name: str, visibility: Visibility) -> None:
+    modify_module(world, module)
+    entry = module.methods.get(name)
+    if entry is not None and (entry.body or entry.inherits):
+        set_definition(world, module, name, evolve(entry, visibility=visibility))
+    elif existing_method(world, module, name, or_objects=True).visibility is not visibility:
+        set_definition(world, module, name, Definition(None, visibility, inherits=True))

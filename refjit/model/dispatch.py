@@ -1,0 +1,129 @@
+"""Calls off the plain path: by name, to methods that are not public, to `method_missing`, and to hooks."""
+
+from typing import TypeAlias
+
+from refjit.model.bytecode import SELF, Lookup
+from refjit.model.calls import call_builtin, invoke
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.frames import Block
+from refjit.model.lookup import find_method
+from refjit.model.modules import Lacking, Method, Primitive, RModule, Visibility
+from refjit.model.values import RObject, Value, symbol
+from refjit.model.world import World
+
+Hook: TypeAlias = tuple[Value, str, Value]  # a receiver, a method such as `inherited`, and its argument
+
+# Why a call failed, as `method_missing` will say it.
+COMPLAINTS = {
+    "undefined": "undefined method '{}' for",
+    "bare": "undefined local variable or method '{}' for",
+    "private": "private method '{}' called for",
+    "protected": "protected method '{}' called for",
+    "super": "super: no superclass method '{}' for",
+}
+
+
+def call_method(
+    world: World,
+    receiver: Value,
+    name: str,
+    arguments: list[Value],
+    keywords: bool = False,
+    block: Block | None = None,
+) -> Value:
+    """A call as the core library makes it, which reaches private methods too."""
+    method = find_method(world.class_of(receiver), name)
+    return call_found(world, method, Lookup.SELF, receiver, name, arguments, keywords, block)
+
+
+def call_found(
+    world: World,
+    method: Method | None,
+    lookup: Lookup,
+    receiver: Value,
+    name: str,
+    arguments: list[Value],
+    keywords: bool,
+    block: Block | None,
+) -> Value:
+    """Calls what a lookup found if its visibility allows that, and `method_missing` if not."""
+    if method is not None:
+        if lookup is not Lookup.PUBLIC or is_callable(world, method):
+            return invoke(world, method, receiver, arguments, keywords, block)
+        reason = method.visibility.name.lower()
+    elif lookup is Lookup.SUPER:
+        reason, name = "super", _super_name(world, receiver)
+    elif lookup is Lookup.BUILTIN:
+        raise Unsupported(f"{name.removeprefix('__')} of {describe_receiver(world, receiver)}")
+    else:
+        reason = "bare" if lookup is Lookup.BARE else "undefined"
+    return call_missing(world, reason, receiver, name, arguments, keywords, block)
+
+
+def is_callable(world: World, method: Method) -> bool:
+    """Whether the innermost frame may call the method on an explicit receiver."""
+    if method.visibility is Visibility.PROTECTED:
+        return (method.owner.target or method.owner) in world.class_of(world.frame.slots[SELF]).ancestors
+    return method.visibility is Visibility.PUBLIC
+
+
+def _super_name(world: World, receiver: Value) -> str:
+    current = world.frame.context.method
+    if current is None:
+        raise GuestError("RuntimeError", "super called outside of method")
+    owner = current.source.owner
+    if owner.is_class and owner not in world.class_of(receiver).ancestors:
+        raise Unsupported("super with a self of another class")
+    return current.source.name
+
+
+def call_missing(
+    world: World, reason: str, receiver: Value, name: str, arguments: list[Value], keywords: bool, block: Block | None
+) -> Value:
+    handler = find_method(world.class_of(receiver), "method_missing")
+    if handler is None or is_primitive(handler, "BasicObject#method_missing"):
+        raise no_method_error(world, reason, receiver, name, arguments)
+    world.set_ivar(world.globals, "%missing", symbol(reason))
+    return invoke(world, handler, receiver, [symbol(name), *arguments], keywords, block)
+
+
+def no_method_error(world: World, reason: str, receiver: Value, name: str, arguments: list[Value]) -> GuestError:
+    message = f"{COMPLAINTS[reason].format(name)} {describe_receiver(world, receiver)}"
+    class_name = "NameError" if reason == "bare" else "NoMethodError"
+    return GuestError(class_name, message, name=symbol(name), receiver=receiver, args=world.array(arguments))
+
+
+def describe_receiver(world: World, value: Value) -> str:
+    if value is None or isinstance(value, bool):
+        return "nil" if value is None else str(value).lower()
+    if value is world.main:
+        return "main"
+    if isinstance(value, RModule):
+        return f"{'class' if value.is_class else 'module'} {_shown_name(world, value)}"
+    if isinstance(value, RObject) and value.cls.attached is value:
+        return world.tag(value)
+    return f"an instance of {_shown_name(world, world.class_of(value))}"
+
+
+def _shown_name(world: World, module: RModule) -> str:
+    if not is_primitive(find_method(module.cls, "name"), "Module#name"):
+        raise Unsupported("an error message about a class that redefines name")
+    return world.name_of(module)
+
+
+def is_primitive(method: Method | None, label: str) -> bool:
+    return method is not None and isinstance(method.body, Primitive) and method.body.label == label
+
+
+def run_hooks(world: World, result: Value, *hooks: Hook) -> Value:
+    """Calls, in order, those hooks that the program has defined, and then gives `result`."""
+    calls = [
+        world.array([receiver, symbol(name), argument])
+        for receiver, name, argument in hooks
+        if not _is_idle(find_method(world.class_of(receiver), name))
+    ]
+    return call_builtin(world, world.main, "__run_hooks", result, world.array(calls)) if calls else result
+
+
+def _is_idle(hook: Method | None) -> bool:
+    return is_primitive(hook, "Class#inherited") or (hook is not None and isinstance(hook.body, Lacking))

@@ -1,0 +1,164 @@
+"""Making classes and changing their ancestors and method tables: every event that can change a method lookup."""
+
+from collections.abc import Callable, Iterator
+
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.modules import Definition, RModule
+from refjit.model.values import RArray, RHash, RObject, RRange, RString, Value
+from refjit.model.world import World
+
+_EMPTY: dict[type[RObject], Callable[[RModule], RObject]] = {
+    RArray: lambda cls: RArray(cls, []),
+    RHash: lambda cls: RHash(cls, {}),
+    RRange: lambda cls: RRange(cls, None, None, False),
+    RString: lambda cls: RString(cls, ""),
+}
+
+
+def attach_singleton(owner: RObject, superclass: RModule, class_class: RModule) -> RModule:
+    singleton = RModule(class_class, None, superclass, True)
+    singleton.attached = owner
+    singleton.frozen = owner.frozen
+    singleton.ivar_indices = owner.cls.ivar_indices
+    owner.cls = singleton
+    return singleton
+
+
+def new_class(world: World, superclass: RModule) -> RModule:
+    cls = RModule(world.classes["Class"], None, superclass, True)
+    attach_singleton(cls, superclass.cls, world.classes["Class"])
+    return cls
+
+
+def set_superclass(cls: RModule, superclass: RModule) -> None:
+    """Completes a class that `allocate` has only just made."""
+    cls.instance_type = superclass.instance_type
+    for module, parent in (cls, superclass), (cls.cls, superclass.cls):
+        if module.superclass is not None:
+            module.superclass.dependents.remove(module)
+        module.superclass = parent
+        module.ancestors = list(_ancestors(module))
+        module.found.clear()
+        parent.dependents.append(module)
+
+
+def new_module(world: World, kind: RModule) -> RModule:
+    """`kind` is Module or a subclass of it."""
+    module = RModule(kind, None, None, False)
+    attach_singleton(module, kind, world.classes["Class"])
+    return module
+
+
+def allocate(world: World, cls: RModule) -> RObject:
+    """An instance that is yet to be initialized."""
+    kind = cls.instance_type
+    if cls.attached is not None:
+        raise GuestError("TypeError", "can't create instance of singleton class")
+    if kind is RObject:
+        return RObject(cls)
+    if kind is RModule:
+        module = new_module(world, cls)
+        module.is_class = cls is world.classes["Class"]
+        return module
+    if kind is None:
+        raise GuestError("TypeError", f"allocator undefined for {world.name_of(cls)}")
+    return _EMPTY[kind](cls)
+
+
+def singleton_class(world: World, value: Value) -> RModule:
+    if value is None or isinstance(value, bool):
+        return world.class_of(value)
+    if not isinstance(value, RObject):
+        raise GuestError("TypeError", "can't define singleton")
+    if value.cls.attached is not value:
+        if isinstance(value, RModule):
+            raise Unsupported("the singleton class of a singleton class")
+        world.log(value)
+        attach_singleton(value, value.cls, world.classes["Class"])
+        world.store.header_changed(value)
+    return value.cls
+
+
+def modify_module(world: World, module: RModule) -> None:
+    """A singleton class is as frozen as its object."""
+    if module.attached is not None and module.attached.frozen:
+        raise world.frozen_error(module.attached)
+    world.modify(module)
+
+
+def set_definition(world: World, module: RModule, name: str, definition: Definition | None) -> None:
+    """Adds, replaces or, given None, removes an entry of a method table."""
+    modify_module(world, module)
+    if definition is None:
+        del module.methods[name]
+    else:
+        module.methods[name] = definition
+    module.edited[name] = None
+    for affected in descendants(module):
+        affected.found.pop(name, None)
+    world.events.methods_changed()
+
+
+def copy_members(source: RModule, copy: RModule) -> None:
+    """Gives a new singleton class the methods, modules and constants of another."""
+    copy.methods = dict(source.methods)
+    copy.edited = dict(source.edited)
+    copy.constants = dict(source.constants)
+    copy.mixins = [copy if module is source else module for module in source.mixins]
+    copy.ancestors = list(_ancestors(copy))
+    for module in copy.mixins:
+        if module is not copy:
+            module.dependents.append(copy)
+
+
+def descendants(module: RModule) -> Iterator[RModule]:
+    """The module, and all that have it as an ancestor."""
+    seen = {module}
+    pending = [module]
+    while pending:
+        yield (current := pending.pop())
+        for dependent in current.dependents:
+            if dependent not in seen:
+                seen.add(dependent)
+                pending.append(dependent)
+
+
+def mix_in(world: World, host: RModule, module: RModule, prepend: bool) -> None:
+    modify_module(world, host)
+    if host in module.mixins:
+        raise GuestError("ArgumentError", f"cyclic {'prepend' if prepend else 'include'} detected")
+    includers = [] if host.is_class else [user for user in host.dependents if host in user.mixins]
+    for user in (host, *includers):
+        world.log(user)
+        _insert(user, host, module, prepend)
+    for affected in descendants(host):
+        affected.found.clear()
+        affected.ancestors = list(_ancestors(affected))
+    world.events.methods_changed()
+    for name in dict.fromkeys(name for mixin in module.mixins for name in mixin.constants):
+        world.events.constant_changed(name)
+
+
+def _insert(user: RModule, host: RModule, module: RModule, prepend: bool) -> None:
+    """Puts the module's own chain before or after `host` in the chain of `user`, skipping what is there already."""
+    chain = user.mixins
+    inherited = [] if prepend or user.superclass is None else user.superclass.ancestors
+    if not prepend:
+        position = chain.index(host) + 1
+    else:
+        position = 0 if user is host else min(chain.index(mixin) for mixin in host.mixins if mixin in chain)
+    for mixin in module.mixins:
+        if mixin in chain:
+            if prepend and chain.index(mixin) > chain.index(host):
+                raise Unsupported("prepending a module that is already included")
+            position = max(position, chain.index(mixin) + 1)
+        elif mixin not in inherited:
+            chain.insert(position, mixin)
+            mixin.dependents.append(user)
+            position += 1
+
+
+def _ancestors(module: RModule | None) -> Iterator[RModule]:
+    while module is not None:
+        yield from module.mixins
+        module = module.superclass

@@ -1,0 +1,228 @@
+module Kernel
+  def __build_and_raise(arguments, options)
+    options = options.__dup
+    has_cause = options.__key?(:cause)
+    cause = options.__delete(:cause)
+    __raise ArgumentError, "only cause is given with no arguments" if has_cause && arguments.__empty? && options.__empty?
+    exception = __build_exception(arguments, options)
+    if has_cause && !cause.__equal?(exception)
+      __raise TypeError, "exception object expected" unless cause.__equal?(nil) || cause.__is_a?(Exception)
+      __refuse "a cause that has a cause itself" if cause.__field(:cause) && exception.__field(:trace)
+      exception.__set_field(:cause, cause)
+    end
+    exception.__launch
+  end
+
+  def __build_exception(arguments, options)
+    count = arguments.__size + (options.__empty? ? 0 : 1)
+    source = arguments[0]
+    return $! || RuntimeError.__with_message("unhandled exception") if count == 0
+    return RuntimeError.__with_message(source) if count == 1 && source.__is_a?(String)
+    __raise ArgumentError, "wrong number of arguments (given #{count}, expected 0..3)" if count > 3
+    __refuse "raising an object through to_str" if count == 1 && source.__has_method?(:to_str)
+    __raise TypeError, "exception class/object expected" unless source.__converts?(:exception)
+    __refuse "raise with both a message and keywords" if count > arguments.__size && count > 2
+    exception = arguments.__size > 1 ? source.exception(arguments[1]) : source.exception(**options)
+    __raise TypeError, "exception object expected" unless exception.__is_a?(Exception)
+    exception.set_backtrace(arguments[2]) if count == 3
+    exception
+  end
+
+  def exit(status = true)
+    __raise TypeError, "no implicit conversion from nil to integer" if status.__equal?(nil)
+    __refuse "this exit status" unless status.__is_a?(Integer) || status.__equal?(true) || status.__equal?(false)
+    __raise SystemExit.__new(status, "exit")
+  end
+
+  def abort(message = (silent = true; "exit"))
+    __refuse "this message for abort" unless message.__is_a?(String)
+    exception = SystemExit.__new(1, message)
+    exception.__set_field(:report, "#{message.__chomp}\n") unless silent
+    __raise exception
+  end
+end
+
+class Exception
+  # hidden
+  def self.exception(...)
+    __new(...)
+  end
+
+  def self.__with_message(message)
+    exception = __allocate
+    exception.__set_field(:message, message)
+    exception
+  end
+
+  def initialize(*arguments)
+    __set_field(:message, arguments[0])
+    self
+  end
+
+  def exception(message = self)
+    return self if message.__equal?(self)
+    copy = __clone(freeze: false)
+    copy.__set_field(:message, message)
+    copy
+  end
+
+  def to_s
+    message = __field(:message)
+    message.__equal?(nil) ? __class.__to_s : __String(message)
+  end
+
+  def message
+    to_s.__as_string
+  end
+
+  def inspect
+    text = __as_string
+    name = __class.__to_s
+    return name if text.__empty?
+    text.__include?("\n") ? "#<#{name}:#{text.__inspect}>" : "#<#{name}: #{text}>"
+  end
+
+  def ==(other)
+    return true if __equal?(other)
+    unless other.__class.__equal?(__class)
+      __refuse "comparing an exception with one of another class" if other.__converts?(:exception) && !other.__is_a?(Exception)
+      return false
+    end
+    __field(:message).__same_or_equal?(other.__field(:message)) && __backtrace.__same_or_equal?(other.__backtrace)
+  end
+
+  def cause = __field(:cause)
+
+  def backtrace
+    return __field(:backtrace) if __field(:backtrace) || !__field(:trace)
+    lines = __field(:trace).__split("\n")
+    __frozen? ? lines : __set_field(:backtrace, lines)
+  end
+
+  def set_backtrace(lines)
+    lines = [lines] if lines.__is_a?(String)
+    unless lines.__equal?(nil) || (lines.__is_a?(Array) && lines.__all? { |line| line.__is_a?(String) })
+      __raise TypeError, "backtrace must be an Array of String or an Array of Thread::Backtrace::Location"
+    end
+    __set_field(:trace, nil)
+    __set_field(:backtrace, lines)
+  end
+
+  # The error of a primitive, whose message needs the program's own inspect.
+  def __complete_and_raise
+    value = __field(:inspected)
+    shown = value.__unless_recursive(:complete, nil, " ...") { value.__inspected }
+    text = __field(:message)
+    before, hole, after = text.__partition("{}")
+    __set_field(:message, "#{before}#{shown}#{after}")
+    __launch
+  end
+
+  def __end_program
+    __finish(1, __report)
+  rescue Exception
+    __finish(1, "#{$0}: #{__class.__to_s}\n")
+  end
+
+  def __report
+    report = +""
+    exception = self
+    seen = []
+    while exception && !seen.__any? { |other| other.__equal?(exception) }
+      seen << exception
+      report << exception.__report_alone
+      exception = exception.__cause
+    end
+    report
+  end
+
+  def __report_alone
+    place, *callers = __backtrace || []
+    text = message
+    name = __class.__to_s
+    first, newline, rest = text.__partition("\n")
+    heading = text.__empty? ? (__instance_of?(RuntimeError) ? "unhandled exception" : name) : "#{first} (#{name})#{newline}#{rest}"
+    callers = callers.__map { |line| "\tfrom #{line}\n" }
+    if __is_a?(SystemStackError) && callers.__size > 17
+      callers = [*callers.__first(8), "\t ... #{callers.__size - 12} levels...\n", *callers.__last(4)]
+    end
+    "#{place || $0}: #{heading.__chomp}\n#{callers.__join}"
+  end
+
+  def __detail(name, complaint)
+    __raise ArgumentError, complaint unless __field?(name)
+    __field(name)
+  end
+end
+
+class SystemExit
+  def initialize(*arguments)
+    first = arguments[0]
+    given = first.__is_a?(Integer) || first.__equal?(true) || first.__equal?(false)
+    status = given ? arguments.__shift : 0
+    __set_field(:status, status.__equal?(true) ? 0 : status || 1)
+    super(*arguments)
+  end
+
+  def status = __field(:status)
+  def success? = (__field(:status) || 0) == 0
+
+  def __end_program
+    __finish(__field(:status) || 0, __field(:report) || "")
+  end
+end
+
+class NameError
+  def initialize(message = nil, name = nil, receiver: (anonymous = true))
+    __set_field(:name, name)
+    __set_field(:receiver, receiver) unless anonymous
+    super(message)
+  end
+
+  def name = __field(:name)
+  def receiver = __detail(:receiver, "no receiver is available")
+end
+
+class NoMethodError
+  def initialize(message = nil, name = nil, arguments = nil, **options)
+    __set_field(:args, arguments)
+    super(message, name, **options)
+  end
+
+  def args = __field(:args)
+end
+
+class FrozenError
+  def initialize(message = nil, receiver: (anonymous = true))
+    __set_field(:receiver, receiver) unless anonymous
+    super(message)
+  end
+
+  def receiver = __detail(:receiver, "no receiver is available")
+end
+
+class KeyError
+  def initialize(message = nil, receiver: (anonymous = true), key: (keyless = true))
+    __set_field(:receiver, receiver) unless anonymous
+    __set_field(:key, key) unless keyless
+    super(message)
+  end
+
+  def receiver = __detail(:receiver, "no receiver is available")
+  def key = __detail(:key, "no key is available")
+end
+
+class StopIteration
+  def result = __field(:result)
+end
+
+class LocalJumpError
+  def reason = __field(:reason)
+  def exit_value = __field(:exit_value)
+end
+
+class UncaughtThrowError
+  def tag = __field(:tag)
+  def value = __field(:value)
+  def to_s = __field(:message)
+end

@@ -1,0 +1,34 @@
+class Module
+  def initialize(&body)
+    __module_exec(self, &body) if block_given?
+    nil
+  end
+
+  def include(first, *others)
+    __mix([first, *others], :append_features, :included)
+  end
+
+  def prepend(first, *others)
+    __mix([first, *others], :prepend_features, :prepended)
+  end
+
+  def refine(target, &body)
+    __refine(target, &body)
+    __refinements.__find { |refinement| refinement.__target.__equal?(target) }
+  end
+end
+
+class Class
+  # hidden
+  def new(...)
+    object = __allocate
+    object.__send__(:initialize, ...)
+    object
+  end
+
+  def initialize(superclass = Object, &body)
+    __inherit(superclass)
+    __module_exec(self, &body) if block_given?
+    self
+  end
+end

@@ -1,0 +1,148 @@
+class BasicObject
+  # hidden
+  def initialize
+  end
+
+  def __unequal(other)
+    __send__(:==, other) ? false : true
+  end
+
+  def __responds_when_missing?(name, include_all)
+    __send__(:respond_to_missing?, name, include_all) ? true : false
+  end
+
+  # Whether an optional method, such as to_ary, is worth calling.
+  def __converts?(name)
+    return false if __overrides?(:respond_to?) && !__says_it_responds?(name)
+    return true if __has_method?(name)
+    return false if __overrides?(:respond_to_missing?) && !__responds_when_missing?(name, true)
+    __overrides?(:method_missing)
+  end
+
+  def __says_it_responds?(name)
+    __method(:respond_to?).__arity == 1 ? __send__(:respond_to?, name) : __send__(:respond_to?, name, true)
+  end
+
+  # Calls an optional method, and gives nil if the object turns out not to have it.
+  def __try(name, *arguments)
+    return unless __converts?(name)
+    return __send__(name, *arguments) if __has_method?(name) || __overrides?(:respond_to_missing?)
+    begin
+      __send__(name, *arguments)
+    rescue ::NoMethodError => error
+      __raise error unless error.__field(:name).__equal?(name)
+    end
+  end
+
+  def __run_hooks(result, calls)
+    calls.__each { |receiver, name, argument| receiver.__send__(name, argument) }
+    result
+  end
+end
+
+module Kernel
+  def ===(other)
+    __same_or_equal?(other)
+  end
+
+  def <=>(other)
+    0 if __same_or_equal?(other)
+  end
+
+  def tap
+    yield self
+    self
+  end
+
+  def then
+    return __to_enum(:then) unless block_given?
+    yield self
+  end
+  alias yield_self then
+
+  def inspect
+    names = __instance_variables
+    if (chosen = __send__(:instance_variables_to_inspect))
+      __refuse "instance_variables_to_inspect giving no Array" unless chosen.__is_a?(Array)
+      names = names.__select { |name| chosen.__include?(name) }
+    end
+    return __tag if names.__empty?
+    __unless_recursive(:inspect, nil, __tag(" ...")) do
+      __tag(names.__map { |name| " #{name.__name}=#{__instance_variable_get(name).__inspected}" }.__join(","))
+    end
+  end
+
+  def instance_variables_to_inspect
+  end
+
+  def dup
+    return self unless (copy = __copy(false))
+    copy.__send__(:initialize_dup, self)
+    copy
+  end
+
+  def clone(freeze: nil)
+    unless freeze.__equal?(nil) || freeze.__equal?(true) || freeze.__equal?(false)
+      __raise ArgumentError, "unexpected value for freeze: #{freeze.__class}"
+    end
+    unless (copy = __copy(true))
+      __raise ArgumentError, "can't unfreeze #{__class}" if freeze.__equal?(false)
+      return self
+    end
+    if freeze.__equal?(nil)
+      copy.__send__(:initialize_clone, self)
+      freeze = __frozen?
+    else
+      copy.__send__(:initialize_clone, self, freeze: freeze)
+    end
+    freeze ? copy.__freeze : copy
+  end
+
+  def initialize_dup(original)
+    __send__(:initialize_copy, original)
+    self
+  end
+
+  def initialize_clone(original, freeze: nil)
+    __send__(:initialize_copy, original)
+    self
+  end
+
+  def extend(first, *others)
+    __mix([first, *others], :extend_object, :extended)
+  end
+
+  def __mix(modules, action, hook)
+    modules.__each { |mixin| __plain_module(mixin) }
+    modules.__reverse.__each do |mixin|
+      mixin.__send__(action, self)
+      mixin.__send__(hook, self)
+    end
+    self
+  end
+
+  def loop
+    return __to_enum(:loop) unless block_given?
+    begin
+      yield while true
+    rescue StopIteration => stop
+      stop.result
+    end
+  end
+
+  def catch(tag = Object.__allocate)
+    __start_catching(tag)
+    begin
+      yield tag
+    ensure
+      __stop_catching
+    end
+  end
+end
+
+class Binding
+  def __add_local(name, value)
+    __eval("#{name} = nil")
+    __local_variable_set(name, value)
+  end
+end

@@ -1,0 +1,92 @@
+class Proc
+  def self.new(*arguments, **keywords, &block)
+    proc = __wrap(&block)
+    proc.__send__(:initialize, *arguments, **keywords, &block)
+    proc
+  end
+
+  def dup
+    copy = __copy(false)
+    copy.__send__(:initialize_dup, self)
+    copy
+  end
+
+  def clone
+    copy = __copy(true)
+    copy.__send__(:initialize_clone, self)
+    __frozen? ? copy.__freeze : copy
+  end
+
+  def curry(count = nil)
+    stated = __arity
+    least = stated < 0 ? -stated - 1 : stated
+    return __curried(least, []) unless count
+    __refuse "this form of curry" unless count.__is_a?(Integer)
+    __refuse "currying a lambda to another arity" if __lambda? && count != least && (stated >= 0 || count < least)
+    __curried(count, [])
+  end
+
+  def __curried(count, given)
+    return __call(*given) if given.__size >= count
+    if __lambda?
+      ->(*more) { __curried(count, given + more) }.__with_arity(1)
+    else
+      __proc { |*more| __curried(count, given + more) }
+    end
+  end
+
+  def __with_arity(arity)
+    __set_field(:arity, arity)
+    self
+  end
+
+  def >>(other)
+    __compose(self, __callable(other), __lambda?)
+  end
+
+  def <<(other)
+    __compose(__callable(other), self, !other.__is_a?(Proc) || other.__lambda?)
+  end
+
+  def __callable(other)
+    __raise TypeError, "callable object is expected" unless other.__responds?(:call, true)
+    other
+  end
+
+  def __compose(first, second, strict)
+    return ->(*arguments, **keywords, &block) { second.call(first.call(*arguments, **keywords, &block)) } if strict
+    __proc { |*arguments, &block| second.call(first.call(*arguments, &block)) }
+  end
+end
+
+class Method
+  def to_proc
+    target = self
+    ->(*arguments, **keywords, &block) { target.__call(*arguments, **keywords, &block) }.__with_arity(__arity)
+  end
+
+  def curry(count = nil)
+    __to_lambda.__curry(count)
+  end
+
+  def >>(other)
+    __to_lambda.__compose(self, __to_lambda.__callable(other), true)
+  end
+
+  def <<(other)
+    __to_lambda.__compose(__to_lambda.__callable(other), self, true)
+  end
+  alias __to_lambda to_proc
+end
+
+class Symbol
+  def to_proc
+    name = self
+    lambda = ->(*arguments, **keywords, &block) do
+      __raise ArgumentError, "no receiver given" if arguments.__empty? && keywords.__empty?
+      next keywords.__public_send(name, &block) if arguments.__empty?
+      arguments.__shift.__public_send(name, *arguments, **keywords, &block)
+    end
+    lambda.__with_arity(-2)
+  end
+end
