@@ -1,0 +1,103 @@
+"""How numbers, strings and symbols are written out."""
+
+import math
+import re
+import unicodedata
+from decimal import Decimal
+
+from refjit.model.errors import Unsupported
+from refjit.model.values import RString, Symbol, Value
+
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+
+_ESCAPES = dict(zip('"\\#\n\t\r\f\v\b\a\x1b', '"\\#ntrfvbae', strict=True))
+_MAY_NEED_ESCAPE = re.compile(r'["\\]|#(?=[{$@])|[^ -~]')
+_NAME = r"(?:[A-Za-z_]|[^\0-\x7f])(?:\w|[^\0-\x7f])*"
+_OPERATOR = r"\[\]=?|[-+]@?|\*\*?|<=>|<[<=]?|>[>=]?|===?|=~|![=~]?|[/%&|^~`]"
+_GLOBAL = r"""\$(?:[~*$?!@/\\;,.=:<>"&`'+0]|[1-9]\d*|-(?:\w|[^\0-\x7f]))"""
+
+
+def integer_text(number: int, base: int = 10) -> str:
+    if number < 0:
+        return "-" + integer_text(-number, base)
+    if number < base:
+        return DIGITS[number]
+    if base == 10 and number.bit_length() < 2000:  # Python limits the digits that `str` will write
+        return str(number)
+    width = max(1, int(math.log(number, base) / 2))
+    high, low = divmod(number, base**width)
+    return integer_text(high, base) + integer_text(low, base).rjust(width, "0")
+
+
+def float_text(number: float) -> str:
+    """The shortest digits that read back as `number`."""
+    if not math.isfinite(number):
+        return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
+    text = repr(number)
+    if abs(number) >= 1e15 and text.endswith(".0"):  # Ruby turns to an exponent one digit before Python does
+        text = f"{Decimal(text).normalize():e}"
+    mantissa, e, exponent = text.partition("e")
+    return mantissa + ("" if "." in mantissa else ".0") + e + exponent
+
+
+def _is_printable(character: str) -> bool:
+    category = unicodedata.category(character)
+    if category == "Cn":
+        raise Unsupported(f"inspecting U+{ord(character):04X}, which this Python's Unicode tables lack")
+    return category not in ("Cc", "Zl", "Zp")
+
+
+def _quote(text: str, control_format: str | None) -> str:
+    def escape(match: re.Match[str]) -> str:
+        character = match[0]
+        if character in _ESCAPES:
+            return "\\" + _ESCAPES[character]
+        if _is_printable(character):
+            return character
+        if not text.isascii():
+            return f"\\u{ord(character):04X}"
+        if control_format is None:
+            raise Unsupported("inspecting a control character, whose escape depends on the String's encoding")
+        return control_format.format(ord(character))
+
+    return f'"{_MAY_NEED_ESCAPE.sub(escape, text)}"'
+
+
+def inspect_string(text: str) -> str:
+    return _quote(text, None)
+
+
+def quote_symbol(name: str) -> str:
+    return _quote(name, "\\x{:02X}")
+
+
+def _is_bare(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, name, re.ASCII) is not None and all(map(_is_printable, name))
+
+
+def inspect_symbol(name: str) -> str:
+    bare = _is_bare(rf"{_NAME}[?!=]?|(?:@@?|\$){_NAME}|{_OPERATOR}|{_GLOBAL}", name)
+    return ":" + (name if bare else quote_symbol(name))
+
+
+def is_plain_key(name: str) -> bool:
+    """Whether a Hash shows this Symbol key as `name: value`, without quotes."""
+    return _is_bare(rf"{_NAME}[?!]?", name)
+
+
+def inspect_scalar(value: Value) -> str | None:
+    """What the built-in `inspect` gives, or None for a value that is not a scalar."""
+    match value:
+        case None:
+            return "nil"
+        case bool():
+            return "true" if value else "false"
+        case int():
+            return integer_text(value)
+        case float():
+            return float_text(value)
+        case Symbol():
+            return inspect_symbol(value.name)
+        case RString():
+            return inspect_string(value.text)
+    return None

@@ -1,0 +1,252 @@
+"""String: making, growing, comparing and measuring. A String is valid UTF-8, held as a Python `str`."""
+
+from refjit.model.core.coercion import (
+    check_array_size,
+    check_string_size,
+    index_argument,
+    is_programs,
+    may_answer,
+    refuse_conversion,
+    string_argument,
+)
+from refjit.model.core.inspection import inspect_string
+from refjit.model.core.keys import hash_code
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.frames import Block
+from refjit.model.registry import primitive
+from refjit.model.values import ABSENT, RHash, RString, Symbol, Value, symbol
+from refjit.model.world import World, assigned_ivars
+
+
+def rewrite(world: World, string: RString, text: str) -> RString:
+    world.modify(string)
+    check_string_size(len(text))
+    string.text = text
+    return string
+
+
+def interned(world: World, text: str) -> Value:
+    """The one frozen String of this text."""
+    table = world.get_ivar(world.globals, "%interned")
+    if not isinstance(table, RHash):
+        world.set_ivar(world.globals, "%interned", table := world.hash({}))
+    if (key := symbol(text)) not in table.entries:
+        world.freeze(string := world.string(text))
+        world.modify(table, key)
+        table.entries[key] = key, string
+    return table.entries[key][1]
+
+
+def codepoint_text(code: int, onto: str) -> str:
+    """The character for `code`, to go after `onto`. Only text that is already beyond ASCII is known to be UTF-8."""
+    if code >= (128 if onto.isascii() else 0x110000) or code < 0 or 0xD800 <= code < 0xE000:
+        raise Unsupported(f"the codepoint {code}, whose meaning depends on the String's encoding")
+    return chr(code)
+
+
+def order(left: str, right: str) -> int:
+    return (left > right) - (left < right)
+
+
+@primitive("String#initialize")
+def initialize(world: World, self: RString, *source: Value, keywords: bool, block: Block | None) -> Value:
+    if keywords or len(source) > 1:
+        raise Unsupported("String.new with options")
+    return replace(world, self, *source) if source else self
+
+
+@primitive("String#replace")
+@primitive("String#initialize_copy")
+def replace(world: World, self: RString, other: Value) -> Value:
+    world.modify(self)
+    return rewrite(world, self, string_argument(world, other))
+
+
+@primitive("String#clear")
+def clear(world: World, self: RString) -> Value:
+    return rewrite(world, self, "")
+
+
+@primitive("String#to_s", "String#to_str")
+def to_s(world: World, self: RString) -> Value:
+    cls = self.cls.superclass if self.cls.attached else self.cls
+    return self if cls is world.classes["String"] else world.string(self.text)
+
+
+@primitive("String#inspect")
+def inspect(world: World, self: RString) -> Value:
+    return world.string(inspect_string(self.text))
+
+
+@primitive("String#to_sym", "String#intern")
+def to_sym(world: World, self: RString) -> Value:
+    return symbol(self.text)
+
+
+@primitive("String#+@")
+def thawed(world: World, self: RString) -> Value:
+    if self.frozen and self.cls is not world.classes["String"]:
+        raise Unsupported("String#+@ on a frozen instance of a subclass")
+    return world.string(self.text) if self.frozen else self
+
+
+@primitive("String#-@", "String#dedup")
+def deduplicated(world: World, self: RString) -> Value:
+    if self.cls is not world.classes["String"] or assigned_ivars(self):
+        raise Unsupported("String#-@ on a String with a class or variables of its own")
+    return interned(world, self.text)
+
+
+@primitive("String#+")
+def plus(world: World, self: RString, other: Value) -> Value:
+    tail = string_argument(world, other)
+    check_string_size(len(self.text) + len(tail))
+    return world.string(self.text + tail)
+
+
+@primitive("String#*")
+def repeat(world: World, self: RString, times: Value) -> Value:
+    count = index_argument(world, times)
+    if count < 0:
+        raise GuestError("ArgumentError", "negative argument")
+    if len(self.text.encode()) * count >= 1 << 63:
+        raise GuestError("ArgumentError", "argument too big")
+    check_string_size(len(self.text) * count)
+    return world.string(self.text * count)
+
+
+def _appended(world: World, self: RString, piece: Value) -> str:
+    return codepoint_text(piece, self.text) if type(piece) is int else string_argument(world, piece)
+
+
+@primitive("String#<<")
+def append(world: World, self: RString, piece: Value) -> Value:
+    tail = _appended(world, self, piece)
+    world.modify(self)
+    check_string_size(len(self.text) + len(tail))
+    text, self.text = self.text, ""  # with one reference left, Python grows the text in place
+    text += tail
+    self.text = text
+    return self
+
+
+@primitive("String#concat")
+def concat(world: World, self: RString, *pieces: Value) -> Value:
+    world.modify(self)
+    return rewrite(world, self, self.text + "".join(_appended(world, self, piece) for piece in pieces))
+
+
+@primitive("String#prepend")
+def prepend(world: World, self: RString, *pieces: Value) -> Value:
+    world.modify(self)
+    return rewrite(world, self, "".join(string_argument(world, piece) for piece in pieces) + self.text)
+
+
+@primitive("String#==", "String#===")
+def equal(world: World, self: RString, other: Value) -> Value:
+    if isinstance(other, RString):
+        return self.text == other.text
+    if may_answer(world, other, "to_str"):
+        raise Unsupported("comparing a String with an object that may have to_str")
+    return False
+
+
+@primitive("String#eql?")
+def is_same_text(world: World, self: RString, other: Value) -> Value:
+    return isinstance(other, RString) and self.text == other.text
+
+
+@primitive("String#<=>")
+def compare(world: World, self: RString, other: Value) -> Value:
+    if isinstance(other, RString):
+        return order(self.text, other.text)
+    refuse_conversion(world, other, "to_str")
+    if is_programs(world.class_of(other), "<=>"):
+        raise Unsupported("ordering a String by another object's <=>")
+    return None
+
+
+@primitive("String#casecmp")
+def compare_ascii_folded(world: World, self: RString, other: Value) -> Value:
+    if not isinstance(other, RString):
+        return compare(world, self, other)
+    return order(self.text.encode().lower().decode(), other.text.encode().lower().decode())
+
+
+@primitive("String#casecmp?")
+def equal_folded(world: World, self: RString, other: Value) -> Value:
+    if not isinstance(other, RString):
+        return compare(world, self, other)
+    if not (self.text + other.text).isascii():
+        raise Unsupported("String#casecmp? outside ASCII")
+    return self.text.lower() == other.text.lower()
+
+
+@primitive("String#hash")
+@primitive("Symbol#hash")
+@primitive("Float#hash")
+def scalar_hash(world: World, self: RString | Symbol | float) -> Value:
+    return hash_code(self)
+
+
+@primitive("String#length", "String#size")
+def length(world: World, self: RString) -> Value:
+    return len(self.text)
+
+
+@primitive("String#empty?")
+def is_empty(world: World, self: RString) -> Value:
+    return not self.text
+
+
+@primitive("String#ascii_only?")
+def is_ascii(world: World, self: RString) -> Value:
+    return self.text.isascii()
+
+
+@primitive("String#valid_encoding?")
+def is_valid(world: World, self: RString) -> Value:
+    """Every operation that would make a String invalid is refused."""
+    return True
+
+
+@primitive("String#ord")
+def first_codepoint(world: World, self: RString) -> Value:
+    if not self.text:
+        raise GuestError("ArgumentError", "empty string")
+    return ord(self.text[0])
+
+
+@primitive("String#chr")
+def first_character(world: World, self: RString) -> Value:
+    return world.string(self.text[:1])
+
+
+@primitive("String#__all_chars")
+def characters(world: World, self: RString) -> Value:
+    check_array_size(len(self.text))
+    return world.array(map(world.string, self.text))
+
+
+@primitive("String#__all_codepoints")
+def codepoints(world: World, self: RString) -> Value:
+    check_array_size(len(self.text))
+    return world.array(map(ord, self.text))
+
+
+@primitive("String#__all_bytes")
+def all_bytes(world: World, self: RString) -> Value:
+    check_array_size(len(self.text))
+    return world.array(self.text.encode())
+
+
+@primitive("String#bytesize")
+def byte_count(world: World, self: RString) -> Value:
+    return len(self.text) if self.text.isascii() else len(self.text.encode())
+
+
+@primitive("String#sum")
+def checksum(world: World, self: RString, bits: Value = ABSENT) -> Value:
+    if bits is not ABSENT:
+        raise Unsupported("String#sum with a width")
+    return sum(self.text.encode()) & 0xFFFF

@@ -1,0 +1,84 @@
+# Output and conversion, where they call the program's own `to_s`, `inspect` or `to_ary`.
+
+class BasicObject
+  def __ask_to_s
+    text = to_s
+    text.__is_a?(String) ? text : __refuse("a to_s that gives no String")
+  end
+
+  def __ask_inspect = inspect.__as_string
+end
+
+module Kernel
+  def __print_each(values)
+    values.__each { |value| __print(value.__as_string) }
+    nil
+  end
+
+  # `open` holds the Arrays that are being written, to stop at a cycle.
+  def __puts_each(values, open)
+    values.__each do |value|
+      items = value.__is_a?(String) ? nil : value.__try_array
+      if !items
+        __puts(value.__as_string)
+      elsif open.__any? { |outer| outer.__equal?(items) }
+        __puts("[...]")
+      else
+        __puts_each(items, [*open, items])
+      end
+    end
+    nil
+  end
+
+  def __p_each(values, result)
+    values.__each { |value| __print(value.__inspected, "\n") }
+    result
+  end
+
+  def pp(*values)
+    values.__each do |value|
+      text = value.__inspected
+      one_line = text.__size < 79 && text.__ascii_only? && !text.__include?("\\n") && !text.__include?("#<")
+      __refuse("pp of anything but short, plain data") unless one_line && !value.__answers?(:pretty_print)
+      __puts(text)
+    end
+    values.__size > 1 ? values : values[0]
+  end
+
+  def printf(*arguments)
+    return nil if arguments.__empty?
+    __refuse("printf to anything but standard output") unless arguments[0].__is_a?(String)
+    __print(__format(*arguments))
+  end
+
+  def putc(character)
+    __print(character.__is_a?(String) ? character.__chr : (character.__as_index & 255).__chr)
+    character
+  end
+
+  def __format_asking(template, values, answers, value, inspecting)
+    __format_with(template, values, answers << (inspecting ? value.__inspected : value.__as_string))
+  end
+
+  def Integer(value, base = nil, exception: true)
+    return __strict_integer(value, base) if true.__equal?(exception)
+    __or_nil(exception) { __strict_integer(value, base) if base.__nil? || value.__is_a?(String) }
+  end
+
+  def Float(value, exception: true)
+    true.__equal?(exception) ? __strict_float(value) : __or_nil(exception) { __strict_float(value) }
+  end
+
+  def __or_nil(exception)
+    __refuse("exception: with anything but true or false") unless false.__equal?(exception)
+    yield
+  rescue ArgumentError, TypeError, FloatDomainError
+    nil
+  end
+
+  def String(value)
+    return value if value.__is_a?(String)
+    text = value.__answers?(:to_str) ? value.to_str : value.__answers?(:to_s) && value.to_s
+    text.__is_a?(String) ? text : __refuse("String() of an object that gives no String")
+  end
+end

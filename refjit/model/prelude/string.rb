@@ -1,0 +1,102 @@
+# The methods of String that yield, and those of Symbol and nil that need no primitive.
+
+class String
+  # What `chars` and its kin do with their parts.
+  def __offer(parts, &block)
+    return parts unless block_given?
+    parts.__each(&block)
+    self
+  end
+
+  def chars(&block) = __offer(__all_chars, &block)
+  def bytes(&block) = __offer(__all_bytes, &block)
+  def codepoints(&block) = __offer(__all_codepoints, &block)
+  def lines(separator = "\n", chomp: false, &block) = __offer(__all_lines(separator, chomp), &block)
+  def split(separator = nil, limit = 0, &block) = __offer(__fields(separator, limit), &block)
+
+  def each_char(&block) = block_given? ? __chars(&block) : __to_enum(:each_char)
+  def each_codepoint(&block) = block_given? ? __codepoints(&block) : __to_enum(:each_codepoint)
+
+  def each_line(*separator, **options, &block)
+    block_given? ? __lines(*separator, **options, &block) : __to_enum(:each_line, *separator, **options)
+  end
+
+  def each_byte
+    return __to_enum(:each_byte) unless block_given?
+    i = 0
+    while i < __bytesize
+      yield __getbyte(i)
+      i += 1
+    end
+    self
+  end
+
+  def sub(pattern, *replacement, &block) = __substitute(pattern, replacement, false, &block) || "".__replace(self)
+  def gsub(pattern, *replacement, &block) = __substitute(pattern, replacement, true, &block) || "".__replace(self)
+  def sub!(pattern, *replacement, &block) = __substitute!(pattern, replacement, false, &block)
+  def gsub!(pattern, *replacement, &block) = __substitute!(pattern, replacement, true, &block)
+
+  def __substitute!(pattern, replacement, every, &block)
+    __check_unfrozen
+    text = __substitute(pattern, replacement, every, &block)
+    text && __replace(text)
+  end
+
+  # nil if nothing matched.
+  def __substitute(pattern, replacement, every)
+    __refuse("sub or gsub in this form") unless replacement.__size == 1 || (replacement.__empty? && block_given?)
+    table = replacement[0]
+    return __substituted(pattern, table, every) unless replacement.__empty? || table.__is_a?(Hash)
+    before = "".__replace(self)
+    text, *rest = __around(pattern, every)
+    return nil if rest.__empty?
+    rest.__each do |piece|
+      match = "".__replace(pattern)
+      text << (table ? table[match] : yield(match)).__as_string << piece
+      __refuse("changing a String during its own substitution") unless before == self
+    end
+    text
+  end
+
+  def scan(pattern, &block)
+    __offer(__around(pattern, true).__drop(1).__map { "".__replace(pattern) }, &block)
+  end
+
+  def upto(last, exclusive = false, &block)
+    return __to_enum(:upto, last, *(exclusive ? [exclusive] : [])) unless block_given?
+    __offer(__run_to(last, exclusive ? true : false), &block)
+  end
+end
+
+class Symbol
+  def [](*where) = __to_s.__slice(*where)
+  alias slice []
+  def length = __to_s.__length
+  alias size length
+  def empty? = __to_s.__empty?
+  def start_with?(*prefixes) = __to_s.__start_with?(*prefixes)
+  def end_with?(*suffixes) = __to_s.__end_with?(*suffixes)
+  def upcase(*options) = __to_s.__upcase(*options).__to_sym
+  def downcase(*options) = __to_s.__downcase(*options).__to_sym
+  def capitalize(*options) = __to_s.__capitalize(*options).__to_sym
+  def swapcase(*options) = __to_s.__swapcase(*options).__to_sym
+  def succ = __to_s.__succ.__to_sym
+  alias next succ
+end
+
+class NilClass
+  def to_a = []
+  def to_h = {}
+  def to_i = 0
+  def to_f = 0.0
+  def =~(other) = nil
+  def ===(other) = __same_or_equal?(other)
+end
+
+class TrueClass
+  def ===(other) = __same_or_equal?(other)
+end
+
+class FalseClass
+  def ===(other) = __same_or_equal?(other)
+end

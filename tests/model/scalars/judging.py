@@ -1,0 +1,99 @@
+"""Evaluating many small expressions both in refjit and in one live CRuby process, and comparing the answers."""
+
+import contextlib
+import os
+import subprocess
+import sys
+
+import pytest
+
+from refjit.model.boot import new_world, start
+from refjit.model.errors import LimitReached, Unsupported
+from refjit.model.interpreter import run_until
+from refjit.model.syntax import compile_program
+from refjit.model.unwinding import Finished
+
+# Strings are shown as bytes, so that no other test depends on String#inspect.
+HARNESS = """
+def show(value)
+  return "[#{value.map { |item| show(item) }.join(", ")}]" if Array === value
+  String === value ? "<#{value.bytes.join(" ")}>" : value.inspect
+end
+
+def answer
+  puts show(yield)
+rescue StandardError => error
+  puts "#{error.class} #{show(error.message)}"
+end
+"""
+END = "end of answer\n"
+SERVER = f"""
+$stdout.sync = true
+def evaluate(*) = binding.eval(*)
+while $stdin.gets
+  evaluate($_)
+  puts {END.strip()!r}
+end
+"""
+
+
+class Judge:
+    def __init__(self, process):
+        self.process = process
+        self.output = []
+        self.world = new_world(self.output.append)
+        self.ours(HARNESS)
+
+    def ours(self, source):
+        self.output.clear()
+        start(self.world, compile_program(source, "-"))
+        with pytest.raises(Finished) as finished:
+            run_until(self.world, sys.maxsize)
+        return "".join(self.output) + finished.value.error
+
+    def theirs(self, source):
+        self.process.stdin.write(source.encode() + b"\n")
+        self.process.stdin.flush()
+        lines = []
+        while (line := self.process.stdout.readline().decode(errors="backslashreplace")) != END:
+            assert line, f"CRuby stopped at {source}"
+            lines.append(line)
+        return "".join(lines)
+
+    def disagreements(self, expressions):
+        """The wrong answers, and the expressions that refjit would not answer."""
+        wrong, refused = [], []
+        for expression in expressions:
+            source = f"answer {{ {expression} }}"
+            try:
+                ours = self.ours(source)
+            except (Unsupported, LimitReached):
+                refused.append(expression)
+                continue
+            if ours != (theirs := self.theirs(source)):
+                wrong.append({"expression": expression, "refjit": ours, "CRuby": theirs})
+        return wrong, refused
+
+    def check(self, expressions, answered=1.0):
+        """No answer is wrong, and refusing does not stand in for answering."""
+        expressions = list(expressions)
+        wrong, refused = self.disagreements(expressions)
+        assert wrong == []
+        assert len(refused) <= (1 - answered) * len(expressions), refused
+
+
+@contextlib.contextmanager
+def judging(ruby):
+    command = [ruby, "--disable-gems", "-W0", "-Eutf-8", "-e", HARNESS + SERVER]
+    environment = {**os.environ, "LC_ALL": "C.UTF-8"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
+        yield Judge(process)
+
+
+def cases(table):
+    """The expressions of a table that has several to a line."""
+    return [case.strip() for line in table.strip().splitlines() for case in line.split(" ¦ ")]
+
+
+def quoted(text):
+    return '"' + "".join(each if each.isascii() and each.isalnum() else f"\\u{{{ord(each):x}}}" for each in text) + '"'

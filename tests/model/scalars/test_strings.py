@@ -1,0 +1,91 @@
+"""String and Symbol, judged by live CRuby."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.model.scalars.judging import cases, quoted
+
+ALPHABETS = ["ab", "ab ", "azAZ09-.", "a \t\n\r\0", "aéßΣǆİ日😀", "abc-^", "a\\0&1", '#{$@"\\\a\x1b\x7f\x85é\u2028']
+NUMERAL_PARTS = [*"00117_9.e-+ fx", "0x", "0b", "0o", "0d", "E", "\n", "1e400", "\0"]
+SYMBOL_PARTS = [*"aZ1_?!=@$-+*<>[]~& é", "@@", "[]", "<=", "\n"]
+NULLARY = """
+    upcase downcase capitalize swapcase reverse strip lstrip rstrip chomp chop succ squeeze upcase! capitalize! strip!
+    chomp! chop! reverse! succ! squeeze! size bytesize bytes chars codepoints lines split ord chr sum empty? ascii_only?
+    inspect to_sym.inspect clear to_sym.succ.to_s to_sym.size
+""".split()  # noqa: SIM905
+WITH_TEXT = """
+    + << == eql? <=> < casecmp casecmp? include? start_with? end_with? index rindex [] slice! split lines partition scan
+    rpartition chomp delete_prefix delete_suffix! delete delete! count squeeze replace prepend concat
+""".split()  # noqa: SIM905
+WITH_INDEX = ["[]", "slice!", "byteslice", "getbyte", "*", "ljust", "center"]
+
+
+def text_from(random, parts, most=6):
+    return quoted("".join(random.choices(parts, k=random.randint(0, most))))
+
+
+def string_call(random):
+    alphabet = random.choice(ALPHABETS)
+    text, other, third = (text_from(random, alphabet, most) for most in (7, 2, 3))
+    index, count = random.randint(-7, 7), random.randint(-2, 5)
+    if random.random() < 0.05:
+        other, index = (random.choice(["nil", ":a", "1.5", "[]", "true", "2**64"]) for _ in range(2))
+    span = f"({random.randint(-7, 7)}{random.choice(['..', '...'])}{random.choice([count, 'nil'])})"
+    call = random.choice(
+        [
+            *[random.choice(NULLARY), f"{random.choice(WITH_TEXT)}({other})"] * 4,
+            f"{random.choice(WITH_INDEX)}({index})",
+            f"{random.choice(['[]', 'slice!', 'byteslice'])}({random.choice([span, f'{index}, {count}'])})",
+            f"[]=({random.choice([span, index, other, f'{index}, {count}'])}, {third})",
+            f"{random.choice(['index', 'rindex', 'split'])}({other}, {index})",
+            f"{random.choice(['insert', 'ljust', 'rjust', 'center'])}({index}, {other})",
+            f"{random.choice(['sub', 'gsub', 'sub!', 'gsub!', 'tr', 'tr!', 'count'])}({other}, {third})",
+            f"{random.choice(['sub', 'gsub', 'gsub!'])}({other}) {{ |match| match.size }}",
+            f"tr({third}, {other})",
+            f"lines({other}, chomp: true)",
+            f"setbyte({index}, {random.randint(-200, 400)})",
+        ]
+    )
+    return f"s = {text}; s.freeze if {random.random() < 0.05:d} == 1; [s.{call}, s]"
+
+
+def reading(random):
+    numeral, base = text_from(random, NUMERAL_PARTS), random.choice([0, 2, 8, 10, 16, 36])
+    name = text_from(random, SYMBOL_PARTS, 3)
+    return random.choice(
+        [
+            f"{numeral}.{random.choice(['to_i', 'to_f', 'to_f', 'hex', 'oct', f'to_i({base})'])}",
+            f"{random.choice(['Integer', 'Float'])}({numeral}, exception: false)",
+            f"Integer({numeral}, {base}, exception: false)",
+            f"[{name}.to_sym.inspect, {{ {name}.to_sym => 1 }}.inspect]",
+        ]
+    )
+
+
+@given(st.randoms(use_true_random=True))
+def test_random_string_calls(judge, random):
+    judge.check((string_call(random) for _ in range(20)), answered=0.5)
+
+
+@given(st.randoms(use_true_random=True))
+def test_reading_numerals_and_inspecting_symbols(judge, random):
+    judge.check((reading(random) for _ in range(20)), answered=0.7)
+
+
+def test_case_and_inspection_of_the_first_alphabets(judge):
+    texts = (quoted("é" + chr(code)) for code in [*range(0x260), *range(0x391, 0x3A2), *range(0x2000, 0x2030)])
+    judge.check((f"s = {text}; [s.inspect, s.upcase, s.swapcase, s.reverse.capitalize]" for text in texts), 0.98)
+
+
+def test_identity_blocks_and_errors(judge):
+    table = """
+        (-"a").equal?(-"a") ¦ :a.name.equal?(:a.name) ¦ s = "a".freeze; [(+s).frozen?, (+s).equal?(s)]
+        s = "a".dup; (+s).equal?(s) ¦ s = "a"; (+s).equal?(s) ¦ s = "a"; s << "b"; (+s).equal?(s) ¦ String.new("a") << 98
+        s = "a"; s.to_s.equal?(s) ¦ "a".hash == "a".dup.hash ¦ s = "ab"; s.concat(s, s) ¦ "a".freeze << "b"
+        "a" + 1 ¦ "a" * -1 ¦ "a" < 1 ¦ :a < 1 ¦ :a <=> :b ¦ "".ord ¦ "a".center(3, "") ¦ "a".tr("z-a", "b") ¦ "a".count
+        "a b".gsub("a", "a" => 1) ¦ "az".upto("bc").to_a ¦ "a".upto("e", true).to_a ¦ "ab".each_char.to_a
+        seen = []; ["aé".each_byte { seen << it }, seen] ¦ "a\\nb".each_line.to_a ¦ seen = []; "a b".split { seen << it }
+        [:abc[1], :abc[1..], :abc.upcase, :abc.start_with?("a"), :"".empty?] ¦ Integer("z") ¦ Float("1x")
+        ["Az", "zz99", "a9", "1.9", "1.9.9", "-9", "a-9", "Z", "", "**", "1.z"].map(&:succ)
+    """
+    judge.check(cases(table))
