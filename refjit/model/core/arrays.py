@@ -1,0 +1,205 @@
+"""Array: reading items, and building new Arrays from them."""
+
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+
+from refjit.model.calls import call_builtin
+from refjit.model.core.coercion import (
+    array_argument,
+    check_array_size,
+    check_string_size,
+    index_argument,
+    refuse_conversion,
+    small_argument,
+    string_argument,
+)
+from refjit.model.core.ranges import growing_span, span
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.modules import RModule
+from refjit.model.registry import primitive
+from refjit.model.values import ABSENT, RArray, RRange, RString, Value
+from refjit.model.world import World
+
+
+def count_argument(world: World, value: Value, complaint: str = "negative array size") -> int:
+    count = index_argument(world, value)
+    if count < 0:
+        raise GuestError("ArgumentError", complaint)
+    return count
+
+
+def selection(world: World, size: int, index: Value, length: Value) -> tuple[int, int] | None:
+    """The start and the length of `array[index, length]` or `array[range]`, or None where that is nil."""
+    if length is ABSENT and isinstance(index, RRange):
+        return span(world, index, size)
+    start, count = index_argument(world, index), index_argument(world, length)
+    start += size if start < 0 else 0
+    return (start, min(count, size - start)) if 0 <= start <= size and count >= 0 else None
+
+
+@primitive("Array#[]", "Array#slice")
+def get(world: World, self: RArray, index: Value, length: Value = ABSENT) -> Value:
+    if length is ABSENT and not isinstance(index, RRange):
+        if type(index) is not int and world.class_of(index).name == "Enumerator::ArithmeticSequence":
+            raise Unsupported("slicing an Array by an arithmetic sequence")
+        return at(world, self, index)
+    part = selection(world, len(self.items), index, length)
+    return world.array(self.items[part[0] : sum(part)]) if part else None
+
+
+@primitive("Array#at")
+def at(world: World, self: RArray, index: Value) -> Value:
+    position, items = index_argument(world, index), self.items
+    size = len(items)
+    return items[position % size] if -size <= position < size else None
+
+
+@primitive("Array#size", "Array#length")
+def size(world: World, self: RArray) -> Value:
+    return len(self.items)
+
+
+@primitive("Array#empty?")
+def is_empty(world: World, self: RArray) -> Value:
+    return len(self.items) == 0
+
+
+@primitive("Array#first")
+def first(world: World, self: RArray, count: Value = ABSENT) -> Value:
+    return at(world, self, 0) if count is ABSENT else world.array(self.items[: count_argument(world, count)])
+
+
+@primitive("Array#last")
+def last(world: World, self: RArray, count: Value = ABSENT) -> Value:
+    if count is ABSENT:
+        return at(world, self, -1)
+    return world.array(self.items[max(len(self.items) - count_argument(world, count), 0) :])
+
+
+@primitive("Array#take")
+def take(world: World, self: RArray, count: Value) -> Value:
+    return world.array(self.items[: count_argument(world, count, "attempt to take negative size")])
+
+
+@primitive("Array#drop")
+def drop(world: World, self: RArray, count: Value) -> Value:
+    return world.array(self.items[count_argument(world, count, "attempt to drop negative size") :])
+
+
+@primitive("Array#values_at")
+def values_at(world: World, self: RArray, *indices: Value) -> Value:
+    chosen: list[Value] = []
+    for index in indices:
+        if isinstance(index, RRange):
+            start, length = growing_span(world, index, len(self.items))
+            check_array_size(len(chosen) + length)
+            present = self.items[start : start + length]
+            chosen += [*present, *[None] * (length - len(present))]
+        else:
+            chosen.append(at(world, self, index))
+    return world.array(chosen)
+
+
+@primitive("Array#to_ary", "Array#deconstruct")
+def to_ary(world: World, self: RArray) -> Value:
+    return self
+
+
+@primitive("Array#to_a")
+def to_a(world: World, self: RArray) -> Value:
+    return self if self.cls.real is world.classes["Array"] else copy(world, self)
+
+
+@primitive("Array#__plain_copy")
+def copy(world: World, self: RArray) -> Value:
+    return world.array(self.items[:])
+
+
+@primitive("Array#+")
+def plus(world: World, self: RArray, other: Value) -> Value:
+    more = array_argument(world, other).items[:]
+    check_array_size(len(self.items) + len(more))
+    return world.array([*self.items[:], *more])
+
+
+@primitive("Array#*")
+def times(world: World, self: RArray, factor: Value) -> Value:
+    if isinstance(factor, RString):
+        return call_builtin(world, self, "join", factor)
+    refuse_conversion(world, factor, "to_str")
+    count = count_argument(world, factor, "argument must be non-negative")
+    if len(self.items) * count >= 1 << 60:
+        raise GuestError("ArgumentError", "argument too big")
+    check_array_size(len(self.items) * count)
+    return world.array([*self.items[:]] * count)
+
+
+@primitive("Array#reverse")
+def reverse(world: World, self: RArray) -> Value:
+    return world.array(reversed(self.items[:]))
+
+
+@primitive("Array#rotate")
+def rotate(world: World, self: RArray, count: Value = 1) -> Value:
+    split = index_argument(world, count) % (len(self.items) or 1)
+    return world.array([*self.items[split:], *self.items[:split]])
+
+
+@primitive("Array#compact")
+def compact(world: World, self: RArray) -> Value:
+    return world.array(item for item in self.items[:] if item is not None)
+
+
+@primitive("Array#transpose")
+def transpose(world: World, self: RArray) -> Value:
+    rows: list[list[Value]] = []
+    for item in self.items[:]:
+        rows.append([*array_argument(world, item).items[:]])
+        if len(rows[-1]) != len(rows[0]):
+            raise GuestError("IndexError", f"element size differs ({len(rows[-1])} should be {len(rows[0])})")
+    return world.array(map(world.array, zip(*rows, strict=True)))
+
+
+@primitive("Array#__product")
+def all_products(world: World, self: RArray, *others: Value) -> Value:
+    factors = [array_argument(world, factor).items[:] for factor in (self, *others)]
+    check_array_size(prod(map(len, factors)) * len(factors))
+    return world.array(map(world.array, product(*factors)))
+
+
+@primitive("Array#flatten")
+def flatten(world: World, self: RArray, depth: Value = None) -> Value:
+    levels = -1 if depth is None else small_argument(world, depth)
+    flat: list[Value] = []
+    path: list[tuple[RArray, Iterator[Value]]] = [(self, iter(self.items[:]))]
+    open_arrays = {self}
+    while path:
+        item = next(path[-1][1], ABSENT)
+        if item is ABSENT:
+            open_arrays.discard(path.pop()[0])
+        elif 0 <= levels < len(path):
+            flat.append(item)
+        elif isinstance(item, RArray):
+            if levels < 0 and item in open_arrays:
+                raise GuestError("ArgumentError", "tried to flatten recursive array")
+            check_array_size(len(flat) + len(path) + len(item.items))
+            open_arrays.add(item)
+            path.append((item, iter(item.items[:])))
+        else:
+            refuse_conversion(world, item, "to_ary")
+            flat.append(item)
+    return world.array(flat)
+
+
+@primitive("Array.[]")
+def of(world: World, self: RModule, *items: Value) -> Value:
+    return RArray(self, list(items))
+
+
+@primitive("Array#__join_strings")
+def join_strings(world: World, self: RArray, separator: Value) -> Value:
+    glue = "" if separator is None else string_argument(world, separator)
+    texts = [string_argument(world, item) for item in self.items[:]]
+    check_string_size(sum(map(len, texts)) + len(glue) * len(texts))
+    return world.string(glue.join(texts))

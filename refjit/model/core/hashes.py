@@ -1,0 +1,270 @@
+"""Hash: the table itself. What yields or compares values is in the prelude."""
+
+from collections.abc import Callable, Hashable, Iterable
+
+from refjit.model.calls import call_block, call_builtin, invoke
+from refjit.model.core.coercion import check_array_size, conversion_error, is_programs, type_name
+from refjit.model.core.keys import ComputedKey, ResolvedKey, identity_fingerprint, locate, stored_form
+from refjit.model.errors import GuestError, Unsupported
+from refjit.model.lookup import find_method
+from refjit.model.registry import primitive
+from refjit.model.values import ABSENT, RHash, RObject, RProc, Value, symbol
+from refjit.model.world import World
+
+
+def hash_argument(world: World, value: Value) -> RHash:
+    if isinstance(value, RHash):
+        return value
+    raise conversion_error(world, value, "to_hash", "Hash")
+
+
+def hash_from(world: World, pairs: Iterable[tuple[Value, Value]]) -> RHash:
+    table = world.hash({})
+    for key, value in pairs:
+        _put(world, table, locate(world, table, key), key, value)
+    return table
+
+
+def _put(world: World, table: RHash, place: Hashable, key: Value, value: Value) -> Value:
+    world.modify(table, place)
+    if entry := table.entries.get(place):
+        table.entries[place] = entry[0], value
+    elif table.iterations:
+        raise GuestError("RuntimeError", "can't add a new key into hash during iteration")
+    else:
+        check_array_size(len(table.entries) + 1)
+        table.entries[place] = stored_form(world, table, key), value
+    return value
+
+
+def _with_key(
+    world: World, table: RHash, name: str, key: Value, arguments: tuple[Value, ...], act: Callable[[Hashable], Value]
+) -> Value:
+    """Acts on the key's place. If that takes Ruby code to find, the prelude finds it and calls `name` again."""
+    try:
+        place = locate(world, table, key)
+    except ComputedKey:
+        return call_builtin(world, table, "__resolve_and_call", symbol(name), key, *arguments)
+    return act(place)
+
+
+@primitive("Hash#[]")
+def get(world: World, self: RHash, key: Value) -> Value:
+    def read(place: Hashable) -> Value:
+        entry = self.entries.get(place)
+        return entry[1] if entry else missing(world, self, key.key if isinstance(key, ResolvedKey) else key)
+
+    return _with_key(world, self, "[]", key, (), read)
+
+
+@primitive("Hash#__missing")
+def missing(world: World, self: RHash, key: Value) -> Value:
+    if is_programs(self.cls, "default") and (method := find_method(self.cls, "default")):
+        return invoke(world, method, self, [key])
+    return default(world, self, key)
+
+
+@primitive("Hash#[]=", "Hash#store")
+def store(world: World, self: RHash, key: Value, value: Value) -> Value:
+    return _with_key(world, self, "[]=", key, (value,), lambda place: _put(world, self, place, key, value))
+
+
+@primitive("Hash#key?", "Hash#has_key?", "Hash#include?", "Hash#member?")
+def has_key(world: World, self: RHash, key: Value) -> Value:
+    return _with_key(world, self, "key?", key, (), lambda place: place in self.entries)
+
+
+@primitive("Hash#__entry")
+def entry(world: World, self: RHash, key: Value) -> Value:
+    """The stored key and its value, or nil."""
+    return _with_key(world, self, "__entry", key, (), lambda place: _pair(world, self.entries.get(place)))
+
+
+@primitive("Hash#__remove")
+def remove(world: World, self: RHash, key: Value) -> Value:
+    """The stored key and its value, or nil."""
+    return _with_key(world, self, "__remove", key, (), lambda place: _take(world, self, place))
+
+
+def _take(world: World, table: RHash, place: Hashable) -> Value:
+    world.modify(table, place)
+    return _pair(world, table.entries.pop(place, None))
+
+
+def _pair(world: World, entry: tuple[Value, Value] | None) -> Value:
+    return world.array(entry) if entry else None
+
+
+@primitive("Hash#shift")
+def shift(world: World, self: RHash) -> Value:
+    return _take(world, self, next(iter(self.entries), None))
+
+
+@primitive("Hash#size", "Hash#length")
+def size(world: World, self: RHash) -> Value:
+    return len(self.entries)
+
+
+@primitive("Hash#empty?")
+def is_empty(world: World, self: RHash) -> Value:
+    return not self.entries
+
+
+@primitive("Hash#keys")
+def keys(world: World, self: RHash) -> Value:
+    return world.array(key for key, _ in self.entries.values())
+
+
+@primitive("Hash#values")
+def values(world: World, self: RHash) -> Value:
+    return world.array(value for _, value in self.entries.values())
+
+
+@primitive("Hash#to_a", "Hash#__pairs")
+def to_a(world: World, self: RHash) -> Value:
+    return world.array(map(world.array, self.entries.values()))
+
+
+@primitive("Hash#to_hash")
+def to_hash(world: World, self: RHash) -> Value:
+    return self
+
+
+@primitive("Hash#deconstruct_keys")
+def deconstruct_keys(world: World, self: RHash, wanted: Value) -> Value:
+    return self
+
+
+@primitive("Hash#clear")
+def clear(world: World, self: RHash) -> Value:
+    world.modify(self)
+    self.entries.clear()
+    return self
+
+
+@primitive("Hash#replace")
+@primitive("Hash#initialize_copy", private=True)
+def replace(world: World, self: RHash, other: Value) -> Value:
+    world.modify(self)
+    source = hash_argument(world, other)
+    if source is not self:
+        if self.iterations:
+            raise GuestError("RuntimeError", "can't replace hash during iteration")
+        self.entries, self.by_identity = dict(source.entries), source.by_identity
+        self.default, self.default_proc = source.default, source.default_proc
+    return self
+
+
+@primitive("Hash#__plain_copy")
+def copy(world: World, self: RHash) -> Value:
+    """A plain Hash with the same entries, and no default."""
+    table = world.hash(dict(self.entries))
+    table.by_identity = self.by_identity
+    return table
+
+
+@primitive("Hash#__copy_with_class")
+def copy_with_class(world: World, self: RHash) -> Value:
+    return replace(world, RHash(self.cls.real, {}), self)
+
+
+@primitive("Hash#compare_by_identity")
+def compare_by_identity(world: World, self: RHash) -> Value:
+    if not self.by_identity:
+        world.modify(self)
+        if self.iterations:
+            raise GuestError("RuntimeError", "compare_by_identity during iteration")
+        self.entries = {identity_fingerprint(entry[0]): entry for entry in self.entries.values()}
+        self.by_identity = True
+    return self
+
+
+@primitive("Hash#compare_by_identity?")
+def compares_by_identity(world: World, self: RHash) -> Value:
+    return self.by_identity
+
+
+@primitive("Hash#default")
+def default(world: World, self: RHash, key: Value = ABSENT) -> Value:
+    if self.default_proc and key is not ABSENT:
+        return call_block(world, self.default_proc.block, [self, key])
+    return self.default
+
+
+@primitive("Hash#default=")
+def set_default(world: World, self: RHash, value: Value) -> Value:
+    world.modify(self)
+    self.default, self.default_proc = value, None
+    return value
+
+
+@primitive("Hash#default_proc")
+def default_proc(world: World, self: RHash) -> Value:
+    return self.default_proc
+
+
+@primitive("Hash#default_proc=")
+def set_default_proc(world: World, self: RHash, proc: Value) -> Value:
+    world.modify(self)
+    if not isinstance(proc, RProc | None):
+        if find_method(world.class_of(proc), "to_proc"):
+            raise Unsupported("a default_proc through to_proc")
+        raise GuestError("TypeError", f"wrong default_proc type {type_name(world, proc)} (expected Proc/nil)")
+    if proc and proc.block.context.strict and proc.block.context.function.parameters.plain_count != 2:
+        raise Unsupported("a lambda as default_proc that does not take exactly two arguments")
+    self.default, self.default_proc = None, proc
+    return proc
+
+
+class Cursor(RObject):
+    """An iteration's progress. No key may be added meanwhile, so the places at its start are all there can be."""
+
+    __slots__ = ("pending", "place")
+
+    pending: list[Hashable]  # last first
+    place: Hashable
+
+    def contents(self) -> Iterable[object]:
+        return (len(self.pending),)
+
+
+@primitive("Hash#__open")
+def open_cursor(world: World, self: RHash) -> Value:
+    world.log(self)
+    self.iterations += 1
+    cursor = Cursor(world.classes["Object"])
+    cursor.pending = list(reversed(self.entries))
+    return cursor
+
+
+@primitive("Hash#__close")
+def close_cursor(world: World, self: RHash) -> Value:
+    world.log(self)
+    self.iterations -= 1
+    return None
+
+
+@primitive("Hash#__advance")
+def advance(world: World, self: RHash, cursor: Cursor) -> Value:
+    """The next key that is still there and its value, or nil."""
+    world.modify(cursor)
+    while cursor.pending:
+        cursor.place = cursor.pending.pop()
+        if cursor.place in self.entries:
+            return world.array(self.entries[cursor.place])
+    return None
+
+
+@primitive("Hash#__remove_current")
+def remove_current(world: World, self: RHash, cursor: Cursor) -> Value:
+    return _take(world, self, cursor.place)
+
+
+@primitive("Hash#__store_current")
+def store_current(world: World, self: RHash, cursor: Cursor, value: Value) -> Value:
+    return _put(world, self, cursor.place, None, value) if cursor.place in self.entries else None
+
+
+@primitive("Hash#__iterating?")
+def is_iterating(world: World, self: RHash) -> Value:
+    return self.iterations > 0

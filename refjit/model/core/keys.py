@@ -1,0 +1,153 @@
+"""When two Hash keys are one key. Each key gets a fingerprint, on which Python's equality means Ruby's `eql?`."""
+
+from collections.abc import Hashable
+from itertools import takewhile
+from zlib import crc32
+
+from refjit.model.calls import invoke
+from refjit.model.core.coercion import class_name, is_programs
+from refjit.model.core.inspection import float_text
+from refjit.model.errors import Unsupported
+from refjit.model.identity import is_immediate
+from refjit.model.lookup import find_method
+from refjit.model.registry import primitive
+from refjit.model.values import RArray, RHash, RObject, RRange, RString, Symbol, Value
+from refjit.model.world import World
+
+MAX_KEY_DEPTH = 100
+MAX_COLLISIONS = 64  # keys of one Hash that share a `hash` of the program's own
+
+
+class ComputedKey(Unsupported):
+    """Only Ruby code can say which key this is. Whoever catches this lets the prelude make a `ResolvedKey`."""
+
+
+class ResolvedKey(RObject):
+    """Stands for `key` in one operation. Its fingerprint is its `hash` and its rank among the keys that share that."""
+
+    __slots__ = ("code", "key", "rank")
+
+    key: Value
+    code: int
+    rank: int
+
+    def contents(self) -> tuple[object, ...]:
+        return self.key, self.code, self.rank
+
+
+def fingerprint(world: World, value: Value, depth: int = 0) -> Hashable:
+    if isinstance(value, RObject):
+        return _object_fingerprint(world, value, depth)
+    if value != value:
+        raise Unsupported("NaN as a Hash key, which depends on the identity of a Float")
+    return (type(value), value) if isinstance(value, bool | float) else value
+
+
+def _object_fingerprint(world: World, value: RObject, depth: int) -> Hashable:
+    if isinstance(value, RString) and value.cls is world.classes["String"]:
+        return value.text
+    if isinstance(value, ResolvedKey):
+        return ResolvedKey, value.code, value.rank
+    if depth > MAX_KEY_DEPTH:
+        raise Unsupported("a recursive or very deep Hash key")
+    method = find_method(value.cls, "hash")
+    owner = method.owner.name if method and not is_programs(value.cls, "hash") else None
+    if owner == "Kernel":
+        return value
+
+    def inner(part: Value) -> Hashable:
+        return fingerprint(world, part, depth + 1)
+
+    if owner and not is_programs(value.cls, "eql?"):
+        match value:
+            case RString():
+                return value.text
+            case RArray():
+                return RArray, *map(inner, value.items[:])
+            case RRange():
+                return RRange, inner(value.begin), inner(value.end), value.exclusive
+            case RHash() if not value.by_identity:
+                return frozenset((inner(key), inner(item)) for key, item in value.entries.values())
+    raise ComputedKey(f"a {class_name(world, value)} as a key here")
+
+
+def identity_fingerprint(value: Value) -> Hashable:
+    if isinstance(value, int | float) and not is_immediate(value):
+        raise Unsupported("a number on the heap as a key by identity")
+    return (type(value), value) if isinstance(value, bool | float) else value
+
+
+def locate(world: World, table: RHash, key: Value) -> Hashable:
+    """Where in `table.entries` the key is, or would go."""
+    if table.by_identity:
+        return identity_fingerprint(key)
+    place = fingerprint(world, key)
+    if isinstance(key, RObject) and not isinstance(key, ResolvedKey) and (entry := table.entries.get(place)):
+        # CRuby finds a key by the hash that it had when stored, but compares it as it is now.
+        if entry[0] is not key and fingerprint(world, entry[0]) != place:
+            raise Unsupported("looking up a Hash key that was changed after it was stored")
+    return place
+
+
+def stored_form(world: World, table: RHash, key: Value) -> Value:
+    """A String is stored as a frozen copy."""
+    if isinstance(key, ResolvedKey):
+        return key.key
+    if isinstance(key, RString) and key.cls is world.classes["String"] and not (key.frozen or table.by_identity):
+        key = world.string(key.text)
+        world.freeze(key)
+    return key
+
+
+@primitive("Hash#__keys_hashed")
+def keys_hashed(world: World, self: RHash, code: int) -> Value:
+    """The stored keys whose `hash` gave `code`."""
+    entries = (self.entries.get((ResolvedKey, code, rank)) for rank in range(MAX_COLLISIONS))
+    return world.array(entry[0] for entry in entries if entry)
+
+
+@primitive("Hash#__resolved_key")
+def resolved_key(world: World, self: RHash, key: Value, code: int, twin: Value) -> Value:
+    """`twin` is the stored key that is `eql?`, or nil."""
+    stored = [self.entries.get((ResolvedKey, code, rank), (None, None))[0] for rank in range(MAX_COLLISIONS)]
+    resolved = ResolvedKey(world.classes["Object"])
+    resolved.key, resolved.code = key, code
+    resolved.rank = len(list(takewhile(lambda other: other is not twin, stored)))
+    if resolved.rank == MAX_COLLISIONS:
+        raise Unsupported(f"more than {MAX_COLLISIONS} keys with one hash")
+    return resolved
+
+
+def hash_code(value: int | float | bool | None | Symbol | RString) -> int:
+    """A scalar's `hash`. Unlike CRuby's, it is the same on every run."""
+    if isinstance(value, RString):
+        return mix([crc32(value.text.encode(errors="surrogatepass")), len(value.text)])
+    if type(value) is int:
+        return mix([value, value < 0, value.bit_length()])
+    return mix([crc32((float_text(value + 0.0) if type(value) is float else repr(value)).encode())])
+
+
+def mix(codes: list[int]) -> int:
+    """Python hashes integers and their tuples alike on every run."""
+    return hash(tuple(codes)) >> 2
+
+
+@primitive("Array#__mixed")
+def mixed(world: World, self: RArray) -> Value:
+    """One `hash` from the items' own."""
+    codes = [code for code in self.items[:] if type(code) is int]
+    if len(codes) != len(self.items):
+        raise Unsupported("a `hash` that is not an Integer")
+    return mix(codes)
+
+
+@primitive("BasicObject#__hash_as_key")
+def hash_as_key(world: World, self: Value) -> Value:
+    """CRuby hashes scalars itself, whatever the program has redefined."""
+    if isinstance(self, int | float | Symbol | None):
+        return hash_code(self)
+    if isinstance(self, RString) and self.cls is world.classes["String"]:
+        return hash_code(self)
+    if (method := find_method(world.class_of(self), "hash")) is None:
+        raise Unsupported("a key that has no `hash`")
+    return invoke(world, method, self, [])

@@ -1,0 +1,166 @@
+"""What the prelude's collections ask of the values in them, and of their blocks."""
+
+from refjit.model.arguments import arity_error
+from refjit.model.calls import call_block, call_builtin, invoke
+from refjit.model.core.coercion import (
+    array_argument,
+    class_name,
+    index_argument,
+    is_programs,
+    may_answer,
+    type_name,
+)
+from refjit.model.core.hashes import hash_argument
+from refjit.model.core.inspection import is_plain_key
+from refjit.model.errors import Unsupported
+from refjit.model.frames import Block
+from refjit.model.lookup import find_builtin, find_method
+from refjit.model.modules import RModule
+from refjit.model.registry import primitive
+from refjit.model.values import RArray, RHash, RObject, Symbol, Value, symbol
+from refjit.model.world import World
+
+
+def is_original(cls: RModule, name: str) -> bool:
+    found, original = find_method(cls, name), find_builtin(cls, name)
+    return found is not None and original is not None and found.body is original.body
+
+
+@primitive("BasicObject#__original?")
+def has_original(world: World, self: Value, name: Symbol) -> Value:
+    return is_original(world.class_of(self), name.name)
+
+
+def _same_or(world: World, name: str, left: Value, right: Value) -> Value:
+    if type(left) is type(right):
+        if left != left and right != right:
+            raise Unsupported("comparing a NaN inside a collection, which depends on the identity of a Float")
+        if left == right:
+            return True
+    if (method := find_method(world.class_of(left), name)) is None:
+        raise Unsupported(f"comparing an object that has no `{name}`")
+    return invoke(world, method, left, [right])
+
+
+@primitive("BasicObject#__same_or_equal?")
+def same_or_equal(world: World, self: Value, other: Value) -> Value:
+    return _same_or(world, "==", self, other)
+
+
+@primitive("BasicObject#__same_or_eql?")
+def same_or_eql(world: World, self: Value, other: Value) -> Value:
+    return _same_or(world, "eql?", self, other)
+
+
+@primitive("BasicObject#__as_index")
+def as_index(world: World, self: Value) -> Value:
+    return index_argument(world, self)
+
+
+@primitive("BasicObject#__as_array")
+def as_array(world: World, self: Value) -> Value:
+    return array_argument(world, self)
+
+
+@primitive("BasicObject#__as_hash")
+def as_hash(world: World, self: Value) -> Value:
+    return hash_argument(world, self)
+
+
+@primitive("BasicObject#__answers?")
+def answers(world: World, self: Value, name: Symbol) -> Value:
+    """Whether an optional method, such as `to_ary`, is there to be called."""
+    cls = world.class_of(self)
+    found = find_method(cls, name.name) is not None
+    if is_programs(cls, "respond_to?") or found != may_answer(world, self, name.name):
+        raise Unsupported(f"probing for {name.name} through respond_to? or method_missing")
+    return found
+
+
+@primitive("BasicObject#__try_array")
+def try_array(world: World, self: Value) -> Value:
+    """An Array, through `to_ary` if need be, or else nil."""
+    if isinstance(self, RArray):
+        return self
+    return call_builtin(world, self, "__array_from", symbol("to_ary")) if may_answer(world, self, "to_ary") else None
+
+
+@primitive("BasicObject#__type_name")
+def name_of_type(world: World, self: Value) -> Value:
+    return world.string(type_name(world, self))
+
+
+@primitive("BasicObject#__class_name")
+def name_of_class(world: World, self: Value) -> Value:
+    return world.string(class_name(world, self))
+
+
+@primitive("Symbol#__plain_key?")
+def plain_key(world: World, self: Symbol) -> Value:
+    return is_plain_key(self.name)
+
+
+@primitive("BasicObject#__check_unfrozen")
+def check_unfrozen(world: World, self: RObject) -> Value:
+    if self.frozen:
+        world.modify(self)
+    return None
+
+
+@primitive("BasicObject#__check_count")
+def check_count(world: World, self: Value, count: int, least: int, most: int) -> Value:
+    if not least <= count <= most:
+        raise arity_error(count, least, most)
+    return None
+
+
+@primitive("BasicObject#__lambda_of_several?")
+def lambda_of_several(world: World, self: Value, *, block: Block) -> Value:
+    """A Hash gives such a block its key and value apart, where a proc would spread them itself."""
+    parameters = block.context.function.parameters
+    return block.context.strict and parameters.required + parameters.post > 1 and not parameters.rest
+
+
+@primitive("Array#__yield_together")
+def yield_together(world: World, self: RArray, *, block: Block) -> Value:
+    """Yields several values as one Array, which even a lambda takes apart as a proc would."""
+    function = block.context.function
+    mandatory = function.parameters.required + function.parameters.post
+    most = mandatory + function.parameters.optional
+    if len(self.items) == 0:
+        return call_block(world, block, [])
+    if not block.context.strict or function.in_prelude or most + function.parameters.rest < 2:
+        return call_block(world, block, [self])
+    padded = [*self.items[:], *[None] * (mandatory - len(self.items))]
+    return call_block(world, block, padded if function.parameters.rest else padded[:most])
+
+
+def _visits(world: World) -> RHash:
+    """The collections being inspected, compared or joined just now."""
+    visits = world.get_ivar(world.globals, "%visits")
+    if not isinstance(visits, RHash):
+        world.set_ivar(world.globals, "%visits", visits := world.hash({}))
+    return visits
+
+
+@primitive("BasicObject#__begin_visit")
+def begin_visit(world: World, self: RObject, purpose: Symbol, other: Value) -> Value:
+    visits, visit = _visits(world), (purpose, self, other)
+    if visit in visits.entries:
+        return False
+    world.modify(visits, visit)
+    visits.entries[visit] = self, other
+    return True
+
+
+@primitive("BasicObject#__end_visit")
+def end_visit(world: World, self: RObject, purpose: Symbol, other: Value) -> Value:
+    visits, visit = _visits(world), (purpose, self, other)
+    world.modify(visits, visit)
+    del visits.entries[visit]
+    return None
+
+
+@primitive("BasicObject#__call_original")
+def call_original(world: World, self: Value, name: Symbol, *arguments: Value) -> Value:
+    return call_builtin(world, self, name.name, *arguments)

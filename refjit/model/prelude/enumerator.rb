@@ -1,0 +1,237 @@
+# Internal enumerators: a call that is waiting for its block. There are no fibers.
+
+module Kernel
+  def to_enum(name = :each, *arguments, **keywords, &size)
+    __refuse("to_enum of a method that no Symbol names") unless Symbol === name
+    __enumerator(Enumerator, name, arguments, keywords, size)
+  end
+  alias enum_for to_enum
+
+  def __as_column = __refuse("zip with an enumeration that would need a fiber")
+end
+
+class BasicObject
+  # What a core method answers when it is given no block.
+  def __to_enum(name, *arguments, **keywords)
+    stepping = (:step == name || :% == name) && ::Numeric === (::Range === self ? __begin : self)
+    __enumerator(stepping ? ::Enumerator::ArithmeticSequence : ::Enumerator, name, arguments, keywords, :core)
+  end
+end
+
+class Enumerator
+  def initialize(size = nil, &producer)
+    raise ArgumentError, "no block given" unless producer
+    __refuse("this size for an Enumerator") unless nil.__equal?(size) || size.__summable? || Proc === size
+    generator = Enumerator::Generator.__allocate
+    generator.__producer = producer
+    __record_call(generator, :each, [], {}, size.__float? && size.__finite? ? size.__to_i : size)
+  end
+
+  def self.produce(item = (unseeded = true; nil), &successor)
+    raise ArgumentError, "no block given" unless successor
+    __refuse("Enumerator.produce with keywords") if Hash === item
+    Enumerator.new(Float::INFINITY) do |yielder|
+      current = unseeded ? successor.call : item
+      begin
+        (yielder << current; current = successor.call(current)) while true
+      rescue StopIteration
+        current
+      end
+    end
+  end
+
+  def each(*more, &block)
+    __refuse("Enumerator#each with arguments") unless more.__empty?
+    block_given? ? __receiver.__send__(__name, *__arguments, **__keywords, &block) : self
+  end
+
+  def __splits_pairs?(&block)
+    (:each == __name || :each_pair == __name) && Enumerable === __receiver && __receiver.__splits_pairs?(&block)
+  end
+
+  def with_index(offset = (omitted = true; 0))
+    return __to_enum(:with_index, *(omitted ? [] : [offset])) unless block_given?
+    index = (offset.__integer? ? offset : (nil.__equal?(offset) ? 0 : offset.__as_index)) - 1
+    __each { |*values| yield __item(values), index += 1 }
+  end
+
+  def each_with_index(&block) = block_given? ? __with_index(0, &block) : __to_enum(:each_with_index)
+
+  def with_object(memo)
+    return __to_enum(:with_object, memo) unless block_given?
+    __each { |*values| yield __item(values), memo }
+    memo
+  end
+
+  def each_with_object(memo, &block) = block_given? ? __with_object(memo, &block) : __to_enum(:each_with_object, memo)
+
+  def size
+    return __core_size(__receiver, *__arguments) if :core.__equal?(__sizer)
+    Proc === __sizer ? __sizer.call(*__arguments, **__keywords) : __sizer
+  end
+
+  def __core_size(receiver, count = nil, *)
+    case __name
+    when :loop then Float::INFINITY
+    when :times then [receiver, 0].__max
+    when :upto, :downto
+      __refuse("the size of this Enumerator") unless receiver.__integer? && count.__summable?
+      receiver.__progress_size(count, :upto == __name ? 1 : -1, false)
+    when :each_char then receiver.__size
+    when :find, :detect, :rfind, :find_index, :index, :rindex, :take_while, :drop_while, :bsearch, :bsearch_index, :step, :%
+      nil
+    when :each_slice then (size = __size_of(receiver)) && (size.__integer? ? (size + count.__as_index - 1) / count.__as_index : size)
+    when :each_cons then (size = __size_of(receiver)) && [size - count.__as_index + 1, 0].__max
+    when :cycle
+      size = __size_of(receiver)
+      size && (size == 0 ? 0 : (count ? size * [count.__as_index, 0].__max : Float::INFINITY))
+    when :permutation, :combination, :repeated_permutation, :repeated_combination
+      receiver.__choices(__name, count ? count.__as_index : receiver.__size)
+    else
+      __refuse("the size of this Enumerator") unless Enumerable === receiver
+      __refuse("the size of a reversed Range") if Range === receiver && :reverse_each == __name
+      __size_of(receiver)
+    end
+  end
+
+  def __size_of(receiver) = receiver.__answers?(:size) ? receiver.size : nil
+
+  def inspect
+    return "#<#{__class_name}: uninitialized>" unless __name
+    __unless_recursive(:inspect, nil, "#<#{__class_name}: ...>") { "#<#{__class_name}: #{__receiver.__inspected}:#{__call_text}>" }
+  end
+
+  def __call_text
+    arguments = __keywords.__empty? ? __arguments : __arguments + [__keywords]
+    last = arguments[-1]
+    named = Hash === last && last.__size > 0 && last.__keys.__all?(Symbol)
+    parts = (named ? arguments[0...-1] : arguments).__map { |argument| argument.__inspected }
+    parts << last.__inspect[1...-1] if named
+    parts.__empty? ? __name.__to_s : "#{__name.__to_s}(#{parts.__join_strings(", ")})"
+  end
+
+  # Stepping from outside needs no fiber where the next item can be found from its position alone.
+  def peek
+    self.__upcoming ||= __item_at(__position || 0)
+    raise StopIteration, "iteration reached an end" if __upcoming.__empty?
+    __upcoming[0]
+  end
+
+  def next
+    item = __peek
+    self.__upcoming = nil
+    self.__position = (__position || 0) + 1
+    item
+  end
+
+  def rewind
+    __receiver.rewind if __receiver.__answers?(:rewind)
+    self.__upcoming = self.__position = nil
+    self
+  end
+
+  # The item as an Array of one, which is empty past the end.
+  def __item_at(index)
+    source = __receiver
+    if __arguments.__empty? && source.__original?(__name)
+      return index < source ? [index] : [] if :times == __name && source.__integer?
+      if (Array === source || Range === source) && source.__original?(:each)
+        return source.__item_at(index) if :each == __name
+        return source.__item_at(index).__map { |item| [item, index] } if :each_with_index == __name
+      end
+    end
+    __refuse("an external enumerator that would need a fiber")
+  end
+end
+
+class Enumerator::Generator
+  def each(*arguments, &block)
+    yielder = Enumerator::Yielder.__allocate
+    yielder.__consumer = block
+    __producer.__call(yielder, *arguments)
+  end
+end
+
+class Enumerator::Yielder
+  def initialize(&consumer)
+    raise LocalJumpError, "no block given" unless consumer
+    self.__consumer = consumer
+  end
+
+  def yield(*values) = __consumer.__call(*values)
+
+  def <<(value)
+    __consumer.__call(value)
+    self
+  end
+
+  def to_proc = method(:yield).to_proc
+end
+
+class Enumerator::ArithmeticSequence
+  def begin = Range === __receiver ? __receiver.__begin : __receiver
+
+  def end = Range === __receiver ? __receiver.__end : __keywords.__fetch(:to, __arguments[0])
+
+  def step = __keywords.__fetch(:by, __arguments[Range === __receiver ? 0 : 1]) || 1
+
+  def exclude_end? = Range === __receiver && __receiver.__exclude_end?
+
+  def __check_numeric
+    __refuse("this arithmetic sequence") unless __step.__summable? && (__end || 0).__summable?
+  end
+
+  def each(&block)
+    __check_numeric
+    __begin.__progress(__end, __step, __exclude_end?, &block) if block_given?
+    self
+  end
+
+  def size
+    __check_numeric
+    __begin.__progress_size(__end, __step, __exclude_end?)
+  end
+
+  def first(count = (omitted = true))
+    omitted ? (__size > 0 ? __begin : nil) : __leading(count)
+  end
+
+  def last(*count)
+    raise RangeError, "cannot get the last element of endless arithmetic sequence" unless __end
+    __refuse("the last of a sequence of Floats") unless [__begin, __end, __step].__all?(Integer)
+    __listed.__last(*count)
+  end
+
+  def __parts = [__begin, __end, __step, __exclude_end?]
+
+  def ==(other) = Enumerator::ArithmeticSequence === other && __parts == other.__parts
+  alias === ==
+  alias eql? ==
+
+  def hash = __parts.__hash
+
+  def inspect = Range === __receiver ? "((#{__receiver.__inspected}).#{__call_text})" : "(#{__receiver.__inspected}.#{__call_text})"
+  alias to_s inspect
+end
+
+class Array
+  def __item_at(index) = index < __size ? [self[index]] : []
+
+  def __choices(kind, length)
+    return 0 if length < 0
+    return __size**length if :repeated_permutation == kind
+    pool = :repeated_combination == kind ? __size + length - 1 : __size
+    ways = 1
+    length.__times { |taken| ways = ways * [pool - taken, 0].__max / (:permutation == kind ? 1 : taken + 1) }
+    ways
+  end
+end
+
+class Range
+  def __as_column = self
+
+  def __item_at(index)
+    __refuse("an external enumerator that would need a fiber") unless __integral? || (__begin.__integer? && __endless?)
+    __endless? || __begin + index < __stop ? [__begin + index] : []
+  end
+end

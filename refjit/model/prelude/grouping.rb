@@ -1,0 +1,109 @@
+# Enumerable: gathering items into Hashes, runs and slices.
+
+module Enumerable
+  def group_by(&block)
+    return __to_enum(:group_by) unless block_given?
+    groups = {}
+    each { |*values| (groups[__hand_over(values, &block)] ||= []).__append_item(values) }
+    groups
+  end
+
+  def tally(counts = {})
+    counts = counts.__as_hash
+    counts.__check_unfrozen
+    each do |*values|
+      item = __item(values)
+      count = counts.__fetch(item, 0)
+      raise TypeError, "wrong argument type #{count.__type_name} (expected Integer)" unless count.__integer?
+      counts[item] = count + 1
+      nil
+    end
+    counts
+  end
+
+  def uniq
+    seen = {}
+    each { |*values| seen.__add_unless_present(block_given? ? yield(*values) : __item(values), __item(values)) }
+    seen.__values
+  end
+
+  def to_h(*arguments)
+    result = {}
+    each(*arguments) { |*values| result.__add_pair(block_given? ? yield(*values) : __item(values)) }
+    result
+  end
+
+  def to_set(*arguments, &block)
+    __refuse("to_set with arguments") unless arguments.__empty?
+    Set.new(self, &block)
+  end
+
+  def each_slice(count)
+    size = count.__as_index
+    raise ArgumentError, "invalid slice size" if size <= 0
+    return __to_enum(:each_slice, count) unless block_given?
+    slice = []
+    each do |*values|
+      next if (slice << __item(values)).__size < size
+      full, slice = slice, []
+      yield full
+    end
+    yield slice unless slice.__empty?
+    self
+  end
+
+  def each_cons(count)
+    size = count.__as_index
+    raise ArgumentError, "invalid size" if size <= 0
+    return __to_enum(:each_cons, count) unless block_given?
+    window = []
+    each do |*values|
+      window.__shift if window.__size == size
+      yield window.__plain_copy if (window << __item(values)).__size == size
+    end
+    self
+  end
+
+  def slice_when(&boundary)
+    raise ArgumentError, "tried to create Proc object without a block" unless boundary
+    __runs { |before, after| boundary.call(before, after) }
+  end
+
+  def chunk_while(&joined)
+    raise ArgumentError, "no block given" unless joined
+    __runs { |before, after| !joined.call(before, after) }
+  end
+
+  def __runs(&boundary)
+    Enumerator.new do |yielder|
+      run = nil
+      each do |*values|
+        item = __item(values)
+        if run && boundary.__call(run[-1], item)
+          yielder << run
+          run = nil
+        end
+        (run ||= []) << item
+      end
+      yielder << run if run
+      nil
+    end
+  end
+
+  def chunk(&categorize)
+    return __to_enum(:chunk) unless categorize
+    Enumerator.new do |yielder|
+      key = run = nil
+      each do |*values|
+        item = __item(values)
+        category = categorize.call(item)
+        __refuse("chunk with a reserved key") if Symbol === category && category.__start_with?("_")
+        next run << item if run && key.__same_or_equal?(category)
+        yielder << [key, run] if run
+        key, run = category, (nil.__equal?(category) ? nil : [item])
+      end
+      yielder << [key, run] if run
+      nil
+    end
+  end
+end

@@ -1,0 +1,59 @@
+# What the collections ask of the values in them.
+
+class BasicObject
+  def __compare(other) = self.<=>(other).__sign(self, other)
+
+  def __array_from(conversion)
+    array = __try(conversion)
+    return array if nil.__equal?(array) || ::Array === array
+    name = __class_name
+    raise ::TypeError, "can't convert #{name} to Array (#{name}##{conversion} gives #{array.__class_name})"
+  end
+
+  # Runs the block, unless it is already running for this purpose on the same two objects.
+  def __unless_recursive(purpose, other, answer)
+    return answer unless __begin_visit(purpose, other)
+    begin
+      yield
+    ensure
+      __end_visit(purpose, other)
+    end
+  end
+
+  def __dig_further(keys)
+    return self if keys.__empty? || nil.__equal?(self)
+    raise ::TypeError, "#{__class_name} does not have #dig method" unless __answers?(:dig)
+    dig(*keys)
+  end
+
+  # Several values that were yielded together count as one Array.
+  def __item(values) = values.__size > 1 ? values : values[0]
+
+  def __hand_over(values, &block) = values.__size == 1 ? yield(values[0]) : values.__yield_together(&block)
+
+  def __summable? = false
+end
+
+module Kernel
+  def Array(value)
+    value.__try_array || value.__array_from(:to_a) || [value]
+  end
+end
+
+# A sum of Floats carries along what rounding lost, as Kahan and Babuska's does.
+class Float
+  def __summable? = true
+
+  def __lost_in_adding(other)
+    other = other.__to_f
+    return 0.0 unless __finite? && other.__finite?
+    sum = self + other
+    __abs >= other.__abs ? (self - sum) + other : (other - sum) + self
+  end
+end
+
+class Integer
+  def __summable? = true
+
+  def __lost_in_adding(other) = other.__integer? ? 0 : __to_f.__lost_in_adding(other)
+end
