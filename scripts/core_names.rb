@@ -6,9 +6,9 @@
 
 modelled = %w[
   BasicObject Kernel Object Module Class Refinement Comparable Enumerable NilClass TrueClass FalseClass
-  Numeric Integer Float Math String Symbol Array Hash Range Enumerator Enumerator::ArithmeticSequence
+  Numeric Integer Float Math String Symbol Array Hash Set Range Enumerator Enumerator::ArithmeticSequence
   Enumerator::Yielder Enumerator::Generator Enumerator::Lazy Struct Data
-  Proc Method UnboundMethod Binding TracePoint GC
+  Proc Method UnboundMethod Binding TracePoint GC IO Thread::Backtrace::Location
   Exception NoMemoryError ScriptError LoadError NotImplementedError SyntaxError SecurityError SignalException Interrupt
   SystemExit SystemStackError StandardError ArgumentError UncaughtThrowError EncodingError FiberError IOError EOFError
   IndexError KeyError StopIteration ClosedQueueError LocalJumpError NameError NoMethodError NoMatchingPatternError

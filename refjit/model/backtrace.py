@@ -3,13 +3,23 @@
 from collections.abc import Iterator
 
 from refjit.model.bytecode import FunctionKind, Lookup, Send
+from refjit.model.calls import is_method_frame
 from refjit.model.errors import GuestError, Position
 from refjit.model.frames import Context, Frame
-from refjit.model.modules import Closure, Method, Primitive, RModule
+from refjit.model.modules import Bytecode, Closure, Method, Primitive, RModule
 from refjit.model.world import World
 
 # Calling these adds no frame in CRuby.
-_FRAMELESS = ("Kernel#raise", "BasicObject#__send__", "Proc#call", "BasicObject#method_missing", "Class#new")
+_FRAMELESS = ("Kernel#raise", "BasicObject#__send__", "Proc#call", "BasicObject#method_missing")
+
+# These primitives hand over to a frame and leave none of their own, where CRuby has one.
+_TAIL_CALLERS = {
+    **dict.fromkeys(("instance_eval", "instance_exec"), "BasicObject"),
+    **dict.fromkeys(("class_eval", "class_exec", "module_eval", "module_exec"), "Module"),
+    **dict.fromkeys(("eval", "public_send", "p", "puts", "print"), "Kernel"),
+    "bind_call": "UnboundMethod",
+    "call": "Method",
+}
 
 
 def program_frame(frame: Frame) -> Frame:
@@ -32,18 +42,31 @@ def backtrace(world: World, error: GuestError | None = None) -> list[str]:
         if error.callee and not error.callee.function.in_prelude:
             lines.append(_line(error.callee.function.position, _label(error.callee, None)))
         elif error.callee and error.callee.method:
-            waiting += _core_labels(error.callee.method, world.frame)
+            waiting += _core_labels(error.callee.method)
         for method in error.primitives:
-            waiting += _core_labels(method, world.frame)
+            waiting += _core_labels(method)
     for frame in stack(world.frame):
         context = frame.context
         if not context.function.in_prelude:
             position = frame.code[frame.pc].position
             lines += [_line(position, label) for label in (*waiting, _label(context, frame.outer))]
             waiting.clear()
-        elif context.function.visible and frame.outer is None and context.method and frame.caller:
-            waiting += _core_labels(context.method, frame.caller)
+        elif context.function.visible and frame.outer is None and context.method:
+            waiting += _core_labels(context.method)
+        waiting += _tail_caller(frame)
     return lines
+
+
+def _tail_caller(frame: Frame) -> list[str]:
+    """The primitive that started the frame, known by the name that the call site asked for."""
+    call = frame.caller.code[frame.caller.pc] if frame.caller else None
+    if not isinstance(call, Send) or call.name not in _TAIL_CALLERS or call.lookup is Lookup.BUILTIN:
+        return []
+    method = frame.context.method if is_method_frame(frame.context) else None
+    if (method.name in (call.name, "method_missing")) if method else call.name == "call":
+        return []
+    on_binding = call.name == "eval" and call.lookup is Lookup.PUBLIC
+    return [f"{'Binding' if on_binding else _TAIL_CALLERS[call.name]}#{call.name}"]
 
 
 def stack(frame: Frame | None) -> Iterator[Frame]:
@@ -56,16 +79,20 @@ def _line(position: Position, label: str) -> str:
     return f"{position.file}:{position.line}:in '{label}'"
 
 
-def _core_labels(method: Method, caller: Frame) -> list[str]:
-    """None for a helper, or for what CRuby does by a plain C call."""
-    call = caller.code[caller.pc]
-    direct = isinstance(call, Send) and call.lookup is Lookup.BUILTIN and method.host is None
-    frameless = isinstance(method.body, Primitive) and method.body.label in _FRAMELESS
-    return [] if direct or frameless or method.name.startswith("__") else [method_label(method)]
+def _core_labels(method: Method) -> list[str]:
+    """Nothing for a helper, or for an original that the prelude calls as one C function would call another."""
+    body = method.body
+    if isinstance(body, Bytecode) and body.function.visible and method.name.startswith("__"):
+        return [_qualified(method.owner, body.function.name)]
+    hidden = isinstance(body, Primitive) and body.label in _FRAMELESS
+    return [] if hidden or method.host is None else [method_label(method)]
 
 
 def method_label(method: Method) -> str:
-    owner, name = method.source.owner, method.source.name
+    return _qualified(method.source.owner, method.source.name)
+
+
+def _qualified(owner: RModule, name: str) -> str:
     holder = owner.attached or owner
     if not isinstance(holder, RModule) or holder.name is None or holder.name.startswith("#"):
         return name

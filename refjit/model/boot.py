@@ -29,6 +29,8 @@ def new_world(write: Callable[[str], object]) -> World:
     world = World(_core_classes(tables), write)
     _install(attach_singleton(world.main, world.main.cls, world.classes["Class"]), tables["main."])
     _define_constants(world)
+    world.classes["Object"].constants["STDOUT"] = output = RObject(world.classes["IO"])
+    world.set_ivar(world.globals, "$stdout", output)
     world.set_ivar(world.globals, "$!", None)
     world.set_ivar(world.globals, "$VERBOSE", False)
     return world
@@ -73,7 +75,8 @@ def _define_constants(world: World) -> None:
         classes[name].constants = dict.fromkeys(description["constants"], ABSENT)
     for name, module in classes.items():
         holder, _, last = name.rpartition("::")
-        classes[holder or "Object"].constants[last] = module
+        if not holder or holder in classes:
+            classes[holder or "Object"].constants[last] = module
     classes["BasicObject"].constants["BasicObject"] = classes["BasicObject"]
     for holder, constants in CONSTANTS.items():
         for name, value in constants.items():

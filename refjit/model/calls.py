@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from refjit.model.arguments import arity_error, bind
 from refjit.model.bytecode import SELF, FunctionKind
+from refjit.model.core_names import core_method
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block, Context, Frame
 from refjit.model.lookup import find_builtin, find_method
@@ -33,7 +34,9 @@ class _Values:
     def spread(self, argument: Value) -> Sequence[Value] | None:
         if isinstance(argument, RArray):
             return argument.items[:]
-        if find_method(self.world.class_of(argument), "to_ary"):
+        cls = self.world.class_of(argument)
+        missing = find_method(cls, "method_missing")
+        if find_method(cls, "to_ary") or (missing and not isinstance(missing.body, Primitive)):
             raise Unsupported("spreading a block argument through to_ary")
         return None
 
@@ -102,6 +105,8 @@ def invoke(
 ) -> Value:
     body = method.body
     if type(body) is Primitive:
+        if world.tracing and _is_traced(world, method):
+            raise Unsupported(f"tracing {body.label}")
         try:
             if len(arguments) < body.least or (body.most is not None and len(arguments) > body.most):
                 raise arity_error(len(arguments), body.least, body.most)
@@ -143,12 +148,23 @@ def call_builtin(world: World, receiver: Value, name: str, *arguments: Value, bl
 
 
 def report_event(world: World, outcome: Value) -> bool:
-    """Lets the TracePoints see the innermost frame start (None) or end (an Unwinding), and says whether they now have control."""
-    context = world.frame.context
-    if not is_method_frame(context) or context.function.in_prelude or read_ivar(world, world.globals, "%reporting"):
+    """Shows the TracePoints the innermost frame start (None) or end (an Unwinding). True if they now have control."""
+    frame = world.frame
+    method = frame.context.method
+    if method is None or not is_method_frame(frame.context) or not _is_traced(world, method):
         return False
     call_builtin(world, world.classes["TracePoint"], "__report", outcome)
     return True
+
+
+def _is_traced(world: World, method: Method) -> bool:
+    """TracePoint sees the program's methods, and those core methods that CRuby itself has in Ruby."""
+    if read_ivar(world, world.globals, "%reporting"):
+        return False
+    if isinstance(method.body, Closure) or (isinstance(method.body, Bytecode) and method.body.nesting):
+        return True
+    core = core_method(method.source)
+    return core is not None and core.in_ruby and method.host is not None
 
 
 def is_method_frame(context: Context) -> bool:

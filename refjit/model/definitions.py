@@ -103,10 +103,12 @@ def remove_method(world: World, module: RModule, name: str) -> Hook:
     return _hook(module, "removed", name)
 
 
-def set_visibility(world: World, module: RModule, name: str, visibility: Visibility) -> None:
+def set_visibility(world: World, module: RModule, name: str, visibility: Visibility) -> list[Hook]:
     modify_module(world, module)
     entry = module.methods.get(name)
     if entry is not None and (entry.body or entry.inherits):
         set_definition(world, module, name, evolve(entry, visibility=visibility))
     elif existing_method(world, module, name, or_objects=True).visibility is not visibility:
         set_definition(world, module, name, Definition(None, visibility, inherits=True))
+        return [_hook(module, "added", name)]
+    return []

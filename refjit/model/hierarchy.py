@@ -81,6 +81,8 @@ def singleton_class(world: World, value: Value) -> RModule:
 
 def modify_module(world: World, module: RModule) -> None:
     """A singleton class is as frozen as its object."""
+    if module.real is world.classes["IO"]:
+        raise Unsupported("changing the methods of standard output")
     if module.attached is not None and module.attached.frozen:
         raise world.frozen_error(module.attached)
     world.modify(module)

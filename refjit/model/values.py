@@ -119,7 +119,7 @@ class RProc(RObject):
         return self.block.context, self.block.outer
 
 
-Value: TypeAlias = int | float | bool | None | Symbol | RObject | Marker
+Value: TypeAlias = int | float | bool | Symbol | RObject | Marker | None
 Slots: TypeAlias = MutableSequence[Value]
 Entries: TypeAlias = dict[Hashable, tuple[Value, Value]]
 

@@ -14,6 +14,11 @@ from refjit.model.registry import primitive
 from refjit.model.values import ABSENT, RObject, Symbol, Value
 from refjit.model.world import World
 
+# CRuby mixes into these some modules that refjit lacks, mostly from its default gems.
+_PARTLY_MODELLED = (
+    *("IO", "NameError", "KeyError", "LoadError", "TypeError", "ArgumentError", "SyntaxError"),
+    "NoMatchingPatternKeyError",
+)
 _METHOD_HOOKS = ("Module#method", "BasicObject#singleton_method")
 
 
@@ -33,11 +38,12 @@ def inherit(world: World, self: RModule, superclass: Value) -> Value:
 
 def _inheritable(world: World, value: Value) -> RModule:
     if not (isinstance(value, RModule) and value.is_class):
-        given = type_name(world, value)
-        given = f"an instance of {given}" if given not in ("nil", "true", "false") else given
-        raise GuestError("TypeError", f"superclass must be an instance of Class (given {given})")
+        given = world.name_of(world.class_of(value).real)
+        raise GuestError("TypeError", f"superclass must be an instance of Class (given an instance of {given})")
     if value.attached is not None:
         raise GuestError("TypeError", "can't make subclass of singleton class")
+    if value is world.classes["IO"]:
+        raise Unsupported("a subclass of IO")
     if value is world.classes["Class"]:
         raise GuestError("TypeError", "can't make subclass of Class")
     return value
@@ -52,7 +58,7 @@ def open_class(world: World, self: Value, name: Symbol, superclass: Value = ABSE
             raise GuestError("TypeError", f"superclass mismatch for class {name.name}")
         return cls
     cls = new_class(world, parent)
-    return run_hooks(world, cls, (parent, "inherited", cls), assign_constant(world, scope, name.name, cls))
+    return run_hooks(world, cls, assign_constant(world, scope, name.name, cls), (parent, "inherited", cls))
 
 
 @primitive("BasicObject#__open_module")
@@ -153,8 +159,8 @@ _relation(">=", lambda order: order >= 0)
 
 @primitive("Module#ancestors")
 def ancestors(world: World, self: RModule) -> Value:
-    if any(world.classes[name] in self.ancestors for name in ("NameError", "KeyError", "LoadError", "TypeError")):
-        raise Unsupported("the ancestors of an exception class to which CRuby's default gems add")
+    if any(world.classes[name] in self.ancestors for name in _PARTLY_MODELLED):
+        raise Unsupported(f"the ancestors of {world.name_of(self)}")
     return world.array(self.ancestors)
 
 
@@ -173,7 +179,7 @@ def includes(world: World, self: RModule, module: Value) -> Value:
 def plain_module(world: World, self: Value, value: Value) -> RModule:
     """An argument that must be a module and no class."""
     if not isinstance(value, RModule) or value.is_class:
-        raise GuestError("TypeError", f"wrong argument type {type_name(world, value)} (expected module)")
+        raise GuestError("TypeError", f"wrong argument type {type_name(world, value)} (expected Module)")
     if value.target is not None:
         raise Unsupported("a refinement used as a module")
     return value

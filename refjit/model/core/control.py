@@ -15,10 +15,8 @@ from refjit.model.world import World
 @primitive("Kernel#raise", "Kernel#fail")
 def raise_(world: World, self: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
     """A primitive, so that the compiler sees a call that never returns and none of the work behind it."""
-    options = arguments[-1] if keywords else world.hash({})
-    return call_builtin(
-        world, world.main, "__build_and_raise", world.array(arguments[: len(arguments) - keywords]), options
-    )
+    positional, options = (arguments[:-1], arguments[-1]) if keywords else (arguments, world.hash({}))
+    return call_builtin(world, world.main, "__build_and_raise", world.array(positional), options)
 
 
 @primitive("Exception#__launch")
@@ -75,6 +73,14 @@ def caller(world: World, self: Value, start: Value = 1, length: Value = None) ->
     return world.array(lines.items[first : first + count]) if first <= len(lines.items) else None
 
 
+@primitive("Kernel#caller_locations")
+def caller_locations(world: World, self: Value, start: Value = 1, length: Value = None) -> Value:
+    if isinstance(start, RRange):
+        raise Unsupported("caller_locations with a Range")
+    lines = caller(world, self, start, length)
+    return lines and call_builtin(world, world.classes["Thread::Backtrace::Location"], "__parse", lines)
+
+
 @primitive("Kernel#__finish")
 def finish(world: World, self: Value, status: int, report: RString) -> Value:
     raise Finished(status & 0xFF, report.text)
@@ -86,6 +92,23 @@ def collect(world: World, self: Value, *arguments: Value, keywords: bool, block:
         raise Unsupported("options for GC.start")
     world.store.collect()
     return None
+
+
+@primitive("GC.disable")
+def disable(world: World, self: Value) -> Value:
+    return _set_disabled(world, True)
+
+
+@primitive("GC.enable")
+def enable(world: World, self: Value) -> Value:
+    return _set_disabled(world, False)
+
+
+def _set_disabled(world: World, disabled: bool) -> Value:
+    """No program can tell whether a collection has happened, so only the setting is kept."""
+    before = truthy(read_ivar(world, world.globals, "%disabled"))
+    world.set_ivar(world.globals, "%disabled", disabled)
+    return before
 
 
 @primitive("GC.stress")

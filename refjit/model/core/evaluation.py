@@ -9,7 +9,7 @@ from refjit.model.arguments import arity_error
 from refjit.model.bytecode import SELF, Function
 from refjit.model.calls import call_builtin, enter
 from refjit.model.core.coercion import name_argument, small_argument, string_argument, type_name
-from refjit.model.core.objects import is_name
+from refjit.model.core.names import is_name
 from refjit.model.errors import BadInput, GuestError, Position, Unsupported
 from refjit.model.frames import Block, Frame
 from refjit.model.hierarchy import singleton_class
@@ -48,7 +48,7 @@ def run_block(
 
 def _yielded(block: Block | None) -> Block:
     if block is None:
-        raise GuestError("LocalJumpError", "no block given (yield)", reason=symbol("noreason"))
+        raise GuestError("LocalJumpError", "no block given", reason=symbol("noreason"))
     return block
 
 
@@ -204,7 +204,7 @@ def locals_of_binding(world: World, self: RBinding) -> Value:
 def _place(world: World, binding: RBinding, value: Value) -> tuple[Frame, int] | None:
     name = name_argument(world, value)
     if not is_name(name) or name[0].isupper():
-        message = f"'{name}' is not allowed as a local variable name"
+        message = f"wrong local variable name '{name}' for {world.tag(binding)}"
         raise GuestError("NameError", message, name=symbol(name), receiver=binding)
     if name[0] == "_" and name[1:].isdigit():
         raise Unsupported("a numbered parameter in a Binding")

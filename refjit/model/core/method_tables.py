@@ -6,7 +6,7 @@ from refjit.model import definitions
 from refjit.model.bytecode import SELF
 from refjit.model.core.coercion import name_argument
 from refjit.model.core.methods import RMethod
-from refjit.model.core.objects import is_name
+from refjit.model.core.names import is_name, unordered_names
 from refjit.model.definitions import add_definition, add_method, definee, existing_method, open_scope, set_visibility
 from refjit.model.dispatch import Hook, run_hooks
 from refjit.model.errors import GuestError, Unsupported
@@ -134,10 +134,12 @@ def remove_method(world: World, self: RModule, *names: Value) -> Value:
     return run_hooks(world, self, *hooks)
 
 
-def _set_all(world: World, module: RModule, names: tuple[Value, ...], visibility: Visibility) -> Value:
+def _set_all(world: World, module: RModule, names: tuple[Value, ...], visibility: Visibility) -> list[Hook]:
     listed = names[0].items[:] if len(names) == 1 and isinstance(names[0], RArray) else names
-    for name in listed:
-        set_visibility(world, module, name_argument(world, name), visibility)
+    return [hook for name in listed for hook in set_visibility(world, module, name_argument(world, name), visibility)]
+
+
+def _echo(world: World, names: tuple[Value, ...]) -> Value:
     return names[0] if len(names) == 1 else world.array(names)
 
 
@@ -154,7 +156,8 @@ def _visibility_setter(visibility: Visibility, *labels: str) -> None:
         if not names:
             _set_default(world, visibility)
             return None
-        return _set_all(world, self if isinstance(self, RModule) else world.classes["Object"], names, visibility)
+        module = self if isinstance(self, RModule) else world.classes["Object"]
+        return run_hooks(world, _echo(world, names), *_set_all(world, module, names, visibility))
 
 
 _visibility_setter(Visibility.PUBLIC, "Module#public", "main.public")
@@ -164,14 +167,12 @@ _visibility_setter(Visibility.PRIVATE, "Module#private", "main.private")
 
 @primitive("Module#public_class_method")
 def public_class_method(world: World, self: RModule, *names: Value) -> Value:
-    _set_all(world, singleton_class(world, self), names, Visibility.PUBLIC)
-    return self
+    return run_hooks(world, self, *_set_all(world, singleton_class(world, self), names, Visibility.PUBLIC))
 
 
 @primitive("Module#private_class_method")
 def private_class_method(world: World, self: RModule, *names: Value) -> Value:
-    _set_all(world, singleton_class(world, self), names, Visibility.PRIVATE)
-    return self
+    return run_hooks(world, self, *_set_all(world, singleton_class(world, self), names, Visibility.PRIVATE))
 
 
 @primitive("Module#module_function")
@@ -179,12 +180,11 @@ def module_function(world: World, self: RModule, *names: Value) -> Value:
     if not names:
         _set_default(world, Visibility.PRIVATE, module_function=True)
         return None
-    result = _set_all(world, self, names, Visibility.PRIVATE)
-    hooks: list[Hook] = []
+    hooks = _set_all(world, self, names, Visibility.PRIVATE)
     for value in names:
         method = existing_method(world, self, name_argument(world, value), or_objects=True)
         hooks.append(add_definition(world, self.cls, method.name, Definition(method.body)))
-    return run_hooks(world, result, *hooks)
+    return run_hooks(world, _echo(world, names), *hooks)
 
 
 def _predicate(label: str, *wanted: Visibility) -> None:
@@ -207,12 +207,11 @@ _predicate("Module#private_method_defined?", Visibility.PRIVATE)
 
 
 def _list_methods(world: World, modules: Iterable[RModule], wanted: tuple[Visibility, ...]) -> Value:
-    """CRuby lists them in the order of a hash table, which a program must not depend on."""
     entries: dict[str, Definition] = {}
     for module in modules:
-        entries = entries | module.methods | entries
+        entries = module.methods | entries
     present = {name: entry for name, entry in entries.items() if entry.body or entry.inherits}
-    return world.array(symbol(name) for name, entry in present.items() if entry.visibility in wanted)
+    return unordered_names(world, [name for name, entry in present.items() if entry.visibility in wanted])
 
 
 def _listers(prefix: str, *wanted: Visibility) -> None:

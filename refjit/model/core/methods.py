@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from refjit.model.bytecode import Function
 from refjit.model.calls import invoke
-from refjit.model.core.coercion import name_argument
+from refjit.model.core.coercion import is_programs, name_argument
 from refjit.model.core.procs import arity, describe_parameters, proc_arity, source_location
-from refjit.model.core.sending import find_for_program, overrides
+from refjit.model.core.sending import find_for_program
 from refjit.model.core_names import core_method
 from refjit.model.definitions import undefined_method
 from refjit.model.errors import GuestError, Unsupported
@@ -39,16 +39,10 @@ def method_of(world: World, self: Value, name: Value) -> RMethod:
     cls, text = world.class_of(self), name_argument(world, name)
     method = find_for_program(world, self, text)
     if method is None:
-        if overrides(world, self, "respond_to_missing?"):
+        if is_programs(cls, "respond_to_missing?"):
             raise Unsupported("a Method object through respond_to_missing?")
-        raise GuestError("NameError", f"undefined method '{text}' for {_describe(world, cls)}", name=symbol(text))
+        raise undefined_method(world, cls, text)
     return RMethod(world, method, cls, self)
-
-
-def _describe(world: World, cls: RModule) -> str:
-    if cls.attached is not None:
-        raise Unsupported("asking for a missing method of an object that has a singleton class")
-    return f"an instance of {world.name_of(cls)}"
 
 
 @primitive("Module#instance_method")

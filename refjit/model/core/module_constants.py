@@ -1,4 +1,4 @@
-"""Module's methods for constants."""
+"""Module's methods for constants and class variables."""
 
 from collections.abc import Iterable
 
@@ -10,14 +10,14 @@ from refjit.model.constants import (
     uninitialized,
 )
 from refjit.model.core.coercion import name_argument
-from refjit.model.core.objects import is_name
+from refjit.model.core.names import is_name, unordered_names
 from refjit.model.dispatch import run_hooks
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.lookup import first_holder, inherited_scopes, lexical_modules, visible_scopes
 from refjit.model.modules import RModule
 from refjit.model.registry import CONSTANTS, primitive
-from refjit.model.values import RString, Symbol, Value, symbol, truthy
-from refjit.model.world import World
+from refjit.model.values import ABSENT, RString, Symbol, Value, symbol, truthy
+from refjit.model.world import World, ivars_of
 
 CONSTANTS["Object"].update(RUBY_ENGINE="ruby")
 
@@ -71,7 +71,7 @@ def _locate(world: World, module: RModule, name: Value, inherit: Value) -> tuple
 @primitive("Module#const_get")
 def const_get(world: World, self: RModule, name: Value, inherit: Value = True) -> Value:
     scope, holder, last = _locate(world, self, name, inherit)
-    if holder is not None and last not in holder.private_constants:
+    if holder is not None:
         return read_constant(world, holder, last)
     return reject_constant(world, scope, holder, last)
 
@@ -97,7 +97,7 @@ def _own(world: World, module: RModule, name: str) -> str:
 def remove_const(world: World, self: RModule, name: Value) -> Value:
     text = name_argument(world, name)
     if not (is_name(text) and text[0].isupper()):
-        raise GuestError("NameError", f"'{text}' is not allowed as a constant name", name=name, receiver=self)
+        raise GuestError("NameError", f"'{text}' is not allowed as a constant variable name", name=name, receiver=self)
     world.modify(self)
     value = read_constant(world, self, _own(world, self, text))
     del self.constants[text]
@@ -133,4 +133,48 @@ def constants(world: World, self: RModule, inherit: Value = True) -> Value:
     if any(module.name in world.classes for module in modules if module.constants):
         raise Unsupported(f"the list of constants in {world.name_of(self)}")
     names = (name for module in modules for name in module.constants if name not in module.private_constants)
+    return unordered_names(world, list(dict.fromkeys(names)))
+
+
+def _class_variable_name(world: World, module: RModule, value: Value) -> str:
+    name = name_argument(world, value)
+    if not (name.startswith("@@") and is_name(name[2:])):
+        raise GuestError("NameError", f"'{name}' is not allowed as a class variable name", name=value, receiver=module)
+    if module.attached is not None:
+        raise Unsupported("the class variables of a singleton class")
+    return name
+
+
+def _class_variable_holder(world: World, module: RModule, name: str) -> RModule | None:
+    holders = [each for each in dict.fromkeys(module.ancestors) if world.get_ivar(each, name) is not ABSENT]
+    if len(holders) > 1:
+        raise Unsupported("a class variable that an ancestor has overtaken")
+    return holders[0] if holders else None
+
+
+@primitive("Module#class_variable_defined?")
+def has_class_variable(world: World, self: RModule, name: Value) -> Value:
+    return _class_variable_holder(world, self, _class_variable_name(world, self, name)) is not None
+
+
+@primitive("Module#class_variable_get")
+def get_class_variable(world: World, self: RModule, name: Value) -> Value:
+    text = _class_variable_name(world, self, name)
+    if holder := _class_variable_holder(world, self, text):
+        return world.get_ivar(holder, text)
+    message = f"uninitialized class variable {text} in {world.name_of(self)}"
+    raise GuestError("NameError", message, name=symbol(text), receiver=self)
+
+
+@primitive("Module#class_variable_set")
+def set_class_variable(world: World, self: RModule, name: Value, value: Value) -> Value:
+    text = _class_variable_name(world, self, name)
+    world.set_ivar(_class_variable_holder(world, self, text) or self, text, value)
+    return value
+
+
+@primitive("Module#class_variables")
+def class_variables(world: World, self: RModule, inherit: Value = True) -> Value:
+    modules = self.ancestors if truthy(inherit) else [self]
+    names = (name for module in modules for name in ivars_of(module) if name.startswith("@@"))
     return world.array(map(symbol, dict.fromkeys(names)))

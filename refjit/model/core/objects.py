@@ -3,6 +3,7 @@
 from refjit.model.calls import call_builtin, invoke, read_ivar, write_ivar
 from refjit.model.core.coercion import name_argument
 from refjit.model.core.keys import hash_code
+from refjit.model.core.names import is_name
 from refjit.model.dispatch import is_primitive
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.hierarchy import allocate, copy_members, singleton_class
@@ -10,7 +11,7 @@ from refjit.model.identity import identical, is_immediate
 from refjit.model.lookup import find_method
 from refjit.model.modules import Primitive, RModule
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RObject, Symbol, Value, symbol, truthy
+from refjit.model.values import ABSENT, Marker, RObject, Symbol, Value, symbol, truthy
 from refjit.model.world import World, ivars_of
 
 
@@ -57,7 +58,8 @@ def object_id(world: World, self: Value) -> Value:
 
 @primitive("Kernel#hash")
 def identity_hash(world: World, self: Value) -> Value:
-    return world.number(self) if isinstance(self, RObject) else hash_code(world, self)
+    assert not isinstance(self, Marker)
+    return world.number(self) if isinstance(self, RObject) else hash_code(self)
 
 
 @primitive("Kernel#class")
@@ -130,11 +132,6 @@ def _ivar_name(world: World, holder: Value, value: Value) -> str:
         message = f"'{name}' is not allowed as an instance variable name"
         raise GuestError("NameError", message, name=value, receiver=holder)
     return name
-
-
-def is_name(text: str) -> bool:
-    """Whether it is spelled like a local variable or a constant. Ruby counts all beyond ASCII as letters."""
-    return "".join(character if character.isascii() else "a" for character in text).isidentifier()
 
 
 @primitive("Kernel#instance_variable_get")

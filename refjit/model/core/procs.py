@@ -2,6 +2,7 @@
 
 from refjit.model.bytecode import Function
 from refjit.model.calls import call_block, read_ivar
+from refjit.model.core.desugared import lambda_literal
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.modules import RModule
@@ -14,11 +15,6 @@ def required_block(block: Block | None) -> Block:
     if block is None:
         raise GuestError("ArgumentError", "tried to create Proc object without a block")
     return block
-
-
-def make_lambda(world: World, block: Block) -> RProc:
-    source = block.context
-    return world.proc(Block(world.context(source.function, source.nesting, source.method, True), block.outer))
 
 
 def _rewrap(world: World, cls: RModule, block: Block) -> RProc:
@@ -50,7 +46,7 @@ def lambda_(world: World, self: Value, *, block: Block | None) -> Value:
         return block.proc
     if block.proc is not None or block.outer != world.frame:
         raise GuestError("ArgumentError", "the lambda method requires a literal block")
-    return make_lambda(world, block)
+    return lambda_literal(world, self, block=block)
 
 
 @primitive("Proc#call", "Proc#[]", "Proc#===", "Proc#yield")
@@ -96,11 +92,10 @@ def proc_arity(world: World, self: RProc) -> Value:
 def arity(function: Function, strict: bool) -> int:
     parameters = function.parameters
     least = parameters.required + parameters.post
-    if parameters.rest or (parameters.optional and (strict or least)):
-        return -least - 1 - bool(parameters.required_keywords)
+    open_ended = parameters.rest or (strict and parameters.optional > 0)
     if parameters.required_keywords:
-        return least + 1
-    return -least - 1 if strict and (parameters.keywords or parameters.keyword_rest) else least
+        return -least - 2 if open_ended else least + 1
+    return -least - 1 if open_ended or (strict and (parameters.keywords or parameters.keyword_rest)) else least
 
 
 @primitive("Proc#parameters")

@@ -3,11 +3,11 @@
 from refjit.model.backtrace import program_frame
 from refjit.model.bytecode import Lookup
 from refjit.model.calls import call_builtin, read_ivar
-from refjit.model.core.coercion import name_argument
-from refjit.model.dispatch import call_found, call_missing, is_primitive, no_method_error
+from refjit.model.core.coercion import is_programs, name_argument
+from refjit.model.dispatch import call_found, call_missing, no_method_error
 from refjit.model.errors import GuestError
 from refjit.model.frames import Block
-from refjit.model.lookup import find_method, find_refined
+from refjit.model.lookup import find_refined
 from refjit.model.modules import Method, Visibility
 from refjit.model.registry import primitive
 from refjit.model.values import Symbol, Value, symbol, truthy
@@ -56,7 +56,7 @@ def responds_to(world: World, self: Value, name: Value, include_all: Value = Fal
     method = find_refined(world.class_of(self), text, world.frame.context.nesting)
     if method is not None and (truthy(include_all) or method.visibility is Visibility.PUBLIC):
         return True
-    if not overrides(world, self, "respond_to_missing?"):
+    if not is_programs(world.class_of(self), "respond_to_missing?"):
         return False
     return call_builtin(world, self, "__responds_when_missing?", symbol(text), truthy(include_all))
 
@@ -64,20 +64,3 @@ def responds_to(world: World, self: Value, name: Value, include_all: Value = Fal
 @primitive("Kernel#respond_to_missing?", "Exception#respond_to_missing?")
 def responds_to_missing(world: World, self: Value, name: Value, include_all: Value) -> Value:
     return False
-
-
-def overrides(world: World, value: Value, name: str) -> bool:
-    """Whether the program has taken over one of the three hooks through which objects pretend to have methods."""
-    method = find_method(world.class_of(value), name)
-    owner = "BasicObject" if name == "method_missing" else "Kernel"
-    return method is not None and not is_primitive(method, f"{owner}#{name}")
-
-
-@primitive("BasicObject#__overrides?")
-def is_overridden(world: World, self: Value, name: Symbol) -> Value:
-    return overrides(world, self, name.name)
-
-
-@primitive("BasicObject#__has_method?")
-def has_method(world: World, self: Value, name: Symbol) -> Value:
-    return find_method(world.class_of(self), name.name) is not None

@@ -2,7 +2,7 @@
 
 from refjit.model.calls import read_ivar
 from refjit.model.core.inspection import inspect_symbol
-from refjit.model.core.objects import is_name
+from refjit.model.core.names import is_name
 from refjit.model.hierarchy import new_class, set_definition
 from refjit.model.modules import Definition, Reader, RModule, Writer
 from refjit.model.registry import primitive

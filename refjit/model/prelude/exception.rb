@@ -1,10 +1,10 @@
 module Kernel
   def __build_and_raise(arguments, options)
-    options = options.__dup
     has_cause = options.__key?(:cause)
-    cause = options.__delete(:cause)
-    __raise ArgumentError, "only cause is given with no arguments" if has_cause && arguments.__empty? && options.__empty?
-    exception = __build_exception(arguments, options)
+    cause = options[:cause] if has_cause
+    arguments << options.__except(:cause) if options.__size > (has_cause ? 1 : 0)
+    __raise ArgumentError, "only cause is given with no arguments" if has_cause && arguments.__empty?
+    exception = __build_exception(arguments)
     if has_cause && !cause.__equal?(exception)
       __raise TypeError, "exception object expected" unless cause.__equal?(nil) || cause.__is_a?(Exception)
       __refuse "a cause that has a cause itself" if cause.__field(:cause) && exception.__field(:trace)
@@ -13,16 +13,15 @@ module Kernel
     exception.__launch
   end
 
-  def __build_exception(arguments, options)
-    count = arguments.__size + (options.__empty? ? 0 : 1)
+  def __build_exception(arguments)
+    count = arguments.__size
     source = arguments[0]
-    return $! || RuntimeError.__with_message("unhandled exception") if count == 0
+    return $! || RuntimeError.__with_message(+"") if count == 0
     return RuntimeError.__with_message(source) if count == 1 && source.__is_a?(String)
     __raise ArgumentError, "wrong number of arguments (given #{count}, expected 0..3)" if count > 3
     __refuse "raising an object through to_str" if count == 1 && source.__has_method?(:to_str)
-    __raise TypeError, "exception class/object expected" unless source.__converts?(:exception)
-    __refuse "raise with both a message and keywords" if count > arguments.__size && count > 2
-    exception = arguments.__size > 1 ? source.exception(arguments[1]) : source.exception(**options)
+    __raise TypeError, "exception class/object expected" unless source.__answers?(:exception)
+    exception = count > 1 ? source.exception(arguments[1]) : source.exception
     __raise TypeError, "exception object expected" unless exception.__is_a?(Exception)
     exception.set_backtrace(arguments[2]) if count == 3
     exception
@@ -75,6 +74,20 @@ class Exception
     to_s.__as_string
   end
 
+  def detailed_message(highlight: false, **)
+    __refuse "a highlighted message" if highlight
+    extended = [NameError, KeyError, LoadError, TypeError, ArgumentError, SyntaxError, NoMatchingPatternKeyError]
+    __refuse "a message to which CRuby's default gems add" if extended.__any? { |kind| __is_a?(kind) }
+    __headline
+  end
+
+  def __headline
+    name = __class.__to_s
+    first, newline, rest = message.__partition("\n")
+    return __instance_of?(RuntimeError) ? "unhandled exception" : name if first.__empty? && newline.__empty?
+    "#{first}#{" (#{name})" if __class.__name}#{newline}#{rest}"
+  end
+
   def inspect
     text = __as_string
     name = __class.__to_s
@@ -85,7 +98,7 @@ class Exception
   def ==(other)
     return true if __equal?(other)
     unless other.__class.__equal?(__class)
-      __refuse "comparing an exception with one of another class" if other.__converts?(:exception) && !other.__is_a?(Exception)
+      __refuse "comparing an exception with one of another class" if other.__answers?(:exception) && !other.__is_a?(Exception)
       return false
     end
     __field(:message).__same_or_equal?(other.__field(:message)) && __backtrace.__same_or_equal?(other.__backtrace)
@@ -99,12 +112,16 @@ class Exception
     __frozen? ? lines : __set_field(:backtrace, lines)
   end
 
+  def backtrace_locations
+    __core_class(:"Thread::Backtrace::Location").__parse(__field(:trace).__split("\n")) if __field(:trace)
+  end
+
   def set_backtrace(lines)
     lines = [lines] if lines.__is_a?(String)
     unless lines.__equal?(nil) || (lines.__is_a?(Array) && lines.__all? { |line| line.__is_a?(String) })
       __raise TypeError, "backtrace must be an Array of String or an Array of Thread::Backtrace::Location"
     end
-    __set_field(:trace, nil)
+    __refuse "clearing a backtrace" if lines.__equal?(nil) && __field(:trace)
     __set_field(:backtrace, lines)
   end
 
@@ -138,10 +155,7 @@ class Exception
 
   def __report_alone
     place, *callers = __backtrace || []
-    text = message
-    name = __class.__to_s
-    first, newline, rest = text.__partition("\n")
-    heading = text.__empty? ? (__instance_of?(RuntimeError) ? "unhandled exception" : name) : "#{first} (#{name})#{newline}#{rest}"
+    heading = __original?(:detailed_message) ? __headline : detailed_message(highlight: false)
     callers = callers.__map { |line| "\tfrom #{line}\n" }
     if __is_a?(SystemStackError) && callers.__size > 17
       callers = [*callers.__first(8), "\t ... #{callers.__size - 12} levels...\n", *callers.__last(4)]
@@ -225,4 +239,32 @@ class UncaughtThrowError
   def tag = __field(:tag)
   def value = __field(:value)
   def to_s = __field(:message)
+end
+
+class Thread::Backtrace::Location
+  def self.__parse(lines)
+    lines.__map do |line|
+      place, _, label = line.__rpartition(":in '")
+      path, _, number = place.__rpartition(":")
+      __allocate.__locate(path, number.__to_i, label.__chop)
+    end
+  end
+
+  def __locate(path, lineno, label)
+    __set_field(:path, path)
+    __set_field(:lineno, lineno)
+    __set_field(:label, label)
+    self
+  end
+
+  def path = __field(:path)
+  def lineno = __field(:lineno)
+  def label = __field(:label)
+  def to_s = "#{__path}:#{__lineno}:in '#{__label}'"
+  def inspect = __to_s.__inspect
+
+  def base_label
+    name = __label.__start_with?("block ") ? __label.__partition(" in ")[2] : __label
+    name.__rpartition("#")[2].__rpartition(".")[2]
+  end
 end

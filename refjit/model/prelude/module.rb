@@ -32,3 +32,19 @@ class Class
     self
   end
 end
+
+class Array
+  def self.new(...)
+    array = __allocate
+    array.__send__(:initialize, ...)
+    array
+  end
+end
+
+class String
+  def self.new(...)
+    string = __allocate
+    string.__send__(:initialize, ...)
+    string
+  end
+end

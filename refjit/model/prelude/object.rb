@@ -11,29 +11,6 @@ class BasicObject
     __send__(:respond_to_missing?, name, include_all) ? true : false
   end
 
-  # Whether an optional method, such as to_ary, is worth calling.
-  def __converts?(name)
-    return false if __overrides?(:respond_to?) && !__says_it_responds?(name)
-    return true if __has_method?(name)
-    return false if __overrides?(:respond_to_missing?) && !__responds_when_missing?(name, true)
-    __overrides?(:method_missing)
-  end
-
-  def __says_it_responds?(name)
-    __method(:respond_to?).__arity == 1 ? __send__(:respond_to?, name) : __send__(:respond_to?, name, true)
-  end
-
-  # Calls an optional method, and gives nil if the object turns out not to have it.
-  def __try(name, *arguments)
-    return unless __converts?(name)
-    return __send__(name, *arguments) if __has_method?(name) || __overrides?(:respond_to_missing?)
-    begin
-      __send__(name, *arguments)
-    rescue ::NoMethodError => error
-      __raise error unless error.__field(:name).__equal?(name)
-    end
-  end
-
   def __run_hooks(result, calls)
     calls.__each { |receiver, name, argument| receiver.__send__(name, argument) }
     result

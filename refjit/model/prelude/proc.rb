@@ -27,12 +27,12 @@ class Proc
   end
 
   def __curried(count, given)
-    return __call(*given) if given.__size >= count
-    if __lambda?
-      ->(*more) { __curried(count, given + more) }.__with_arity(1)
-    else
-      __proc { |*more| __curried(count, given + more) }
-    end
+    return ->(*more) { __apply_curried(count, given + more) } if __lambda?
+    __proc { |*more| __apply_curried(count, given + more) }
+  end
+
+  def __apply_curried(count, given)
+    given.__size < count ? __curried(count, given) : __call(*given)
   end
 
   def __with_arity(arity)

@@ -1,6 +1,6 @@
 class Struct
   def self.new(*names, keyword_init: nil, &body)
-    __refuse "a Struct named by a String" if names[0].__is_a?(String) || (!names.__empty? && names[0].__equal?(nil))
+    __refuse "a Struct with a class name" unless names.__empty? || names[0].__is_a?(Symbol)
     __define_members(names, keyword_init.__equal?(nil) ? nil : keyword_init ? true : false, &body)
   end
 
@@ -80,6 +80,7 @@ class Struct
   end
 
   def to_h(&block) = __members_to_h(&block)
+  def deconstruct_keys(keys) = __members_among(keys)
   def ==(other) = __members_match?(other, :==) { |mine, theirs| mine.__same_or_equal?(theirs) }
   def eql?(other) = __members_match?(other, :eql?) { |mine, theirs| mine.__same_or_eql?(theirs) }
   def hash = [__class, *__values].__hash
@@ -137,6 +138,7 @@ class Data
 
   def members = __class.__member_list
   def to_h(&block) = __members_to_h(&block)
+  def deconstruct_keys(keys) = __members_among(keys)
   def ==(other) = __members_match?(other, :==) { |mine, theirs| mine.__same_or_equal?(theirs) }
   def eql?(other) = __members_match?(other, :eql?) { |mine, theirs| mine.__same_or_eql?(theirs) }
   def hash = [__class, *__values].__hash
@@ -164,6 +166,13 @@ module Kernel
   def __members_to_h(&block)
     pairs = __class.__members.__zip(__values).__to_h
     block_given? ? pairs.__to_h(&block) : pairs
+  end
+
+  def __members_among(keys)
+    pairs = __members_to_h
+    return pairs if keys.__equal?(nil)
+    __refuse "these keys for deconstruct_keys" unless keys.__is_a?(Array) && keys.__all?(Symbol)
+    keys.__size > pairs.__size ? {} : pairs.__slice(*keys.__take_while { |key| pairs.__key?(key) })
   end
 
   def __members_match?(other, question)

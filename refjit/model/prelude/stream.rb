@@ -1,0 +1,24 @@
+# The only IO is standard output.
+class IO
+  def puts(*values) = Kernel.__puts(*values)
+  def print(*values) = Kernel.__print(*values)
+  def printf(*values) = Kernel.__printf(*values)
+  def flush = self
+  def inspect = "#<IO:<STDOUT>>"
+  def sync = __field(:sync) ? true : false
+
+  def sync=(setting)
+    __set_field(:sync, setting)
+  end
+
+  def write(*values)
+    text = values.__map { |value| value.__as_string }.__join
+    Kernel.__print(text)
+    text.__bytesize
+  end
+
+  def <<(value)
+    __write(value)
+    self
+  end
+end
