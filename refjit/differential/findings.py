@@ -1,0 +1,107 @@
+"""Findings: failing programs, kept as `.rb` files that say how to replay them."""
+
+import hashlib
+import re
+import shlex
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from refjit.differential.reducer import reduce
+from refjit.model.errors import BadInput
+
+FORMAT_VERSION = 1
+REDUCTION_SECONDS = 120.0
+
+
+@frozen
+class Failure:
+    kind: str  # free of positions and values: two programs fail the same way when their kinds are equal
+    report: str
+
+
+@frozen
+class Finding:
+    failure: Failure
+    origin: str  # a file, or a seed and an index
+    program: str
+    reduced: Path  # the file
+    command: tuple[str, ...]  # replays the file, given its path
+    notes: tuple[str, ...] = ()
+
+    @property
+    def replay(self) -> str:
+        return shlex.join([*self.command, str(self.reduced)])
+
+    @property
+    def header(self) -> str:
+        fields = f"kind: {self.failure.kind}", f"origin: {self.origin}", *self.notes, f"replay: {self.replay}"
+        return _comments([f"refjit finding, format {FORMAT_VERSION}", "", *fields])
+
+    def __str__(self) -> str:
+        report = "".join(f"  {line}\n" for line in self.failure.report.splitlines())
+        return f"{self.reduced}: {self.failure.kind}, from {self.origin}\n{report}  replay  {self.replay}"
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "version": FORMAT_VERSION,
+            "kind": self.failure.kind,
+            "report": self.failure.report,
+            "origin": self.origin,
+            "reduced": str(self.reduced),
+            "lines": len(self.program.splitlines()),
+            "replay": self.replay,
+        }
+
+    def save(self) -> None:
+        """The file appears whole or not at all. The report comes last, so that its line numbers are the file's."""
+        text = f"{self.header}{self.program.rstrip()}\n\n{_comments(self.failure.report.splitlines())}"
+        partial = self.reduced.with_suffix(".partial")
+        try:
+            partial.write_text(text, encoding="utf-8", errors="replace")
+            partial.replace(self.reduced)
+        except OSError as error:
+            raise BadInput(f"cannot write {self.reduced}: {error.strerror}") from None
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _comments(lines: Sequence[str]) -> str:
+    printable = ("".join(character if character.isprintable() else " " for character in line) for line in lines)
+    return "".join(f"# {line}".rstrip() + "\n" for line in printable)
+
+
+def prepare_directory(directory: Path) -> None:
+    """Fails now, rather than when there is a finding to lose."""
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=directory).close()
+    except OSError as error:
+        raise BadInput(f"cannot write findings to {directory}: {error.strerror}") from None
+
+
+def path_for(directory: Path, failure: Failure, program: str, command: Sequence[str]) -> Path:
+    """Named by what was found, so that one campaign does not overwrite another's findings."""
+    words = re.findall("[a-z]+", failure.kind.lower())[:3]
+    digest = hashlib.sha256(repr((program, tuple(command))).encode()).hexdigest()
+    return directory / f"{'-'.join([*words, digest[:8]])}.rb"
+
+
+def shrink(finding: Finding, judge: Callable[[str], Failure | None], seconds: float) -> Finding:
+    """Saves the finding, and again after each step of its reduction, so that an interruption loses nothing."""
+    best = finding
+    best.save()
+
+    def fails_the_same_way(program: str) -> bool:
+        nonlocal best
+        failure = judge(finding.header + program)
+        if failure is None or failure.kind != finding.failure.kind:
+            return False
+        best = evolve(best, program=program, failure=failure)
+        best.save()
+        return True
+
+    reduce(finding.program, fails_the_same_way, seconds=seconds)
+    return best

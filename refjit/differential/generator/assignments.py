@@ -1,0 +1,87 @@
+"""Statements that move numbers between places."""
+
+from attrs import evolve
+
+from refjit.differential.generator.expressions import COMPARISONS, close_comparison, shared, surprise
+from refjit.differential.generator.grammar import COMPOUND, SIMPLE, Feature
+from refjit.differential.generator.numbers import LOOKALIKES, Kind
+from refjit.differential.generator.scope import Scope
+from refjit.differential.generator.text import commas, lines, operand
+
+
+def declarations(scope: Scope, count: int) -> str:
+    """New locals, some of them constant-valued."""
+    kinds = [scope.any_kind() for _ in range(count)]
+    values = [scope.literal(kind) if scope.choose.chance(50) else scope.number(kind) for kind in kinds]
+    return f"{commas(scope.declare(kind) for kind in kinds)} = {commas(values)}" if count else ""
+
+
+@SIMPLE.rule(weight=8)
+def update(scope: Scope) -> str:
+    kind = scope.any_kind()
+    return scope.store(scope.number(kind), kind)
+
+
+@SIMPLE.rule(weight=4, when=Scope.targets)
+def update_on_some_paths(scope: Scope) -> str:
+    target = scope.target()
+    value = scope.literal(target.kind) if scope.choose.chance(50) else scope.number(target.kind)
+    return f"{target.text} = {value} {scope.choose.pick(('if', 'if', 'unless'))} {scope.condition()}"
+
+
+@SIMPLE.rule(Feature.TYPE_CHANGES, weight=6, when=Scope.targets)
+def change_type(scope: Scope) -> str:
+    target = scope.target()
+    return f"{target.text} = {surprise(scope, target.kind)} if {scope.rarely()}"
+
+
+@SIMPLE.rule(Feature.MERGES, weight=5)
+def merge_constants(scope: Scope) -> str:
+    kind = scope.any_kind()
+    first, second = scope.choose.sample(scope.choose.pick(LOOKALIKES[kind]), 2)
+    condition = scope.condition()
+    name = scope.declare(kind)
+    return lines(f"{name} = {first}", f"{name} = {second} if {condition}")
+
+
+@SIMPLE.rule(Feature.SHUFFLES, weight=10, when=lambda scope: len(scope.targets(Kind.FLOAT)) > 1)
+def shuffle(scope: Scope) -> str:
+    """A rotation, in which a value may give way to a copy or a constant."""
+    names = [target.text for target in scope.choose.sample(scope.targets(Kind.FLOAT), scope.choose.between(2, 4))]
+    values = [scope.atom(Kind.FLOAT) if scope.choose.chance(20) else name for name in names[1:] + names[:1]]
+    guard = f" if {scope.condition()}" if scope.choose.chance(50) else ""
+    return f"{commas(names)} = {commas(values)}{guard}"
+
+
+@SIMPLE.rule(Feature.SHUFFLES, weight=5)
+def copy(scope: Scope) -> str:
+    value = scope.number(Kind.FLOAT)
+    names = [target.text for target in scope.choose.sample(scope.targets(Kind.FLOAT), scope.choose.between(0, 1))]
+    return " = ".join([*names, *(scope.declare(Kind.FLOAT) for _ in range(2 - len(names))), value])
+
+
+@SIMPLE.rule(Feature.GLOBALS)
+def update_global(scope: Scope) -> str:
+    scope = evolve(scope, wanted=scope.any_kind())
+    return f"{shared(scope, '$g').text} {scope.choose.pick(('=', '+='))} {scope.number()}"
+
+
+@SIMPLE.rule(Feature.EDGES, weight=4)
+def show_operation(scope: Scope) -> str:
+    left, right = (operand(scope.atom(scope.any_kind())) for _ in range(2))
+    return f"p({left} {scope.choose.pick(('*', '+', '-', '*', '<=>', *COMPARISONS))} {right})"
+
+
+@SIMPLE.rule(Feature.EDGES)
+def show_comparison(scope: Scope) -> str:
+    return f"p({close_comparison(scope)})"
+
+
+@COMPOUND.rule(Feature.MANY_FLOATS, weight=4, when=lambda scope: scope.repeats < 3 and len(scope.variables) < 9)
+def many_floats(scope: Scope) -> str:
+    """They are all live across the statement in the middle; the greatest count is past any register pool."""
+    seed = operand(scope.atom(Kind.FLOAT))
+    names = [scope.declare(Kind.FLOAT) for _ in range(scope.choose.pick((3, 4, 6, 9, 16)))]
+    scope.program.work += scope.repeats * len(names) * 2
+    values = (f"{seed} + {index}.5" for index in range(len(names)))
+    return lines(f"{commas(names)} = {commas(values)}", scope.statement(scope.size), scope.store(" - ".join(names)))

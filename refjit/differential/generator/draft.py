@@ -1,0 +1,104 @@
+"""A program in the making: what all of its scopes share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from attrs import Factory, define, frozen
+
+from refjit.differential.generator.choices import Choices
+from refjit.differential.generator.grammar import Build, Feature
+from refjit.differential.generator.numbers import Edge, Kind
+from refjit.differential.generator.text import closed
+
+if TYPE_CHECKING:
+    from refjit.differential.generator.signatures import Signature
+
+STAGES = 4  # the late rounds in which a surprise can come
+
+
+@frozen
+class Variable:
+    """A local, or any other place that reads like one: `@x1`, `$g1`, `cell1.x`, `pair1[0]`."""
+
+    text: str
+    kind: Kind
+    writable: bool = True
+
+    @property
+    def is_local(self) -> bool:
+        return self.text.isidentifier() and self.text.islower()
+
+
+@define
+class Class:
+    name: str
+    ivars: list[Variable] = Factory(list)
+    members: list[str] = Factory(list)
+
+    @property
+    def instance(self) -> str:
+        """The constant that holds its long-lived instance."""
+        return self.name.upper()
+
+    def __str__(self) -> str:
+        return f"{closed(f'class {self.name}', *self.members)}\n{self.instance} = {self.name}.new"
+
+
+@define
+class Method:
+    name: str
+    owner: Class | None  # None at the top level
+    signature: Signature
+    result: Kind
+    work: int = 0  # of one call
+    yields: int = 0  # how often one call runs its block
+
+    @property
+    def owner_name(self) -> str:
+        return self.owner.name if self.owner else "Object"
+
+
+@define
+class Draft:
+    choose: Choices
+    features: frozenset[Feature]
+    repetitions: int
+    edge: Edge
+    unstable_operator: str  # the one operator that may be redefined; loops count without it
+    work: int = 0  # rules expanded, times how often each runs in a round
+    rules_used: set[str] = Factory(set)
+    definitions: list[str | Class] = Factory(list)
+    methods: list[Method] = Factory(list)
+    finished: list[Method] = Factory(list)  # only these may be called again, so calls form no cycle
+    shared: list[Variable] = Factory(list)  # globals and constants
+    escaped: list[Build] = Factory(list)  # statements that use an escaped proc, binding or object from anywhere
+    before_round: list[str] = Factory(list)
+    _names: Counter[str] = Factory(Counter)
+    _defined: set[str] = Factory(set)
+
+    @property
+    def rounds(self) -> int:
+        return self._stage(STAGES) + 1
+
+    def late_round(self) -> int:
+        return self._stage(self.choose.below(STAGES))
+
+    def _stage(self, stage: int) -> int:
+        return self.repetitions + stage * max(1, self.repetitions // STAGES)
+
+    def name(self, stem: str) -> str:
+        self._names[stem] += 1
+        return f"{stem}{self._names[stem]}"
+
+    def once(self, name: str, definition: Callable[[], str]) -> str:
+        """Gives `name`, which is defined when first asked for."""
+        if name not in self._defined:
+            self._defined.add(name)
+            self.definitions.append(definition())
+        return name
+
+    def successor(self, counter: str) -> str:
+        return f"{counter}.succ" if self.unstable_operator == "+" else f"{counter} + 1"

@@ -1,0 +1,156 @@
+"""Events that invalidate compiled code. Any statement, at any depth of calls and blocks, can be one."""
+
+from attrs import evolve
+
+from refjit.differential.generator.draft import Method, Variable
+from refjit.differential.generator.expressions import initial_value, surprise
+from refjit.differential.generator.grammar import EVENT, SIMPLE, Feature
+from refjit.differential.generator.methods import variant
+from refjit.differential.generator.numbers import Kind
+from refjit.differential.generator.scope import Scope
+from refjit.differential.generator.text import closed, lines
+
+# `<`, `==`, `%` and `succ` are left alone: loops count with them, and so does CRuby's `times`.
+UNSTABLE_OPERATORS = ("+", "-", "*", "+", "-", "/", ">", "<=")
+
+TRACE = "TRACE"
+
+
+@SIMPLE.rule(weight=12, when=EVENT.choices)
+def event(scope: Scope) -> str:
+    action = EVENT.expand(scope)
+    if "\n" in action:
+        return closed(f"if {scope.in_one_round()}", action)
+    return f"{action} if {scope.in_one_round()}"
+
+
+def _methods(scope: Scope) -> list[Method]:
+    """All but the outermost, whose loss would leave little to run."""
+    return scope.program.methods[1:]
+
+
+def _members(scope: Scope) -> list[Method]:
+    return [method for method in scope.program.methods if method.owner]
+
+
+def _module(scope: Scope, member: str) -> str:
+    name = scope.program.name("Mixin")
+    scope.program.definitions.append(closed(f"module {name}", member))
+    return name
+
+
+@EVENT.rule(Feature.REDEFINITION, weight=6, when=_methods)
+def redefine_method(scope: Scope) -> str:
+    method = scope.choose.pick(_methods(scope))
+    owner = method.owner_name
+    if method.owner and scope.choose.chance(25):
+        owner = f"{method.owner.instance}.singleton_class"
+    return f"{owner}.class_eval {{ {variant(scope, method, calls_super=False)} }}"
+
+
+@EVENT.rule(Feature.REDEFINITION)
+def define_unrelated(scope: Scope) -> str:
+    shape = scope.choose.pick(("Object.define_method(:spare{}) {{ 1 }}", "Class.new {{ def spare{} = 1 }}"))
+    return shape.format(scope.choose.below(3))
+
+
+def _operator(scope: Scope, *, calls_super: bool) -> str:
+    """A new meaning for the unstable operator, made of stable ones."""
+    name = scope.program.unstable_operator
+    if name in (">", "<="):
+        return f"def {name}(other) = {'!super' if calls_super else 'self < other'}"
+    stable = "+" if name == "-" else "-"
+    return f"def {name}(other) = {'super' if calls_super else f'self {stable} other'} {stable} 1"
+
+
+@EVENT.rule(Feature.OPERATOR_REDEFINITION, weight=5)
+def redefine_operator(scope: Scope) -> str:
+    owner = scope.choose.pick(("Integer", "Float"))
+    if scope.choose.chance(30):
+        return f"{owner}.prepend({_module(scope, _operator(scope, calls_super=True))})"
+    return f"{owner}.class_eval {{ {_operator(scope, calls_super=False)} }}"
+
+
+@EVENT.rule(Feature.MIXINS, weight=5, when=lambda scope: scope.program.methods)
+def mix_in(scope: Scope) -> str:
+    method = scope.choose.pick(scope.program.methods)
+    module = _module(scope, variant(scope, method, calls_super=True))
+    if method.owner and scope.choose.chance(40):
+        return f"{method.owner.instance}.extend({module})"
+    return f"{method.owner_name}.{scope.choose.pick(('prepend', 'prepend', 'include'))}({module})"
+
+
+@EVENT.rule(Feature.VISIBILITY, weight=3, when=_members)
+def hide_method(scope: Scope) -> str:
+    method = scope.choose.pick(_members(scope))
+    scope.program.before_round.append(f"{method.owner_name}.send(:public, :{method.name}) if {_late(scope)}")
+    return f"{method.owner_name}.send(:{scope.choose.pick(('private', 'protected'))}, :{method.name})"
+
+
+def _late(scope: Scope) -> str:
+    return f"n >= {scope.program.late_round()}"
+
+
+def _constants(scope: Scope) -> list[Variable]:
+    return [variable for variable in scope.program.shared if not variable.text.startswith("$")]
+
+
+def _new_binding(scope: Scope) -> tuple[str, str]:
+    """A constant's name, and another value for it."""
+    constant = scope.choose.pick(_constants(scope))
+    name, subscript, _ = constant.text.partition("[")
+    same_kind = not scope.choose.chance(30)
+    value = initial_value(evolve(scope, wanted=constant.kind)) if same_kind else surprise(scope, constant.kind)
+    return name, f"[{value}]" if subscript else value
+
+
+@EVENT.rule(Feature.CONSTANTS, weight=8, when=_constants)
+def set_constant_again(scope: Scope) -> str:
+    name, value = _new_binding(scope)
+    removal = f"Object.send(:remove_const, :{name})"
+    if scope.choose.chance(25):
+        return f"Object.const_set(:{name}, {removal})"
+    return lines(removal, f"Object.const_set(:{name}, {value})", "GC.start" if scope.has(Feature.GC, 50) else "")
+
+
+@EVENT.rule(Feature.MIXINS, when=lambda scope: scope.owner and _constants(scope))
+def shadow_constant(scope: Scope) -> str:
+    assert scope.owner
+    name, value = _new_binding(scope)
+    return f"{scope.owner.name}.include({_module(scope, f'{name} = {value}')})"
+
+
+@EVENT.rule(Feature.CONSTANTS, weight=1)
+def set_unrelated_constant(scope: Scope) -> str:
+    return f"Module.new.const_set(:K1, {scope.literal(Kind.FLOAT)})"
+
+
+@EVENT.rule(Feature.TRACING, weight=3)
+def start_tracing(scope: Scope) -> str:
+    scope.program.before_round.append(f"{TRACE}.disable if {_late(scope)}")
+    return f"{TRACE}.enable"
+
+
+def tracer(methods: list[Method]) -> str:
+    """It reports the program's own methods only: which core methods are written in Ruby varies with the JIT."""
+    names = " ".join(dict.fromkeys(method.name for method in methods if method.name.isidentifier()))
+    report = f"p(point.event, point.method_id) if %i[{names}].include?(point.method_id)"
+    return closed(f"{TRACE} = TracePoint.new(:call, :return) do |point|", report)
+
+
+@EVENT.rule(Feature.GC, weight=3)
+def collect_garbage(scope: Scope) -> str:
+    return "GC.start"
+
+
+@SIMPLE.rule(Feature.REFINEMENTS, weight=3, when=lambda scope: "refine" not in scope.program.rules_used)
+def refine(scope: Scope) -> str:
+    """Holds in the definitions that come after it in the file, which are mostly the callers of those before it."""
+    if _members(scope) and scope.choose.chance(50):
+        method = scope.choose.pick(_members(scope))
+        owner, member = method.owner_name, variant(scope, method, calls_super=True)
+    else:
+        owner, member = scope.choose.pick(("Integer", "Float")), _operator(scope, calls_super=False)
+    module = _module(scope, closed(f"refine {owner} do", member))
+    scope.program.definitions.append(f"using {module}")
+    return scope.statement(1)

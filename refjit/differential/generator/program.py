@@ -1,0 +1,57 @@
+"""A whole program: definitions, and a loop that runs them round after round."""
+
+from attrs import evolve, frozen
+
+from refjit.differential.generator import captures  # noqa: F401 (adds its rules)
+from refjit.differential.generator.assignments import declarations
+from refjit.differential.generator.calls import call
+from refjit.differential.generator.choices import Choices
+from refjit.differential.generator.draft import Draft
+from refjit.differential.generator.events import TRACE, UNSTABLE_OPERATORS, tracer
+from refjit.differential.generator.grammar import Feature
+from refjit.differential.generator.methods import define_method
+from refjit.differential.generator.numbers import EDGES, Kind
+from refjit.differential.generator.scope import Scope
+from refjit.differential.generator.text import clause, closed, lines
+from refjit.model.errors import BadInput
+
+CHECK_REPETITIONS = 3  # enough for the thresholds of `check`
+STOCK_REPETITIONS = 36  # enough for YJIT and ZJIT, which compile a method at its 30th call
+
+# These give a program its chains of frames, so they are on more often than the rest.
+_STRUCTURAL = {Feature.BLOCKS: 70, Feature.YIELD: 50, Feature.WHILE: 45, Feature.TYPE_CHANGES: 45}
+
+
+@frozen
+class Program:
+    source: str
+    features: frozenset[Feature]
+    rules: frozenset[str]  # the grammar's rules that went into it
+
+
+def generate(choose: Choices, repetitions: int = CHECK_REPETITIONS) -> Program:
+    """A program whose first `repetitions` rounds are alike, and whose later ones bring surprises."""
+    if repetitions < 1:
+        raise BadInput(f"a program needs at least 1 repetition, not {repetitions}")
+    density = choose.pick((12, 25, 40))
+    features = frozenset(feature for feature in Feature if choose.chance(_STRUCTURAL.get(feature, density)))
+    draft = Draft(choose, features, repetitions, choose.pick(EDGES), choose.pick(UNSTABLE_OPERATORS))
+    driver = _driver(Scope(draft))
+    definitions = lines(*map(str, draft.definitions), tracer(draft.methods) if TRACE in driver else "")
+    return Program(lines(definitions, driver) + "\n", features, frozenset(draft.rules_used))
+
+
+def _driver(top: Scope) -> str:
+    draft = top.program
+    total = f"{top.declare(Kind.FLOAT)} = {top.literal(Kind.FLOAT)}"
+    scope = top.nested()
+    method = define_method(evolve(scope, size=top.choose.between(5, 14)), Kind.FLOAT)
+    locals_ = declarations(scope, top.choose.below(2))
+    work = f"p({scope.store(call(scope, method))})"
+    publish = "$n = n" if any(not method.signature.takes_round for method in draft.methods) else ""
+    body = lines(publish, *dict.fromkeys(draft.before_round), locals_, work, *(use(scope) for use in draft.escaped))
+    rescue = closed("rescue => error", "p(error.class)")
+    if top.has(Feature.WHILE, 40):
+        step = f"n = {draft.successor('n')}"
+        return lines(total, "n = 0", closed(f"while n < {draft.rounds}", clause("begin", body), rescue, step))
+    return lines(total, clause(f"{draft.rounds}.times do |n|", body), rescue)

@@ -1,0 +1,132 @@
+"""What may be written at one place in a program."""
+
+from __future__ import annotations
+
+from attrs import Factory, evolve, frozen
+
+from refjit.differential.generator.choices import Choices
+from refjit.differential.generator.draft import Class, Draft, Method, Variable
+from refjit.differential.generator.grammar import ATOM, COMPOUND, CONDITION, NUMBER, SIMPLE, Feature
+from refjit.differential.generator.numbers import NUMERIC, PLAIN, Kind
+from refjit.differential.generator.text import commas, lines, operand
+
+MAX_REPEATS = 9  # of one statement in one round
+MAX_WORK = 260  # past this, a program gets no more loops or repeated calls
+
+_STEMS = {Kind.FLOAT: "x", Kind.INTEGER: "k", Kind.CELL: "cell", Kind.ARRAY: "pair"}
+_FIELDS = {Kind.CELL: (".x", ".y"), Kind.ARRAY: ("[0]", "[1]")}
+
+
+@frozen
+class Scope:
+    program: Draft
+    variables: list[Variable] = Factory(list)
+    round: str = "n"  # reads the number of the round
+    counter: str | None = None  # of the innermost loop
+    owner: Class | None = None  # of self
+    yielder: Method | None = None  # the enclosing method, if its block may be run from here
+    jumps: tuple[str, ...] = ()  # those of `next`, `break` and `return` that are valid and cannot prolong a loop
+    handled: tuple[str, ...] = ()  # how to start a `raise` or `throw` that an enclosing statement stops
+    may_call: bool = True
+    repeats: int = 1  # how often this place runs in a round
+    size: int = 0  # statements to write
+    wanted: Kind = Kind.FLOAT
+    height: int = 2  # levels of expression left
+
+    @property
+    def choose(self) -> Choices:
+        return self.program.choose
+
+    def has(self, feature: Feature, percent: int = 100) -> bool:
+        return feature in self.program.features and self.choose.chance(percent)
+
+    def affords(self, repeats: int) -> bool:
+        return self.repeats * repeats <= MAX_REPEATS and self.program.work < MAX_WORK
+
+    def nested(self, size: int | None = None) -> Scope:
+        """A scope whose declarations stay inside it, since it may not run."""
+        return evolve(self, variables=list(self.variables), size=self.size if size is None else size)
+
+    def block(self, runs: int, jumps: tuple[str, ...] = ("next", "break")) -> Scope:
+        returns = ("return",) if "return" in self.jumps else ()
+        return evolve(self.nested(), repeats=self.repeats * runs, jumps=jumps + returns)
+
+    # Variables
+
+    def new_name(self, kind: Kind) -> str:
+        return self.program.name(_STEMS[kind])
+
+    def declare(self, kind: Kind, name: str | None = None, *, writable: bool = True) -> str:
+        name = name or self.new_name(kind)
+        self.variables.append(Variable(name, kind, writable))
+        self.variables.extend(Variable(name + field, Kind.FLOAT) for field in _FIELDS.get(kind, ()))
+        return name
+
+    def visible(self, *kinds: Kind) -> list[Variable]:
+        return [variable for variable in self.variables if variable.kind in kinds]
+
+    def targets(self, *kinds: Kind) -> list[Variable]:
+        return [variable for variable in self.visible(*kinds or NUMERIC) if variable.writable]
+
+    def target(self) -> Variable:
+        return self.choose.pick(self.targets())
+
+    def locals(self) -> list[Variable]:
+        return [variable for variable in self.targets() if variable.is_local]
+
+    # Expressions
+
+    def any_kind(self) -> Kind:
+        return Kind.INTEGER if self.choose.chance(30) else Kind.FLOAT
+
+    def literal(self, kind: Kind | None = None) -> str:
+        return self.choose.pick(PLAIN[kind or self.wanted])
+
+    def atom(self, kind: Kind | None = None) -> str:
+        return ATOM.expand(evolve(self, wanted=kind or self.wanted, height=0))
+
+    def number(self, kind: Kind | None = None) -> str:
+        if self.height == 0 or self.choose.chance(25 if self.height > 1 else 70):
+            return self.atom(kind)
+        return NUMBER.expand(evolve(self, wanted=kind or self.wanted, height=self.height - 1))
+
+    def operand(self, kind: Kind | None = None) -> str:
+        return operand(self.number(kind))
+
+    def condition(self) -> str:
+        return self.rarely() if self.choose.chance(35) else CONDITION.expand(evolve(self, height=min(self.height, 1)))
+
+    def rarely(self) -> str:
+        """A condition that first holds when the code around it is hot."""
+        return f"{self.round} >= {self.program.late_round()}" if self.choose.chance(30) else self.in_one_round()
+
+    def in_one_round(self) -> str:
+        late = f"{self.round} == {self.program.late_round()}"
+        return f"{late} && {self.counter} == 1" if self.counter and self.choose.chance(50) else late
+
+    # Statements
+
+    def body(self) -> str:
+        """About `size` statements."""
+        parts = self.choose.between(1, 4)
+        if parts < self.size and self.choose.chance(60):  # one takes nearly all, which makes chains deep
+            sizes = self.choose.sample([self.size - parts + 1] + [1] * (parts - 1), parts)
+        else:
+            sizes = self.choose.split(self.size, parts + 1)
+        return lines(*(self.statement(size) for size in sizes))
+
+    def statement(self, size: int) -> str:
+        return (COMPOUND if size > 1 else SIMPLE).expand(evolve(self, size=size - 1))
+
+    def store(self, value: str, kind: Kind = Kind.FLOAT) -> str:
+        """A statement that keeps a value; what is read before the value is computed stays live across it."""
+        targets = self.targets(Kind.FLOAT) if kind is Kind.FLOAT else self.targets()
+        if not targets or self.choose.chance(25):
+            return f"{self.declare(kind)} = {value}"
+        target = self.choose.pick(targets)
+        return f"{target.text} {self.choose.pick(('+=', '=', '-='))} {value}"
+
+    def show(self) -> str:
+        """Prints some variables. Another engine's frames can only be judged by what they print."""
+        shown = self.choose.sample(self.targets(), 5)
+        return f"p({commas(variable.text for variable in shown)})" if shown else ""

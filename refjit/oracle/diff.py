@@ -1,0 +1,204 @@
+"""`oracle diff`: running programs on another Ruby engine, with refjit's interpreter as the judge."""
+
+import time
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from attrs import Factory, asdict, define, evolve, frozen
+
+from refjit.differential.campaign_limits import fresh_seed, indices, origin, require_positive
+from refjit.differential.executor import LocalExecutor, Lost
+from refjit.differential.findings import (
+    FORMAT_VERSION,
+    REDUCTION_SECONDS,
+    Failure,
+    Finding,
+    path_for,
+    prepare_directory,
+    shrink,
+)
+from refjit.differential.generator import STOCK_REPETITIONS, Choices, generate
+from refjit.model.errors import BadInput, LimitReached, RefjitError
+from refjit.model.syntax import read_source
+from refjit.oracle.diff_groups import constructs
+from refjit.oracle.diff_judge import CRASH, Judge, Verdict
+from refjit.oracle.engine import Engine
+
+RERUNS = 3
+MAX_STEPS = 20_000_000
+_SLOWEST_STEPS_PER_SECOND = 20_000
+
+
+@frozen
+class Skipped:
+    """A program that the interpreter gave no answer for, so that the engine was not judged on it."""
+
+    origin: str
+    reason: str
+    status: int
+
+
+@define
+class DiffSummary:
+    engine: str
+    seed: int | None
+    programs: int = 0  # compared
+    findings: int = 0
+    compiled: int | None = None  # methods and blocks, if the engine counts them
+    programs_compiled: int | None = None  # in which it compiled anything
+    duplicates: dict[str, list[str]] = Factory(dict)  # for a finding's file, the other programs put down to its fault
+    skipped: list[Skipped] = Factory(list)
+    seconds: float = 0.0
+
+    @property
+    def problem(self) -> str | None:
+        """Why finding nothing would mean nothing."""
+        if self.programs == 0:
+            return "no program was compared"
+        return "the engine's JIT compiled nothing" if self.compiled == 0 else None
+
+    @property
+    def status(self) -> int:
+        if self.findings:
+            return 1
+        return min((skipped.status for skipped in self.skipped), default=LimitReached.status if self.problem else 0)
+
+    def as_json(self) -> dict[str, object]:
+        return {"version": FORMAT_VERSION, **asdict(self), "problem": self.problem}
+
+
+@frozen
+class _Case:
+    origin: str
+    source: str
+
+
+def diff(
+    engine: str,
+    paths: Sequence[str | Path] = (),
+    *,
+    out: str | Path = "findings",
+    programs: int | None = None,
+    seconds: float | None = None,
+    seed: int | None = None,
+    repetitions: int = STOCK_REPETITIONS,
+    jobs: int = 1,
+    timeout: float = 10.0,
+    max_steps: int = MAX_STEPS,
+    reduction_seconds: float = REDUCTION_SECONDS,
+    transform: Callable[[str], str] = str,
+    replay_options: Sequence[str] = (),
+) -> Iterator[Finding | DiffSummary]:
+    """Yields each finding, then the summary.
+
+    `paths` are files, or folders of `.rb` files; with none, programs are generated. The engine is given
+    `transform(program)`, and `replay_options` are the command-line options that ask for that transform again.
+    """
+    started = time.monotonic()
+    require_positive(timeout, "the timeout")
+    executor = LocalExecutor(jobs)
+    if paths and (programs, seconds, seed) != (None, None, None):
+        raise BadInput("a seed, a time limit and a number of programs are for generated programs, not for files")
+    given = [_Case(file, read_source(file)) for path in paths for file in _files(path)]
+    judge = Judge(Engine.tested(engine, timeout), transform)
+    if not paths and seed is None:
+        seed = fresh_seed()
+    cases = given if seed is None else _generated(seed, indices(programs, seconds), repetitions)
+    prepare_directory(Path(out))
+    summary = DiffSummary(judge.engine.description, seed)
+    command = ("refjit", "oracle", "diff", "--engine", str(judge.engine), *replay_options)
+    triage = _Triage(judge, summary, Path(out), command, reduction_seconds)
+    patience = 3 * timeout + 10 + max_steps / _SLOWEST_STEPS_PER_SECOND
+    with closing(executor.map(partial(_examine, judge, max_steps), cases, patience)) as outcomes:
+        for outcome in outcomes:
+            match outcome:
+                case Lost(task, reason):
+                    summary.skipped.append(Skipped(task.origin if task else "", reason, LimitReached.status))
+                case Skipped():
+                    summary.skipped.append(outcome)
+                case (case, verdict):
+                    yield from triage.take(case, verdict)
+    summary.seconds = time.monotonic() - started
+    yield summary
+
+
+def _files(path: str | Path) -> list[str]:
+    if not Path(path).is_dir():
+        return [str(path)]
+    files = sorted(str(file) for file in Path(path).rglob("*.rb") if file.is_file())
+    if not files:
+        raise BadInput(f"there are no .rb files in {path}")
+    return files
+
+
+def _generated(seed: int, numbers: Iterator[int], repetitions: int) -> Iterator[_Case]:
+    for index in numbers:
+        yield _Case(origin(seed, index), generate(Choices.seeded(seed, index), repetitions).source)
+
+
+def _examine(judge: Judge, max_steps: int, case: _Case, *, counting: bool = True) -> tuple[_Case, Verdict] | Skipped:
+    try:
+        return case, judge(case.source, max_steps, counting=counting)
+    except RefjitError as error:
+        error.position = error.position and evolve(error.position, file=case.origin)
+        return Skipped(case.origin, str(error), error.status)
+    except Exception as error:
+        return Skipped(case.origin, f"internal error in refjit: {error!r}", LimitReached.status)
+
+
+@define
+class _Triage:
+    judge: Judge
+    summary: DiffSummary
+    out: Path
+    command: tuple[str, ...]
+    reduction_seconds: float
+    groups: dict[Hashable, Finding] = Factory(dict)
+
+    def take(self, case: _Case, verdict: Verdict) -> Iterator[Finding]:
+        self._count(verdict)
+        if verdict.failure is None:
+            return
+        # A crash that names its cause needs no reduction to be recognized.
+        named = verdict.failure.kind if verdict.failure.kind.startswith(f"{CRASH} (") else None
+        if named in self.groups:
+            self._duplicate(self.groups[named], case)
+            return
+        finding = self._investigate(case, verdict.failure, max_steps=2 * verdict.steps + 1000)
+        first = self.groups.setdefault(named or (finding.failure.kind, constructs(finding.program)), finding)
+        if first is finding:
+            self.summary.findings += 1
+            yield finding
+            return
+        self._duplicate(first, case)
+        if finding.reduced != first.reduced:
+            finding.reduced.unlink()
+
+    def _count(self, verdict: Verdict) -> None:
+        self.summary.programs += 1
+        if verdict.compiled is not None:
+            self.summary.compiled = (self.summary.compiled or 0) + verdict.compiled
+            self.summary.programs_compiled = (self.summary.programs_compiled or 0) + (verdict.compiled > 0)
+
+    def _duplicate(self, first: Finding, case: _Case) -> None:
+        self.summary.duplicates.setdefault(str(first.reduced), []).append(case.origin)
+
+    def _investigate(self, case: _Case, failure: Failure, max_steps: int) -> Finding:
+        def judge(source: str) -> Failure | None:
+            outcome = _examine(self.judge, max_steps, _Case(case.origin, source), counting=False)
+            return None if isinstance(outcome, Skipped) else outcome[1].failure
+
+        path = path_for(self.out, failure, case.source, self.command)
+        notes = (f"engine: {self.judge.engine.description}",)
+        finding = Finding(failure, case.origin, case.source, path, self.command, notes)
+        finding.save()
+        reruns = [judge(case.source) for _ in range(RERUNS)]
+        repeated = sum(rerun is not None and rerun.kind == failure.kind for rerun in reruns)
+        if repeated == RERUNS:
+            return shrink(finding, judge, self.reduction_seconds)
+        report = f"{failure.report}\nit failed this way in {repeated} of {RERUNS} reruns, so it was not reduced"
+        finding = evolve(finding, failure=Failure(f"flaky {failure.kind}", report))
+        finding.save()
+        return finding
