@@ -10,7 +10,7 @@ and jumps, so the guest stack is plain memory and both ISAs share every sequence
 from enum import Enum, IntEnum, auto
 from typing import TypeAlias
 
-from attrs import field, frozen
+from attrs import astuple, field, frozen
 
 FLOAT_POOL_SIZE = 14
 
@@ -295,3 +295,29 @@ TARGET_FIELDS: dict[type, str] = {
     Jump: "target",
     FloatBranch: "target",
 }
+
+
+def target_of(op: Op) -> Target | None:
+    return getattr(op, TARGET_FIELDS[type(op)]) if type(op) in TARGET_FIELDS else None
+
+
+def show(op: Op) -> str:
+    """As in `ComputeChecked add, a, r0, 1, miss`."""
+    if isinstance(op, Label):
+        return f"{_show_operand(op)}:"
+    return f"{type(op).__name__} {', '.join(map(_show_operand, astuple(op, recurse=False)))}".rstrip()
+
+
+def _show_operand(operand: object) -> str:
+    match operand:
+        case Enum():
+            return operand.name.lower()
+        case Label(name):
+            return name or "label"
+        case Mem(base, offset):
+            return f"[{base!r}{offset:+}]" if offset else f"[{base!r}]"
+        case Imm(value) | int(value) if abs(value) >= 1 << 12:
+            return hex(value)
+        case Imm(value):
+            return str(value)
+    return repr(operand).lower()

@@ -5,7 +5,7 @@ on. Memory maps an address to the word there, which is exact while accesses are 
 """
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 from typing import TypeAlias
 
@@ -21,13 +21,17 @@ Register: TypeAlias = Reg | FReg
 
 WORD = z3.BitVecSort(64)
 DOUBLE = z3.Float64()
-TRUE = z3.BoolVal(True)
+TRUE, FALSE = z3.BoolVal(True), z3.BoolVal(False)
 REGISTERS: tuple[Register, ...] = (*Reg, *lir.FLOAT_REGISTERS)
 ARGUMENT = z3.BitVec("argument", WORD)  # of the C function that `Enter` starts
 
 
 def word(value: int) -> Word:
     return z3.BitVecVal(value, WORD)
+
+
+def all_of(formulas: Iterable[Formula]) -> Formula:
+    return z3.And(TRUE, TRUE, *formulas)  # in SMT-LIB, `and` takes two terms or more
 
 
 def as_float(bits: Word) -> z3.FPRef:

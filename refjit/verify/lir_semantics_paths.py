@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 import z3
 
 from refjit.codegen.lir import Label, Op
-from refjit.verify.lir_semantics import TRUE, WORD, Destination, Exit, Formula, Outcome, State, Word, step
+from refjit.verify.lir_semantics import TRUE, WORD, Destination, Exit, Formula, Outcome, State, Word, all_of, step
 
 
 class Program:
@@ -92,4 +92,4 @@ def _extend(condition: Formula, further: Formula, assuming: Formula | None) -> F
 
 def aligned(state: State) -> Formula:
     """Every access so far was to a whole word, which is when the model of memory is exact."""
-    return z3.And([address & 7 == 0 for address in (*state.reads, *state.writes)])
+    return all_of(address & 7 == 0 for address in (*state.reads, *state.writes))

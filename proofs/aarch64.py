@@ -1,0 +1,5 @@
+"""The AArch64 backend's bytes, decoded by capstone and given meaning in z3, do what the LIR says."""
+
+from ._lowering import state_theorems
+
+state_theorems("aarch64")

@@ -1,0 +1,217 @@
+"""The x86_64 and aarch64 families cover the LIR, and refute a backend with a fault in it."""
+
+from enum import Enum
+from typing import get_args
+
+import attrs
+import pytest
+from refjit.proofs._lowering import THEOREMS
+
+from refjit.codegen import aarch64, lir, x86_64
+from refjit.codegen.assembler import assemble
+from refjit.codegen.backends import ISAS, backend
+from refjit.codegen.lir import FA, FB, Condition, FloatCondition, FloatOp, Imm, IntOp, Label, Mem, Reg
+from refjit.verify import x86_64_semantics
+from refjit.verify.lowering import Validator, validate_assembly
+from refjit.verify.obligation import Obligation, Status
+from refjit.verify.runner import obligations
+from tests.faults.registry import Patch, faults, patched
+
+X86, X86_BYTES = "refjit.codegen.x86_64", "refjit.codegen.x86_64_encoding"
+ARM, ARM_BYTES = "refjit.codegen.aarch64", "refjit.codegen.aarch64_encoding"
+each_isa = pytest.mark.parametrize("isa", ISAS)
+
+
+def discharge(name):
+    [theorem] = obligations(name)
+    return theorem.discharge()
+
+
+def decide(goals):
+    [like] = obligations("x86_64.moves")
+    return Obligation("assembly", "test", "", "", lambda: goals, like.solver).discharge()
+
+
+def test_every_operation_has_an_obligation():
+    def variant(op):
+        return type(op), *(each for each in attrs.astuple(op, recurse=False) if isinstance(each, Enum | bool))
+
+    def without_registers(variant):
+        return tuple(each for each in variant if not isinstance(each, Reg))
+
+    covered = {without_registers(variant(op)) for operations in THEOREMS for op in operations()}
+    assert {kind for kind, *_ in covered} == set(get_args(lir.Op))
+    assert covered >= {(lir.Compute, op) for op in IntOp}
+    assert covered >= {(lir.ComputeChecked, op) for op in (IntOp.ADD, IntOp.SUB, IntOp.MUL)}
+    assert covered >= {(lir.Branch, condition) for condition in Condition}
+    assert covered >= {(lir.FloatCompute, op) for op in FloatOp}
+    assert covered >= {(lir.FloatBranch, condition, when) for condition in FloatCondition for when in (True, False)}
+    for isa in ISAS:
+        assert {theorem.name for theorem in obligations(isa)} >= {operations.__name__ for operations in THEOREMS}
+
+
+def test_a_wrong_branch_on_nan_is_refuted_on_that_isa_alone():
+    with faults()["nan_branch"].planted():
+        wrong, right = discharge("aarch64.float_branches"), discharge("x86_64.float_branches")
+    assert (wrong.status, right.status) == (Status.REFUTED, Status.PROVED)
+    for part in ("aarch64: FloatBranch less, true, f0, f0", "(nan)", "fcmp d0, d0", "flags = {c v}", "next address"):
+        assert part in wrong.detail
+
+
+FAULTS = {
+    "parity is ignored": (
+        "x86_64.float_branches",
+        Patch(f"{X86}:branch_float", "head + x86.skip_if(Cc.P, x86.JUMP_IF_SIZE)", "head"),
+        "(nan)",
+    ),
+    "a product's overflow is read from the wrong flag": (
+        "x86_64.checked_arithmetic",
+        Patch(f"{X86}:compute_checked", "Cc.O", "Cc.B"),
+        "next address",
+    ),
+    "a product's upper word is never computed": (
+        "aarch64.checked_arithmetic",
+        Patch(f"{ARM}:compute_checked", "a64.binary(Binary.SMULH, TEMPORARY, left, other) + ", ""),
+        "cmp x17, x1, asr #63",
+    ),
+    "a product's overflow is missed": (
+        "x86_64.checked_arithmetic",
+        Patch(f"{X86}:compute_checked", "right), Cc.O", "right) + (x86.test(dst, dst) * (op is IntOp.MUL)), Cc.O"),
+        "ComputeChecked mul",
+    ),
+    "a difference clobbers its right operand": (
+        "x86_64.arithmetic",
+        Patch(f"{X86}:arithmetic", "if dst != other or dst == left:", "if True:"),
+        "r0: the LIR says",
+    ),
+    "a borrowed float register is not given back": (
+        "x86_64.float_arithmetic",
+        Patch(f"{X86}:compute_float", "x86.movq_to_float(left, RAX)", 'b""'),
+        "f1: the LIR says",
+    ),
+    "a remainder overwrites an operand that it still needs": (
+        "aarch64.division",
+        Patch(
+            f"{ARM}:remainder",
+            "TEMPORARY, left, divisor) + a64.msub(dst, TEMPORARY,",
+            "dst, left, divisor) + a64.msub(dst, dst,",
+        ),
+        "msub",
+    ),
+    "a dividend is not sign-extended": ("x86_64.division", Patch(f"{X86}:compute", "+ x86.CQO", ""), "idiv"),
+    "one base register lacks its SIB byte": (
+        "x86_64.loads_and_stores",
+        Patch(f"{X86_BYTES}:_indirect", "base & 7 == RSP", "base == RSP"),
+        "[link]",
+    ),
+    "an immediate one past the edge is taken for short": (
+        "aarch64.arithmetic",
+        Patch(f"{ARM_BYTES}:add_immediate", "value <= 0xFFF", "value <= 0x1000"),
+        "0x1000",
+    ),
+    "a far offset loses its low bits": (
+        "aarch64.loads_and_stores",
+        Patch(f"{ARM}:access", "TEMPORARY, rest)", "TEMPORARY, 0)"),
+        "load address",
+    ),
+    "a far branch is not inverted": (
+        "aarch64.branches",
+        Patch(f"{ARM}:jump_if", "cc.inverse", "cc"),
+        "next address",
+    ),
+    "scratch work is done in a register that the host expects kept": (
+        "aarch64.loads_and_stores",
+        Patch(f"{ARM}:in_register", "(OPERAND, operand.value), OPERAND)", "(19, operand.value), 19)"),
+        "x19: the LIR says",
+    ),
+    "saved registers are restored in the wrong order": (
+        "x86_64.calling_convention",
+        Patch(f"{X86}:lower", "reversed(CALLEE_SAVED)", "CALLEE_SAVED"),
+        "rbx: the LIR says",
+    ),
+}
+
+
+@pytest.mark.parametrize(("theorem", "patch", "shown"), FAULTS.values(), ids=FAULTS)
+def test_a_planted_fault_is_refuted(theorem, patch, shown):
+    with patched(patch):
+        result = discharge(theorem)
+    assert result.status is Status.REFUTED, result.detail
+    assert shown in result.detail
+
+
+def test_a_register_that_lives_in_scratch_is_refuted(monkeypatch):
+    monkeypatch.setitem(x86_64.REGISTERS, Reg.FUEL, 2)
+    monkeypatch.setitem(aarch64.REGISTERS, Reg.FUEL, aarch64.OPERAND)
+    assert "homes of their own" in discharge("x86_64.moves").detail
+    assert "fuel" in discharge("aarch64.moves").detail
+
+
+def test_a_counterexample_that_unicorn_does_not_confirm_is_no_verdict(monkeypatch):
+    monkeypatch.setitem(x86_64_semantics.CONDITIONS, "je", x86_64_semantics.CONDITIONS["jne"])
+    result = discharge("x86_64.branches")
+    assert result.status is Status.UNKNOWN
+    assert "in unicorn, the code does what the operation says" in result.detail
+
+
+def test_an_instruction_with_no_meaning_is_no_verdict():
+    with patched(Patch(f"{X86}:move", 'else b""', 'else b"\\x90"')):
+        result = discharge("x86_64.moves")
+    assert result.status is Status.UNKNOWN
+    assert "`nop` has no meaning" in result.detail
+
+
+MISS, HEAD = Label("miss"), Label("head")
+GUARDED = [
+    lir.Enter(),
+    HEAD,
+    lir.Load(Reg.A, Mem(Reg.STATE, 8)),
+    lir.Branch(Condition.NO_BITS, Reg.A, Imm(1), MISS),
+    lir.FloatBranch(FloatCondition.EQUAL, True, FA, FB, HEAD),
+    lir.LoadAddress(Reg.LINK, MISS),
+    lir.Jump(0x1000),
+    MISS,
+    lir.Leave(),
+]
+
+
+@each_isa
+def test_an_assembly_is_validated(isa):
+    result = decide(validate_assembly(backend(isa), GUARDED, assemble(backend(isa), GUARDED, 0x2000)))
+    assert (result.status, result.cases) == (Status.PROVED, len(GUARDED))
+
+
+def test_an_assembly_with_far_links_is_validated():
+    ops = [*GUARDED[:-2], *[lir.Store(Mem(Reg.A, 0x1234_5678), Imm(0x1234_5678_9ABC_DEF0))] * 38_000, *GUARDED[-2:]]
+    assembly = assemble(backend("aarch64"), ops, 0x2000)
+    assert len(assembly.code) > backend("aarch64").near_reach
+    assert decide(validate_assembly(backend("aarch64"), ops, assembly)).status is Status.PROVED
+
+
+@each_isa
+def test_an_unbound_miss_label_is_refuted_even_if_the_assembler_lets_it_pass(isa):
+    ops = [op for op in GUARDED if op is not MISS]
+    results = [decide(Validator(backend(isa)).sequence(ops, 0x2000))]
+    with patched(
+        Patch("refjit.codegen.assembler:resolve", "    if target not in", "    return 0\n    if target not in")
+    ):
+        results.append(decide(validate_assembly(backend(isa), ops, assemble(backend(isa), ops, 0x2000))))
+    for result in results:
+        assert result.status is Status.REFUTED
+        assert "'miss' is used but never bound" in result.detail
+
+
+@each_isa
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [
+        ("address + size, link", "address + size - len(lowered.head), link", "next address"),
+        ("addresses[op] = address + size", "addresses[op] = address + size + 4", "not where it is said to be"),
+        ("_MEMO_KEYS[kind](op) if kind in _MEMO_KEYS else op", "kind", "the LIR says"),
+    ],
+)
+def test_a_fault_in_the_assembler_is_refuted(isa, old, new, shown):
+    with patched(Patch("refjit.codegen.assembler:_lay_out", old, new)):
+        result = decide(Validator(backend(isa)).sequence([*GUARDED, lir.Load(Reg.B, Mem(Reg.STATE, 8))], 0x2000))
+    assert result.status is Status.REFUTED
+    assert shown in result.detail
