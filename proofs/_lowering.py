@@ -165,7 +165,7 @@ def emissions(target: Backend, ops: Iterable[lir.Op]) -> Iterator[Emitted]:
                 yield Emitted(op, lowered.head + link.encode(site, label), ADDRESS, label)
 
 
-def state_theorems(isa: str) -> None:
+def state_operation_theorems(isa: str) -> None:
     for operations in THEOREMS:
 
         @wraps(operations)

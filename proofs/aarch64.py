@@ -1,5 +1,7 @@
 """The AArch64 backend's bytes, decoded by capstone and given meaning in z3, do what the LIR says."""
 
-from ._lowering import state_theorems
+from ._lowering import state_operation_theorems
+from ._sequences import state_sequence_theorems
 
-state_theorems("aarch64")
+state_operation_theorems("aarch64")
+state_sequence_theorems("aarch64")

@@ -23,14 +23,20 @@ class Machine:
         return int.from_bytes(self.memory.buffer[offset : offset + 8], "little")
 
 
-@pytest.fixture(scope="module", params=[*ISAS, "native"])
-def machine(request):
-    """Each emulated ISA, then the host's processor."""
-    if request.param == "native" and host_isa() is None:
-        pytest.skip("this host's processor runs neither ISA")
-    opened = Machine("native", host_isa()) if request.param == "native" else Machine("unicorn", request.param)
+@pytest.fixture(scope="module")
+def machines():
+    """Each emulated ISA, and the host's processor if it runs one of them."""
+    opened = {isa: Machine("unicorn", isa) for isa in ISAS}
+    if host_isa():
+        opened["native"] = Machine("native", host_isa())
     yield opened
-    opened.cpu.close()
+    for each in opened.values():
+        each.cpu.close()
+
+
+@pytest.fixture(params=[*ISAS, "native"])
+def machine(request, machines):
+    return machines.get(request.param) or pytest.skip("this host's processor runs neither ISA")
 
 
 @pytest.fixture(params=ISAS)

@@ -70,7 +70,7 @@ def check(machine, op, inputs):
         wrong = {
             place: (actual[place], expected[place]) for place in PLACES if not agrees(actual[place], expected[place])
         }
-        assert not wrong, f"{op} on {given_values}"
+        assert not wrong, f"{machine.backend.name}: {lir.show(op)} on {given_values}"
 
 
 def test_every_operation_has_a_strategy():
@@ -79,8 +79,10 @@ def test_every_operation_has_a_strategy():
 
 @pytest.mark.parametrize("kind", OPERATIONS, ids=lambda kind: kind.__name__)
 @given(data=st.data())
-def test_an_operation_does_what_it_says_and_no_more(machine, kind, data):
-    check(machine, data.draw(OPERATIONS[kind]), [data.draw(st.tuples(words, words))])
+def test_an_operation_does_what_it_says_and_no_more(machines, kind, data):
+    op, inputs = data.draw(OPERATIONS[kind]), data.draw(st.tuples(words, words))
+    for machine in machines.values():
+        check(machine, op, [inputs])
 
 
 def aliasings(first, second, third):

@@ -89,14 +89,20 @@ FAULTS = {
         Patch(f"{X86}:compute_float", "x86.movq_to_float(left, RAX)", 'b""'),
         "f1: the LIR says",
     ),
-    "a remainder overwrites an operand that it still needs": (
+    "a remainder borrows one of the LIR's registers": (
         "aarch64.division",
-        Patch(
-            f"{ARM}:remainder",
-            "TEMPORARY, left, divisor) + a64.msub(dst, TEMPORARY,",
-            "dst, left, divisor) + a64.msub(dst, dst,",
-        ),
-        "msub",
+        Patch(f"{ARM}:remainder", "return setup + ", "return setup + move(REGISTERS[Reg.FUEL], divisor) + "),
+        "fuel: the LIR says",
+    ),
+    "a stub's label is never bound": (
+        "x86_64.stubs_as_assembled",
+        Patch("refjit.codegen.stubs:_box", "heap, Store(", "Store("),
+        "never bound",
+    ),
+    "a guard's rare path is never bound": (
+        "aarch64.sequences_as_assembled",
+        Patch("refjit.codegen.code:Code.out_of_line", "[label]", "[]"),
+        "never bound",
     ),
     "a dividend is not sign-extended": ("x86_64.division", Patch(f"{X86}:compute", "+ x86.CQO", ""), "idiv"),
     "one base register lacks its SIB byte": (

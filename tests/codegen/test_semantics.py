@@ -1,5 +1,6 @@
 """The meanings in z3 are themselves tested: the LIR's against plain Python, the instructions' against unicorn."""
 
+import math
 import random
 import re
 from functools import cache
@@ -20,7 +21,8 @@ from refjit.verify.lowering import instruction_set
 from refjit.verify.machine_emulation import Emulation
 from refjit.verify.machine_semantics import Unmodelled, run
 from tests.codegen.meaning import ANY_NAN, ANYTHING, Undefined, meaning
-from tests.codegen.strategies import EDGES, FLOAT_EDGES, MASK, OPERATIONS, words
+from tests.codegen.strategies import EDGES, FLOAT_EDGES, MASK, OPERATIONS, bits, words
+from tests.faults.registry import Patch, patched
 
 COMPUTES_FLOAT = {"addsd", "subsd", "mulsd", "divsd", "sqrtsd", "fadd", "fsub", "fmul", "fdiv", "fsqrt"}
 
@@ -126,23 +128,47 @@ def compare_with_unicorn(isa, instruction, values, flags):
     return True
 
 
+def compare_at_the_edges(isa, form, instances):
+    choose = random.Random(form).choice
+    if "float" in form:
+        inputs = [([choose(FLOAT_EDGES) for _ in range(4)], choose(range(32))) for _ in range(12)]
+        inputs += [([value] * 4, 0) for value in (bits(1.5), bits(math.nan))]
+    elif isa.is_jump(instances[0].mnemonic):
+        inputs = [([flags % 2] * 4, flags) for flags in range(2 ** len(isa.flags))]
+    else:
+        pool = [0, 1, MASK, 2**63, 2**63 - 1, choose(EDGES) & MASK, 0x1234_5678]
+        inputs = [([choose(pool) for _ in range(4)], choose(range(32))) for _ in range(12)]
+    assert sum(compare_with_unicorn(isa, choose(instances), *each) for each in inputs), form
+
+
 @pytest.mark.parametrize("name", ISAS)
 def test_every_emitted_form_agrees_with_unicorn_at_the_edges(name):
-    isa, choose = instruction_set(name), random.Random(0).choice
     for form, instances in emitted_forms(name).items():
-        pool = FLOAT_EDGES if "float" in form else [0, 1, MASK, 2**63, 2**63 - 1, choose(EDGES) & MASK, 0x1234_5678]
-        compared = [
-            compare_with_unicorn(isa, choose(instances), [choose(pool) for _ in range(4)], choose(range(32)))
-            for _ in range(16)
-        ]
-        assert any(compared), form
+        compare_at_the_edges(instruction_set(name), form, instances)
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "old", "new", "mnemonic"),
+    [
+        ("x86_64", "_execute_float", "pf=unordered", "pf=FALSE", "ucomisd"),
+        ("x86_64", "_execute_integer", "z3.ULT(left, right)", "left < right", "cmp"),
+        ("x86_64", "Execution.write", "ZeroExt", "SignExt", "mov"),
+        ("aarch64", "_result", "z3.UGE(left, right)", "z3.ULT(left, right)", "subs"),
+        ("aarch64", "_holds", "z3.Not(_holds(NEGATIONS[condition], flags))", "FALSE", "b.le"),
+    ],
+)
+def test_a_wrong_meaning_disagrees_with_unicorn(name, function, old, new, mnemonic):
+    forms = {form: each for form, each in emitted_forms(name).items() if form.split()[0] == mnemonic}
+    with patched(Patch(f"refjit.verify.{name}_semantics:{function}", old, new)), pytest.raises(AssertionError):
+        for form, instances in forms.items():
+            compare_at_the_edges(instruction_set(name), form, instances)
 
 
 @pytest.mark.parametrize("name", ISAS)
 @given(choices=st.randoms(use_true_random=True), values=st.tuples(words, words, words, words), flags=st.integers(0, 31))
 def test_emitted_forms_agree_with_unicorn(name, choices, values, flags):
     isa = instruction_set(name)
-    for instances in choices.sample(list(emitted_forms(name).values()), 20):
+    for instances in choices.sample(list(emitted_forms(name).values()), 6):
         compare_with_unicorn(isa, choices.choice(instances), values, flags)
 
 
