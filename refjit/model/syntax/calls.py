@@ -8,7 +8,7 @@ from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Lookup, Test
 from refjit.model.syntax.builder import Label
 from refjit.model.syntax.compiler import Compiler, compiles, is_negation, short_circuit, total_effects
-from refjit.model.syntax.literals import BATCH, is_plain_string, method_name, positional, split_keywords
+from refjit.model.syntax.literals import BATCH, is_plain_string, method_name, plain_symbol, positional, split_keywords
 from refjit.model.syntax.tree import Node
 
 _UNARY_NAMES = {"-": "-@", "+": "+@", "not": "!"}
@@ -125,11 +125,15 @@ def call_on(c: Compiler, node: Node, receiver: int, dst: int | None) -> None:
     call = as_call(node)
     assert call is not None
     target, name, listed = call
+    lookup = lookup_for(c, target, node.kind != "call")
+    if c.in_prelude and name == "__send__" and listed and (selector := plain_symbol(listed[0])):
+        name, listed, lookup = selector.name, listed[1:], Lookup.SELF
+    else:
+        name, lookup = call_name(c, name, lookup)
     absent, done = Label(), Label()
     if node.operator == "&.":
         c.jump_if(receiver, True, absent, Test.NIL)
     given = _with_block(c, arguments(c, listed), node)
-    name, lookup = call_name(c, name, lookup_for(c, target, node.kind != "call"))
     method = node.get("method")
     c.node = method or node
     dotted_operator = method is not None and method.kind == "operator" and len(listed) == 1

@@ -1,5 +1,6 @@
 """Puts a freshly parsed node into the shape that Ruby gives it, and spells out shorthands."""
 
+from refjit.model.syntax.precedence import regroup
 from refjit.model.syntax.tree import Node
 
 
@@ -19,7 +20,7 @@ def reshape(node: Node) -> Node:
             node.children[-1:] = _forwarding(node.children[-1], "parameter")
         case "rescue_modifier":
             return _rescue_right_side(node)
-    return node
+    return regroup(node)
 
 
 def _is_signed_number(node: Node) -> bool:
@@ -33,7 +34,7 @@ def _complete_pair(pair: Node) -> None:
     if key.kind == "string" and pair.source.data[key.end] == ord(":"):
         key.kind = "delimited_symbol"
     if len(pair.children) == 1:
-        value = key.derive("constant" if key.text[0].isupper() else "identifier", role="value")
+        value = key.derive("constant" if key.text[:1].isupper() else "identifier", role="value")
         if key.kind == "delimited_symbol":
             value.start, value.end = key.start + 1, key.end - 1
         pair.children.append(value)

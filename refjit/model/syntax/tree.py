@@ -15,7 +15,7 @@ from refjit.model.syntax.source import Source
 if TYPE_CHECKING:
     from refjit.model.syntax.scopes import Scope, Variable
 
-_IGNORED = frozenset({"comment", "empty_statement", "uninterpreted"})
+_IGNORED = frozenset({"empty_statement", "uninterpreted"})
 
 
 class Node:
