@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 from attrs import frozen
 
+from refjit.abi.words import float_bits
 from refjit.lattice.claims import (
     Cached,
     Claim,
@@ -19,6 +20,7 @@ from refjit.lattice.claims import (
     Virtual,
     is_current,
     location_of,
+    origin_of,
     type_of,
 )
 from refjit.lattice.types import FIXNUM, FLOAT, VALUE, Instance, Type, is_subtype, without_nil
@@ -100,6 +102,7 @@ def bridge(source: Claims, target: Claims) -> list[Step]:
     guards: list[Step] = []
     stores: list[Step] = []
     fills: dict[Location, MoveFloat | Unbox | LoadLiteral] = {}
+    origins: dict[Location, object] = {}
     for slot, (old, new) in enumerate(zip(source, target, strict=True)):
         if isinstance(new, Dead) or (old == new and location_of(new) is None):
             continue
@@ -109,9 +112,10 @@ def bridge(source: Claims, target: Claims) -> list[Step]:
         if is_current(new) or isinstance(old, Cached):
             stores += store(slot, old)
         if not isinstance(new, Stack):
-            fill = _fill(slot, old, new.location)
-            if fills.setdefault(new.location, fill) != fill:
+            origin = origin_of(old, slot)
+            if origins.setdefault(new.location, origin) != origin:
                 raise NoBridge(f"s{slot} would share a location with a slot that may differ from it")
+            fills[new.location] = _fill(slot, old, new.location)
     moves = {dst: fill.src for dst, fill in fills.items() if isinstance(fill, MoveFloat)}
     loads = [fill for fill in fills.values() if not isinstance(fill, MoveFloat)]
     return [*guards, *stores, *parallel_move(moves), *loads]
@@ -119,8 +123,12 @@ def bridge(source: Claims, target: Claims) -> list[Step]:
 
 def _guard(slot: int, old: Claim, new: Stack | Unboxed | Mirrored) -> list[Guard]:
     known, wanted = type_of(old), type_of(new)
-    if isinstance(new, Mirrored) and new.kind is Number.EITHER and not isinstance(old, Mirrored):
-        wanted = FIXNUM if known is FIXNUM else FLOAT
+    if isinstance(new, Mirrored) and not isinstance(old, Mirrored):
+        if known is FIXNUM and isinstance(old, Constant) and new.kind is not Number.FLOAT:
+            return []
+        if known is FIXNUM or new.kind is Number.FIXNUM:
+            raise NoBridge(f"s{slot} cannot be mirrored: only a Float can be unboxed")
+        wanted = FLOAT
     if is_subtype(known, wanted):
         return []
     testable = wanted in (FIXNUM, FLOAT) or (isinstance(wanted, Instance) and isinstance(old, Stack))
@@ -145,11 +153,9 @@ def _fill(slot: int, old: Claim, dst: Location) -> MoveFloat | Unbox | LoadLiter
     match old:
         case Unboxed(location) | Mirrored(location):
             return MoveFloat(dst, location)
-        case Constant(Kind.FLOAT, bits):
-            return LoadLiteral(dst, bits)
-        case Stack(type) | Cached(_, type) if type is not FIXNUM:
-            return Unbox(dst, slot)
-    raise NoBridge(f"s{slot} is an Integer with no f64 image")
+        case Constant(kind, payload):
+            return LoadLiteral(dst, payload if kind is Kind.FLOAT else float_bits(float(payload)))
+    return Unbox(dst, slot)
 
 
 def parallel_move(moves: dict[Location, Location]) -> list[Step]:
@@ -157,7 +163,8 @@ def parallel_move(moves: dict[Location, Location]) -> list[Step]:
     pending = {dst: src for dst, src in moves.items() if dst != src}
     steps: list[Step] = []
     while pending:
-        dst = next((dst for dst in pending if dst not in pending.values()), None)
+        unread = pending.keys() - pending.values()
+        dst = next((dst for dst in pending if dst in unread), None)
         if dst is not None:
             steps.append(MoveFloat(dst, pending.pop(dst)))
         else:  # only cycles are left, so each location has exactly one reader

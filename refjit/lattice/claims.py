@@ -139,6 +139,11 @@ def location_of(claim: Claim) -> Location | None:
     return claim.location if isinstance(claim, Unboxed | Mirrored) else None
 
 
+def origin_of(claim: Claim, slot: int) -> object:
+    """Slots of one frame that have the same origin hold the same value."""
+    return claim if isinstance(claim, Constant) else location_of(claim) or slot
+
+
 def is_current(claim: Claim) -> bool:
     """Whether the stack slot holds the value."""
     return isinstance(claim, Stack | Mirrored)

@@ -21,6 +21,7 @@ from refjit.lattice.claims import (
     Virtual,
     is_current,
     location_of,
+    origin_of,
     type_of,
 )
 from refjit.lattice.types import FLOAT, join_types
@@ -61,7 +62,7 @@ def join(left: Claims, right: Claims, room: Room) -> Claims:
     groups: dict[object, list[int]] = {}
     for slot, claim in enumerate(joined):
         if location_of(claim) is not None:
-            groups.setdefault((_source(left, slot), _source(right, slot)), []).append(slot)
+            groups.setdefault((origin_of(left[slot], slot), origin_of(right[slot], slot)), []).append(slot)
 
     places: dict[int, Location] = {}
     for edge in (left, right):
@@ -74,12 +75,6 @@ def join(left: Claims, right: Claims, room: Room) -> Claims:
         register = vacant_register(set(places.values()), room.registers) if unplaced else None
         places.update({slot: register or room.home_of(slot) for slot in unplaced})
     return tuple(placed(claim, places[slot]) if slot in places else claim for slot, claim in enumerate(joined))
-
-
-def _source(claims: Claims, slot: int) -> object:
-    """Slots with the same source hold the same float."""
-    claim = claims[slot]
-    return claim if isinstance(claim, Constant) else location_of(claim) or slot
 
 
 def vacant_register(taken: set[Location | None], pool_size: int) -> Register | None:

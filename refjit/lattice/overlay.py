@@ -1,7 +1,20 @@
 """Resuming a caller after a specialized call: its parked claims, overlaid with what the returns agree on."""
 
-from refjit.lattice.claims import Claim, Claims, Constant, Home, Mirrored, Stack, Unboxed, Virtual
-from refjit.lattice.types import MAYBE_ABSENT
+from refjit.lattice.claims import (
+    Claim,
+    Claims,
+    Constant,
+    Dead,
+    Home,
+    Mirrored,
+    Stack,
+    Unboxed,
+    Virtual,
+    is_current,
+    location_of,
+    type_of,
+)
+from refjit.lattice.types import MAYBE_ABSENT, is_subtype
 
 GIVEN_UP = Stack(MAYBE_ABSENT)
 
@@ -11,6 +24,23 @@ def widen(parked: Claims, joined: Claims) -> Claims:
     return tuple(before if before == after else GIVEN_UP for before, after in zip(parked, joined, strict=True))
 
 
+def can_overlay(parked: Claim, joined: Claim) -> bool:
+    """The overlay's premise, which `widen` establishes: the callee gave up nothing that the parked frame claims."""
+    if parked == joined or isinstance(parked, Dead) or isinstance(joined, Dead):
+        return True
+    at_home = isinstance(location_of(joined), Home)
+    match parked, joined:
+        case Stack(), _:
+            reachable = at_home or is_current(joined) or isinstance(joined, Constant | Virtual)
+        case Mirrored(), Unboxed():
+            reachable = at_home
+        case Mirrored() | Unboxed(), Mirrored():
+            reachable = location_of(parked) == location_of(joined)
+        case _:
+            reachable = False
+    return reachable and is_subtype(type_of(joined), type_of(parked))
+
+
 def overlay(parked: Claims, joined: Claims) -> Claims:
     """A suspended frame holds no registers, so `joined` has its floats in homes."""
     return tuple(_overlay_slot(*pair) for pair in zip(parked, joined, strict=True))
@@ -18,6 +48,8 @@ def overlay(parked: Claims, joined: Claims) -> Claims:
 
 def _overlay_slot(parked: Claim, joined: Claim) -> Claim:
     match parked, joined:
+        case _, Dead():
+            return joined
         case Stack() | Mirrored(), Unboxed(Home()):  # the slot has gone stale
             return joined
         case Stack(), Constant() | Virtual() | Mirrored(Home()) | Stack():

@@ -41,6 +41,7 @@ class Goal:
     given: z3.BoolRef = TRUE
     about: str = ""
     explain: Callable[[z3.ModelRef], str] = list_model
+    is_case: bool = True  # False for a lemma, whose cases are counted by `Covered`
 
 
 @frozen
@@ -84,12 +85,12 @@ class Obligation:
             if isinstance(goal, Covered):
                 cases += goal.cases
                 continue
-            cases += 1
+            cases += goal.is_case
             status, detail = prover.decide(goal)
             if status is not Status.PROVED:
                 detail = f"{goal.about}\n{detail}".strip()
                 break
-        if not cases:
+        if status is Status.PROVED and not cases:
             status, detail = Status.VACUOUS, "there is no case to prove"
         seconds = time.perf_counter() - started
         return Result(

@@ -1,0 +1,73 @@
+"""The chains that the `join` and `lattice` families both range over."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
+
+from refjit.lattice.bridge import Guard, Step
+from refjit.lattice.claims import Claims, Home, Register, location_of
+from refjit.lattice.join import Room
+from refjit.lattice.state import AbstractFrame, AbstractState, Owner
+from refjit.verify.chains import bridge_each_owner, first_slot, flattened, room_from
+from refjit.verify.judgement import Judgement, Machine
+from refjit.verify.shapes import frames, numbered, unknown
+from refjit.verify.theorem import Case, cases
+
+POOL = 2
+CHAINED = ("S(Value)", "C(float)", "F", "Sf(Float)")
+
+
+def rooms(state: AbstractState) -> Callable[[Owner], Room]:
+    return lambda owner: room_from(first_slot(state, owner), POOL if owner == len(state.frames) - 1 else 0)
+
+
+def _chains(side: str) -> list[AbstractState]:
+    outer = [frames(CHAINED, 1, (), homes=True, side=side, base=depth) for depth in range(2)]
+    innermost = frames(CHAINED, 1, numbered(POOL), homes=False, side=side, base=2)
+    return [AbstractState(tuple(map(AbstractFrame, chain))) for chain in product(*outer, innermost)]
+
+
+def _flagged(side: str) -> Iterator[AbstractState]:
+    for flags in product((False, True), repeat=6):
+        chain = [AbstractFrame((), flags[depth], flags[2 + depth], unknown(f"room_{side}{depth}")) for depth in (0, 1)]
+        yield AbstractState(tuple(chain), {}, *flags[4:])
+
+
+@cases(f"3 frames of 1 slot from {' '.join(CHAINED)}, {POOL} registers")
+def chain_pairs() -> Iterable[Case]:
+    return product(_chains("a"), _chains("b"))
+
+
+@cases("2 frames with any flags and ivar room")
+def flag_pairs() -> Iterable[Case]:
+    return product(list(_flagged("a")), list(_flagged("b")))
+
+
+def arrives(edge: Claims, steps: list[Step], merged: Claims, /, **shown: object) -> Judgement:
+    """A merge cannot exit: there is no instruction to resume at, so its bridges have no guards."""
+    machine = Machine(edge, **shown).after(steps).described_by(merged)
+    return machine.require(not any(isinstance(step, Guard) for step in steps), "the bridge has a guard")
+
+
+def state_arrives(edge: AbstractState, merged: AbstractState, /, **shown: object) -> Judgement:
+    """The bridges of all owners, run one after another on one machine, and what the flags promise."""
+    judgement = arrives(flattened(edge, merged.owners()), bridge_each_owner(edge, merged), flattened(merged), **shown)
+    judgement.require(merged.methods_checked <= edge.methods_checked, "an edge did not check the class version")
+    judgement.require(merged.constants_checked <= edge.constants_checked, "an edge did not check the constant version")
+    for mine, claimed in zip(edge.frames, merged.frames, strict=True):
+        judgement.require(claimed.no_capture <= mine.no_capture, "a frame may have been captured")
+        judgement.require(mine.linked <= claimed.linked, "a frame cannot be unlinked")
+        judgement.require(claimed.ivar_room <= mine.ivar_room, "an ivar table may be too small")
+    for virtual, described in merged.objects.items():
+        same = edge.objects[virtual].class_id == described.class_id and edge.objects[virtual].keys == described.keys
+        judgement.require(same, "{} has another class or other keys on this edge", virtual)
+    return judgement
+
+
+def keeps_to(claims: Claims, room: Room) -> bool:
+    """Each float is in a register of the pool, or in its slot's own home."""
+    pool = numbered(room.registers)
+    return all(
+        location == room.home_of(slot) if isinstance(location, Home) else location in pool
+        for slot, location in enumerate(map(location_of, claims))
+        if isinstance(location, Home | Register)
+    )

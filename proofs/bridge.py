@@ -1,0 +1,110 @@
+"""Bridges and write-backs keep every slot's value."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+
+from refjit.lattice.bridge import NoBridge, bridge, parallel_move
+from refjit.lattice.claims import (
+    Claim,
+    Claims,
+    Constant,
+    Dead,
+    Home,
+    Kind,
+    Location,
+    Mirrored,
+    Number,
+    Register,
+    Stack,
+    Unboxed,
+    Virtual,
+)
+from refjit.lattice.types import MAYBE_ABSENT
+from refjit.lattice.writeback import write_back
+from refjit.verify.judgement import Judgement, Machine
+from refjit.verify.shapes import EVERY_SHAPE, TRICKY_CONSTANTS, frames, numbered, up_to_renaming
+from refjit.verify.theorem import Case, cases, theorem
+
+SOURCES = ("S(Value)", "S(Float)", "R(Float)", "C(float)", "C(integer)", "F", "Sf(Float)", "Sf(Fixnum)", "V")
+TARGETS = ("S(Value)", "S(Float)", "F", "Sf(Float)", "Sf(Fixnum)", "V")
+
+
+def _without_rounding(pairs: Iterable[Case]) -> Iterable[Case]:
+    """Rounding an Integer literal to an f64 is the one step that cannot be run on an unknown."""
+    for source, target in pairs:
+        if not any(_is_integer(old) and isinstance(new, Mirrored) for old, new in zip(source, target, strict=True)):
+            yield source, target
+
+
+def _is_integer(claim: Claim) -> bool:
+    return isinstance(claim, Constant) and claim.kind is Kind.INTEGER
+
+
+@cases("1 slot, every claim (C(integer) to Sf on edge values only), 2 registers and a home")
+def one_slot() -> Iterable[Case]:
+    return _without_rounding(product(*(frames(EVERY_SHAPE, 1, numbered(2), homes=True, side=side) for side in "ab")))
+
+
+@cases(f"2 slots from {' '.join(SOURCES)}, any registers, and homes")
+def two_slots() -> Iterable[Case]:
+    return _without_rounding(up_to_renaming(SOURCES, TARGETS, 2, 4, homes=True))
+
+
+@cases("3 slots from S(Value) C(float) F Sf(Float), any registers")
+def three_slots() -> Iterable[Case]:
+    return up_to_renaming(("S(Value)", "C(float)", "F", "Sf(Float)"), ("S(Value)", "F", "Sf(Float)"), 3, 6, homes=False)
+
+
+@cases("4 slots from S(Float) C(float) F to S(Float) F, any 4 registers")
+def four_slots() -> Iterable[Case]:
+    return up_to_renaming(("S(Float)", "C(float)", "F"), ("S(Float)", "F"), 4, 4, homes=False)
+
+
+@cases(f"2 slots of {len(TRICKY_CONSTANTS)} edge values, kept or sharing a register")
+def tricky_constants() -> Iterable[Case]:
+    sharing = [Unboxed(Register(0)), *(Mirrored(Register(0), kind) for kind in Number)]
+    for first, second in product(TRICKY_CONSTANTS, repeat=2):
+        yield from (((first, second), (claim, claim)) for claim in [second, *sharing])
+
+
+def bridge_preserves_values(source: Claims, target: Claims) -> Iterator[Judgement]:
+    """What the source frame describes, the target describes once the bridge has run. Each guard reads a current slot,
+    can pass, and leaves the source frame recoverable if it fails.
+    """
+    try:
+        steps = bridge(source, target)
+    except NoBridge:
+        return
+    yield Machine(source, source=source, target=target).after(steps).described_by(target)
+
+
+theorem("bridge", one_slot + tricky_constants + two_slots)(bridge_preserves_values)
+theorem("bridge", three_slots, name="bridge_preserves_3_values")(bridge_preserves_values)
+theorem("bridge", four_slots, name="bridge_preserves_4_values")(bridge_preserves_values)
+
+
+@cases("every assignment among 4 registers and a home")
+def assignments() -> Iterable[Case]:
+    locations: list[Location] = [*numbered(4), Home(0)]
+    for sources in product([None, *locations], repeat=len(locations)):
+        yield ({dst: src for dst, src in zip(locations, sources, strict=True) if src}, tuple(locations))
+
+
+@theorem("bridge", assignments)
+def moves_are_parallel(moves: dict[Location, Location], locations: tuple[Location, ...]) -> Iterator[Judgement]:
+    """Each destination gets what its source held at the start, and every other location keeps what it held."""
+    before = tuple(Unboxed(moves.get(location, location)) for location in locations)
+    after = tuple(map(Unboxed, locations))
+    yield Machine(before, source=before, target=after).after(parallel_move(moves)).described_by(after)
+
+
+@cases("2 slots, every claim, 2 registers and homes")
+def whole_frames() -> Iterable[Case]:
+    return product(frames(EVERY_SHAPE, 2, numbered(2), homes=True))
+
+
+@theorem("bridge", whole_frames)
+def write_back_yields_the_frame(claims: Claims) -> Iterator[Judgement]:
+    """After a write-back every live slot holds its value, and every dead one something that the collector can scan."""
+    written = tuple(claim if isinstance(claim, Dead | Virtual) else Stack(MAYBE_ABSENT) for claim in claims)
+    yield Machine(claims, frame=claims).after(write_back(claims)).described_by(written).scannable()

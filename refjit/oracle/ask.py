@@ -1,0 +1,153 @@
+"""Answers questions about the join, bridge and overlay rules, one JSON object a line. z3 is loaded only to judge."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any, TypeAlias, TypeVar
+
+from refjit.codegen.lir import FLOAT_POOL_SIZE
+from refjit.lattice.bridge import Guard, NoBridge, Step, bridge
+from refjit.lattice.claims import Claim, Claims, Home, location_of, type_of
+from refjit.lattice.join import Room, join
+from refjit.lattice.notation import Notation
+from refjit.lattice.overlay import can_overlay, overlay
+from refjit.lattice.types import FIXNUM, FLOAT
+from refjit.model.errors import BadInput, RefjitError
+
+MAX_SLOTS = 1024
+MAX_STEPS = 4096
+MAX_GUARDS = 256  # each must leave every slot recoverable, which costs guards times slots
+
+Answer: TypeAlias = dict[str, Any]
+T = TypeVar("T")
+
+
+def ask(lines: Iterable[str | bytes]) -> Iterator[Answer]:
+    """Answers each line that is not blank, as it arrives. A line that cannot be answered gets an `error`."""
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            question = json.loads(line.encode() if isinstance(line, str) else line, parse_constant=_not_json)
+        except (ValueError, RecursionError) as error:
+            yield {"error": f"line {number} is not JSON: {error}"}
+        else:
+            yield answer(question)
+
+
+def _not_json(constant: str) -> None:
+    raise ValueError(f"{constant} is not a JSON value")
+
+
+def answer(question: object) -> Answer:
+    """refjit's own answer, or its verdict on the question's `proposed`. An `id` is echoed."""
+    if not isinstance(question, Mapping):
+        return {"error": "a question is a JSON object"}
+    echo = {"id": question["id"]} if "id" in question else {}
+    try:
+        op = question.get("op")
+        if not isinstance(op, str) or op not in _RULES:
+            raise BadInput(f'"op" must be one of {", ".join(_RULES)}')
+        return echo | _RULES[op](_Question(question))
+    except RefjitError as error:
+        return echo | {"error": str(error)}
+
+
+class _Question:
+    def __init__(self, fields: Mapping[str, object]) -> None:
+        self.fields = fields
+        self.notation = Notation()
+        self.has_proposal = fields.get("proposed") is not None
+        self.slots: int | None = None
+
+    def _list(self, name: str, what: str, limit: int, parse: Callable[[str], T]) -> list[T]:
+        texts = self.fields.get(name)
+        if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+            raise BadInput(f'"{name}" must be a list of {what}, each a string')
+        if len(texts) > limit:
+            raise BadInput(f'"{name}" is past the limit of {limit} {what}')
+        return list(map(parse, texts))
+
+    def _claim(self, text: str) -> Claim:
+        return self.notation.claim(text) if ":" in text or "Class" in text else _nameless_claim(text)
+
+    def frame(self, name: str) -> Claims:
+        claims = tuple(self._list(name, "claims", MAX_SLOTS, self._claim))
+        if self.slots not in (None, len(claims)):
+            raise BadInput(f'the frames differ in length: "{name}" has {len(claims)} slots, not {self.slots}')
+        self.slots = len(claims)
+        return claims
+
+    def given(self, name: str) -> Claims:
+        """A frame that is a premise: anything would follow from one that describes nothing."""
+        claims = self.frame(name)
+        if _mixes_kinds(claims):
+            raise BadInput(f'"{name}" describes no machine: an Integer and a Float share a location')
+        return claims
+
+    def steps(self, name: str) -> list[Step]:
+        steps = self._list(name, "steps", MAX_STEPS, self.notation.step)
+        if sum(isinstance(step, Guard) for step in steps) > MAX_GUARDS:
+            raise BadInput(f'"{name}" is past the limit of {MAX_GUARDS} guards')
+        for step in steps:
+            if getattr(step, "slot", -1) >= (self.slots or 0):
+                raise BadInput(f"`{self.notation.show(step)}` names a slot that the frames do not have")
+        return steps
+
+    def shown(self, items: Iterable[Claim | Step]) -> list[str]:
+        return list(map(self.notation.show, items))
+
+
+_nameless_claim = lru_cache(maxsize=4096)(Notation().claim)
+
+
+def _mixes_kinds(claims: Claims, guards: Iterable[Guard] = ()) -> bool:
+    typed = {(location, type_of(claim)) for claim in claims if (location := location_of(claim))}
+    typed |= {(location, guard.type) for guard in guards if (location := location_of(claims[guard.slot]))}
+    return any(type is FIXNUM and (location, FLOAT) in typed for location, type in typed)
+
+
+def _join(question: _Question) -> Answer:
+    left, right = question.given("left"), question.given("right")
+    if question.has_proposal:
+        from refjit.oracle.ask_verdicts import judge_join
+
+        return judge_join(left, right, question.frame("proposed"), question.notation)
+    homes = [location.index for location in map(location_of, left + right) if isinstance(location, Home)]
+    first_unused = max(homes, default=-1) + 1
+    return {"result": question.shown(join(left, right, Room(FLOAT_POOL_SIZE, lambda slot: Home(first_unused + slot))))}
+
+
+def _bridge(question: _Question) -> Answer:
+    source, target = question.given("from"), question.frame("to")
+    if question.has_proposal:
+        from refjit.oracle.ask_verdicts import judge_bridge
+
+        return judge_bridge(source, question.steps("proposed"), target, question.notation)
+    try:
+        steps = bridge(source, target)
+    except NoBridge as reason:
+        return {"steps": None, "reason": str(reason)}
+    guards = [step for step in steps if isinstance(step, Guard)]
+    if guards and _mixes_kinds(source, guards):
+        return {"steps": None, "reason": "slots that are equal cannot become an Integer and a Float"}
+    return {"steps": question.shown(steps)}
+
+
+def _overlay(question: _Question) -> Answer:
+    parked, joined = question.given("parked"), question.given("joined")
+    for slot, (before, after) in enumerate(zip(parked, joined, strict=True)):
+        if not can_overlay(before, after):
+            claims = "s{}: {} does not keep the parked {}".format(slot, *question.shown((after, before)))
+            raise BadInput(
+                f"the overlay's premise is broken at {claims}. A parked claim that the callee gave up must already "
+                "have been widened, and a callee can leave a value unwritten only in a home, not in a register"
+            )
+    if question.has_proposal:
+        from refjit.oracle.ask_verdicts import judge_overlay
+
+        return judge_overlay(parked, joined, question.frame("proposed"), question.notation)
+    return {"result": question.shown(overlay(parked, joined))}
+
+
+_RULES: dict[str, Callable[[_Question], Answer]] = {"join": _join, "bridge": _bridge, "overlay": _overlay}

@@ -1,0 +1,68 @@
+"""Memoized z3 terms. Building one a second time is a dictionary lookup, so a proof can afford many thousands of cases.
+
+Terms compare by identity. Two that are the same object are the same formula; any others are left to z3.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+import z3
+
+_MEMO_SIZE = 1 << 16
+
+
+class Term:
+    __slots__ = ("expr", "variables")
+
+    def __init__(self, expr: z3.ExprRef, variables: "frozenset[Term]" = frozenset()) -> None:
+        self.expr = expr
+        self.variables = variables
+
+
+TRUE = Term(z3.BoolVal(True))
+FALSE = Term(z3.BoolVal(False))
+_variables: dict[str, Term] = {}
+
+
+def variable(name: str, sort: z3.SortRef) -> Term:
+    if name not in _variables:
+        term = _variables[name] = Term(z3.Const(name, sort))
+        term.variables = frozenset([term])
+    return _variables[name]
+
+
+def memoized(build: Callable[..., z3.ExprRef]) -> Callable[..., Term]:
+    """Lifts a function of z3 expressions to terms. Other arguments are passed as they are."""
+
+    @lru_cache(maxsize=_MEMO_SIZE)
+    def lifted(*arguments: object) -> Term:
+        expr = build(*(each.expr if isinstance(each, Term) else each for each in arguments))
+        return Term(expr, frozenset().union(*(each.variables for each in arguments if isinstance(each, Term))))
+
+    return lifted
+
+
+negation = memoized(z3.Not)
+either = memoized(z3.Or)
+_equation = memoized(lambda left, right: left == right)
+
+
+def equal(left: Term, right: Term) -> Term:
+    return TRUE if left is right else _equation(left, right)
+
+
+def conjunction(terms: Iterable[Term]) -> z3.BoolRef:
+    return z3.And([term.expr for term in terms])
+
+
+def bearing_on(term: Term, premises: list[Term]) -> tuple[Term, ...]:
+    """The premises that are linked to `term` by shared variables. Leaving out the others is always sound."""
+    variables, count = term.variables, 0
+    while True:
+        linked = [premise for premise in premises if not variables.isdisjoint(premise.variables)]
+        if len(linked) == count:
+            return tuple(linked)
+        count, known = len(linked), len(variables)
+        variables = variables.union(*[premise.variables for premise in linked])
+        if len(variables) == known:
+            return tuple(linked)

@@ -1,0 +1,92 @@
+"""Theorems about rules: the real rule runs on every case, and z3 is asked each distinct demand once.
+
+A case is a tuple of shapes whose payloads are unknown. A demand is asked under just the premises that bear on it, so
+most cases ask nothing new. A refuted one is solved again whole, and its numbers are put through the real rule.
+"""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+import z3
+
+from refjit.verify.counterexample import breaking_model, counterexample
+from refjit.verify.judgement import Judgement
+from refjit.verify.obligation import Covered, Goal, Goals, NotReproduced, Obligation, obligation
+from refjit.verify.symbolic import Path, concretize, explore
+from refjit.verify.terms import FALSE, Term, bearing_on, conjunction
+
+Statement: TypeAlias = Callable[..., Iterable[Judgement]]  # yields nothing for a case outside its premise
+Case: TypeAlias = Sequence[Any]
+
+
+class Cases:
+    """Finite sets of cases, each with the words that state its bounds."""
+
+    def __init__(self, *parts: tuple[str, Callable[[], Iterable[Case]]]) -> None:
+        self.parts = parts
+
+    def __add__(self, other: "Cases") -> "Cases":
+        return Cases(*self.parts, *other.parts)
+
+    @property
+    def bounds(self) -> str:
+        return "; ".join(bounds for bounds, _ in self.parts)
+
+
+def cases(bounds: str) -> Callable[[Callable[[], Iterable[Case]]], Cases]:
+    return lambda enumerate_them: Cases((bounds, enumerate_them))
+
+
+def theorem(family: str, over: Cases, name: str | None = None) -> Callable[[Statement], Obligation]:
+    def register(statement: Statement) -> Obligation:
+        @functools.wraps(statement)
+        def goals() -> Goals:
+            return for_all((case for _, part in over.parts for case in part()), statement)
+
+        return obligation(family=family, bounds=over.bounds, name=name)(goals)
+
+    return register
+
+
+def for_all(every_case: Iterable[Case], statement: Statement) -> Goals:
+    asked: set[object] = set()
+    covered = 0
+    for case in every_case:
+        for path in explore(_judge, statement, case):
+            covered += bool(path.result)
+            for conditions in path.pruned:
+                if conditions not in asked:
+                    asked.add(conditions)
+                    yield Goal(z3.Not(conjunction(conditions)), about="a path was pruned", is_case=False)
+            for judgement in path.result:
+                for holds, count, _, _ in judgement.demands:
+                    premises = path.conditions + judgement.premises[:count]
+                    given = tuple(premises) if holds is FALSE else bearing_on(holds, premises)
+                    if (holds, given) not in asked:
+                        asked.add((holds, given))
+                        yield _goal(holds, given, functools.partial(_replay, statement, case, path, judgement))
+    yield Covered(covered)
+
+
+def _goal(holds: Term, given: tuple[Term, ...], replay: Callable[[], str]) -> Goal:
+    return Goal(holds.expr, conjunction(given), explain=lambda _: replay(), is_case=False)
+
+
+def _judge(statement: Statement, case: Case) -> list[Judgement]:
+    try:
+        return list(statement(*case))
+    except Exception as error:  # a rule that raises is refuted, once it has done so on concrete numbers too
+        shown = {f"input {number}": part for number, part in enumerate(case, 1)}
+        return [Judgement(**shown).require(False, "{}: {}", type(error).__name__, str(error))]
+
+
+def _replay(statement: Statement, case: Case, path: Path[list[Judgement]], failed: Judgement) -> str:
+    model = breaking_model(failed, path.conditions)
+    if model is None:
+        raise NotReproduced("a demand holds only by premises that were thought not to bear on it")
+    for judgement in _judge(statement, concretize(case, model)):
+        if found := counterexample(judgement):
+            return str(found)
+    reasons = [complaint.format(*things) for holds, _, complaint, things in failed.demands if holds is FALSE]
+    raise NotReproduced(", ".join(reasons) or "the rule is right on those numbers")
