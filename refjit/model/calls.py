@@ -5,15 +5,23 @@ A primitive that returns what one of these returns makes a tail call. No Python 
 
 from collections.abc import Hashable, Mapping, Sequence
 
+from attrs import evolve
+
 from refjit.model.arguments import arity_error, bind
 from refjit.model.bytecode import SELF, FunctionKind
 from refjit.model.core_names import core_method
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block, Context, Frame
 from refjit.model.lookup import find_builtin, find_method
-from refjit.model.modules import Bytecode, Closure, Method, Primitive, Reader, Writer
+from refjit.model.modules import Body, Bytecode, Closure, Lacking, Method, Primitive, Reader, Writer
 from refjit.model.values import ABSENT, TRANSFERRED, RArray, RHash, RObject, RString, Symbol, Value
 from refjit.model.world import MAX_DEPTH, World
+
+_ROOM_TO_REPORT = 100  # frames
+
+
+class _NeedsConversion(Unsupported):
+    """A block would spread its argument, if that turns out to have a `to_ary`. Only a plain block call can wait."""
 
 
 class _Values:
@@ -37,7 +45,7 @@ class _Values:
         cls = self.world.class_of(argument)
         missing = find_method(cls, "method_missing")
         if find_method(cls, "to_ary") or (missing and not isinstance(missing.body, Primitive)):
-            raise Unsupported("spreading a block argument through to_ary")
+            raise _NeedsConversion("spreading a block argument through to_ary")
         return None
 
     def describe_key(self, key: Value) -> str:
@@ -77,7 +85,7 @@ def _bind(world: World, context: Context, arguments: list[Value], keywords: bool
     entries = given.entries if isinstance(given, RHash) else None
     positional = arguments[:-1] if keywords else arguments
     try:
-        return bind(_Values(world), context.function.parameters, positional, entries, context.strict)
+        return bind(_Values(world), context.function.parameters, positional, entries, context.strict, entries == {})
     except GuestError as error:
         error.callee = context
         raise
@@ -86,7 +94,12 @@ def _bind(world: World, context: Context, arguments: list[Value], keywords: bool
 def call_block(
     world: World, callee: Block, arguments: list[Value], keywords: bool = False, block: Block | None = None
 ) -> Value:
-    return enter(world, callee.context, callee.outer.slots[SELF], arguments, keywords, block, callee.outer)
+    try:
+        return enter(world, callee.context, callee.outer.slots[SELF], arguments, keywords, block, callee.outer)
+    except _NeedsConversion:
+        if block is not None:
+            raise
+        return call_builtin(world, arguments[0], "__yield_spread", block=callee)
 
 
 def method_context(world: World, method: Method, body: Bytecode) -> Context:
@@ -106,7 +119,7 @@ def invoke(
     body = method.body
     if type(body) is Primitive:
         if world.tracing and _is_traced(world, method):
-            raise Unsupported(f"tracing {body.label}")
+            return invoke(world, _with_frame(world, method), receiver, arguments, keywords, block)
         try:
             if len(arguments) < body.least or (body.most is not None and len(arguments) > body.most):
                 raise arity_error(len(arguments), body.least, body.most)
@@ -114,30 +127,33 @@ def invoke(
                 return body.function(world, receiver, *arguments, keywords=keywords, block=block)
             if body.takes_block:
                 return body.function(world, receiver, *arguments, block=block)
+            if len(arguments) == 1:  # the commonest call, and quicker without a splat
+                return body.function(world, receiver, arguments[0])
             return body.function(world, receiver, *arguments)
         except GuestError as error:
             error.primitives.append(method)
             raise
-    match body:
-        case Bytecode():
-            enter(world, method.context or method_context(world, method, body), receiver, arguments, keywords, block)
-        case Closure():
-            source = body.proc.block
-            context = world.context(source.context.function, source.context.nesting, method, True)
-            enter(world, context, receiver, arguments, keywords, block, source.outer)
-        case Reader():
-            if arguments:
-                raise arity_error(len(arguments), 0, 0)
-            return read_ivar(world, receiver, body.ivar)
-        case Writer():
-            if len(arguments) != 1:
-                raise arity_error(len(arguments), 1, 1)
-            return write_ivar(world, receiver, body.ivar, arguments[0])
-        case _:
-            raise Unsupported(body.label)
+    if type(body) is Bytecode:
+        enter(world, method.context or method_context(world, method, body), receiver, arguments, keywords, block)
+    elif type(body) is Closure:
+        source = body.proc.block
+        context = world.context(source.context.function, source.context.nesting, method, True)
+        enter(world, context, receiver, arguments, keywords, block, source.outer)
+    else:
+        return _access(world, body, receiver, arguments)
     if world.tracing:
         report_event(world, None)
     return TRANSFERRED
+
+
+def _access(world: World, body: Body, receiver: Value, arguments: list[Value]) -> Value:
+    if isinstance(body, Lacking):
+        raise Unsupported(body.label)
+    assert isinstance(body, (Reader, Writer))
+    wanted = int(isinstance(body, Writer))
+    if len(arguments) != wanted:
+        raise arity_error(len(arguments), wanted, wanted)
+    return write_ivar(world, receiver, body.ivar, arguments[0]) if wanted else read_ivar(world, receiver, body.ivar)
 
 
 def call_builtin(world: World, receiver: Value, name: str, *arguments: Value, block: Block | None = None) -> Value:
@@ -153,8 +169,17 @@ def report_event(world: World, outcome: Value) -> bool:
     method = frame.context.method
     if method is None or not is_method_frame(frame.context) or not _is_traced(world, method):
         return False
+    if frame.depth > MAX_DEPTH - _ROOM_TO_REPORT:
+        raise Unsupported("tracing a stack that is about to overflow")
     call_builtin(world, world.classes["TracePoint"], "__report", outcome)
     return True
+
+
+def _with_frame(world: World, method: Method) -> Method:
+    """A primitive inside a method of the prelude, which gives the TracePoints a frame to see."""
+    wrapper = world.classes["BasicObject"].builtins["__framed_primitive"].body
+    assert wrapper is not None
+    return evolve(method, body=wrapper, context=None)
 
 
 def _is_traced(world: World, method: Method) -> bool:

@@ -58,7 +58,7 @@ def assign_constant(world: World, module: RModule, name: str, value: Value) -> H
     world.modify(module)
     module.constants[name] = value
     _christen(world, module, name, value)
-    world.events.constant_changed(name)
+    world.constant_changed(name)
     return module, "const_added", symbol(name)
 
 

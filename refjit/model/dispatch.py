@@ -63,7 +63,8 @@ def call_found(
 def is_callable(world: World, method: Method) -> bool:
     """Whether the innermost frame may call the method on an explicit receiver."""
     if method.visibility is Visibility.PROTECTED:
-        return (method.owner.target or method.owner) in world.class_of(world.frame.slots[SELF]).ancestors
+        family = method.declarer or method.owner.target or method.owner
+        return family in world.class_of(world.frame.slots[SELF]).ancestors
     return method.visibility is Visibility.PUBLIC
 
 

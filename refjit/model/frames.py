@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from attrs import define, frozen
+from attrs import define, field, frozen
 
 from refjit.model.bytecode import Function
 from refjit.model.values import RObject, RProc, Slots, Value
@@ -22,6 +22,7 @@ class Context:
     nesting: Nesting
     method: Method | None  # the method that is running, or that lexically encloses this block
     strict: bool  # a method or a lambda: it checks its arity, and `return` ends it
+    blocks: dict[Function, Context] = field(factory=dict, repr=False)  # remembered by `World.block_context`
 
 
 @define(eq=False)
@@ -52,9 +53,9 @@ class Frame:
 
     def ancestor(self, levels: int) -> Frame:
         frame = self
-        for _ in range(levels):
+        while levels:
             assert frame.outer is not None
-            frame = frame.outer
+            frame, levels = frame.outer, levels - 1
         return frame
 
     def home(self) -> Frame:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from refjit.model.errors import GuestError, Unsupported
+from refjit.model.errors import GuestError, LimitReached, Unsupported
 from refjit.model.modules import Definition, RModule
 from refjit.model.values import RArray, RHash, RObject, RRange, RString, Value
 from refjit.model.world import World
+
+MAX_ANCESTORS = 2_000  # each class lists its own, so a chain of them takes quadratic memory
 
 _EMPTY: dict[type[RObject], Callable[[RModule], RObject]] = {
     RArray: lambda cls: RArray(cls, []),
@@ -24,7 +26,13 @@ def attach_singleton(owner: RObject, superclass: RModule, class_class: RModule) 
     return singleton
 
 
+def _check_depth(superclass: RModule) -> None:
+    if len(superclass.ancestors) >= MAX_ANCESTORS:
+        raise LimitReached(f"a class would pass the limit of {MAX_ANCESTORS:,} ancestors")
+
+
 def new_class(world: World, superclass: RModule) -> RModule:
+    _check_depth(superclass)
     cls = RModule(world.classes["Class"], None, superclass, True)
     attach_singleton(cls, superclass.cls, world.classes["Class"])
     return cls
@@ -32,6 +40,7 @@ def new_class(world: World, superclass: RModule) -> RModule:
 
 def set_superclass(cls: RModule, superclass: RModule) -> None:
     """Completes a class that `allocate` has only just made."""
+    _check_depth(superclass)
     cls.instance_type = superclass.instance_type
     for module, parent in (cls, superclass), (cls.cls, superclass.cls):
         if module.superclass is not None:
@@ -98,7 +107,7 @@ def set_definition(world: World, module: RModule, name: str, definition: Definit
     module.edited[name] = None
     for affected in descendants(module):
         affected.found.pop(name, None)
-    world.events.methods_changed()
+    world.methods_changed()
 
 
 def copy_members(source: RModule, copy: RModule) -> None:
@@ -136,9 +145,9 @@ def mix_in(world: World, host: RModule, module: RModule, prepend: bool) -> None:
     for affected in descendants(host):
         affected.found.clear()
         affected.ancestors = list(_ancestors(affected))
-    world.events.methods_changed()
+    world.methods_changed()
     for name in dict.fromkeys(name for mixin in module.mixins for name in mixin.constants):
-        world.events.constant_changed(name)
+        world.constant_changed(name)
 
 
 def _insert(user: RModule, host: RModule, module: RModule, prepend: bool) -> None:

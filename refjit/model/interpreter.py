@@ -26,6 +26,7 @@ from refjit.model.world import World
 InstructionT = TypeVar("InstructionT", bound=op.Instruction)
 Handler = Callable[[World, Frame, InstructionT], Value]
 
+_TRUTHY = Test.TRUTHY  # reading an Enum's member is slow
 _HANDLERS: dict[type[op.Instruction], Handler[Any]] = {}
 
 
@@ -108,13 +109,21 @@ def _set_global(world: World, frame: Frame, instruction: op.SetGlobal) -> Value:
 def _get_constant(world: World, frame: Frame, instruction: op.GetConstant) -> Value:
     nesting = frame.context.nesting
     scope = None if instruction.scope is None else module_argument(frame.slots[instruction.scope])
+    site = world.constant_sites.get(instruction)
+    if site is not None and site[0] is nesting and site[1] is scope:
+        return site[2]
     value = find_constant(nesting, scope, instruction.name)
-    return missing_constant(world, nesting, scope, instruction.name) if value is ABSENT else value
+    if value is ABSENT:
+        return missing_constant(world, nesting, scope, instruction.name)
+    world.constant_sites[instruction] = nesting, scope, value
+    return value
 
 
 @_executes(op.NewString)
 def _new_string(world: World, frame: Frame, instruction: op.NewString) -> Value:
-    return world.string(instruction.text)
+    string = world.string(instruction.text)
+    string.chilled = True
+    return string
 
 
 @_executes(op.NewArray)
@@ -138,11 +147,15 @@ def _element(world: World, frame: Frame, instruction: op.Element) -> Value:
 @_executes(op.Send, op.Operator)
 def _send(world: World, frame: Frame, send: op.Send) -> Value:
     receiver = frame.slots[send.receiver]
-    method = resolve(world.class_of(receiver), send, frame.context)
+    cls = world.class_of(receiver)
     arguments, keywords = _arguments(frame, send)
     block = None if send.block is None else _block(world, frame, send.block)
+    site = world.call_sites.get(send)
+    if site is not None and site[0] is cls and site[1] is frame.context:
+        return invoke(world, site[2], receiver, arguments, keywords, block)
+    method = resolve(cls, send, frame.context)
     if method is not None and (method.visibility is Visibility.PUBLIC or send.lookup is not Lookup.PUBLIC):
-        return invoke(world, method, receiver, arguments, keywords, block)
+        world.call_sites[send] = cls, frame.context, method
     return call_found(world, method, send.lookup, receiver, send.name, arguments, keywords, block)
 
 
@@ -156,8 +169,12 @@ def _yield(world: World, frame: Frame, call: op.Yield) -> Value:
 
 def _arguments(frame: Frame, call: op.Call) -> tuple[list[Value], bool]:
     slots = frame.slots
-    arguments = [slots[slot] for slot in call.arguments]
-    for position in sorted(call.splats, reverse=True) if call.splats else ():
+    arguments = []
+    for slot in call.arguments:  # a comprehension would cost a call
+        arguments.append(slots[slot])
+    if not (call.splats or call.keywords):
+        return arguments, False
+    for position in sorted(call.splats, reverse=True):
         array = arguments[position]
         assert isinstance(array, RArray)
         arguments[position : position + 1] = array.items[:]
@@ -165,7 +182,16 @@ def _arguments(frame: Frame, call: op.Call) -> tuple[list[Value], bool]:
         return arguments, False
     keywords = arguments[-1]
     assert isinstance(keywords, RHash)
-    return (arguments, True) if keywords.entries else (arguments[:-1], False)
+    return (arguments, True) if keywords.entries or _calls_block(frame, call) else (arguments[:-1], False)
+
+
+def _calls_block(frame: Frame, call: op.Call) -> bool:
+    """Whether the program itself is calling a block, whose binding can tell an empty `**` from none."""
+    if frame.context.function.in_prelude:
+        return False
+    if not isinstance(call, op.Send):
+        return True
+    return isinstance(frame.slots[call.receiver], RProc) and call.name in ("call", "[]", "yield", "===")
 
 
 def _block(world: World, frame: Frame, source: Function | BlockSource | int) -> Block | None:
@@ -205,7 +231,7 @@ def _jump(world: World, frame: Frame, instruction: op.Jump) -> Value:
 @_executes(op.Branch)
 def _branch(world: World, frame: Frame, branch: op.Branch) -> Value:
     value = frame.slots[branch.src]
-    if branch.test is Test.TRUTHY:
+    if branch.test is _TRUTHY:
         outcome = value is not None and value is not False
     else:
         outcome = value is (None if branch.test is Test.NIL else ABSENT)

@@ -1,12 +1,12 @@
 """Finding methods and constants. These functions change nothing, so the compiler may ask them too."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice
+from itertools import chain
 from typing import TypeAlias
 
 from refjit.model.bytecode import Lookup, Operator, Send
 from refjit.model.frames import Context
-from refjit.model.modules import Method, Nesting, RModule, Visibility
+from refjit.model.modules import Method, Nesting, RModule
 from refjit.model.values import ABSENT, Value
 
 # The prelude's operators are the built-in ones on these classes only; on any other they are ordinary sends.
@@ -44,25 +44,26 @@ def _refinements(host: RModule, target: RModule, refiners: tuple[RModule, ...]) 
 
 
 def search(route: Iterable[Stop], name: str) -> Method | None:
-    visibility: Visibility | None = None
+    declarer: RModule | None = None
     for host, module in route:
         if definition := module.methods.get(name):
-            visibility = visibility or definition.visibility
             if definition.body:
-                return Method(module, name, definition.body, visibility, host, definition.original)
+                visibility = (declarer or module).methods[name].visibility
+                return Method(module, name, definition.body, visibility, host, definition.original, declarer)
             if not definition.inherits:
                 break
+            declarer = declarer or module
     return None
 
 
 def find_super(cls: RModule, current: Method, refiners: tuple[RModule, ...] = ()) -> Method | None:
     source = current.source
     route = list(stops(cls, refiners))
-    if (source.host, source.owner) in route:
-        return search(route[route.index((source.host, source.owner)) + 1 :], source.name)
-    if any(module is source.owner for _, module in route):
-        return search(islice(dropwhile(lambda stop: stop[1] is not source.owner, route), 1, None), source.name)
-    return None if source.owner.is_class else search(route, source.name)  # a module's method, bound to a stranger
+    places = [index for index, (_, module) in enumerate(route) if module is source.owner]
+    if not places:  # a module's method may have been bound to a stranger
+        return None if source.owner.is_class else search(route, source.name)
+    place = next((index for index in places if route[index][0] is source.host), places[0])
+    return search(route[place + 1 :], source.name)
 
 
 def find_builtin(cls: RModule, name: str) -> Method | None:
@@ -118,10 +119,8 @@ def lexical_modules(nesting: Nesting | None) -> Iterator[RModule]:
 
 
 def inherited_scopes(module: RModule) -> Iterator[RModule]:
-    """Unlike a method, a class's constant comes before that of a module prepended to it."""
-    for host, mixin in stops(module):
-        yield host
-        yield mixin
+    """Unlike a method, the module's own constant comes before that of a module prepended to it."""
+    return chain([module], module.ancestors)
 
 
 def visible_scopes(module: RModule, top: RModule) -> Iterator[RModule]:

@@ -93,6 +93,7 @@ class Method:
     visibility: Visibility
     host: RModule | None = None  # the class that mixes `owner` in: one module can be an ancestor several times
     original: Method | None = None  # what an alias stands for
+    declarer: RModule | None = None  # the descendant of `owner` that gave it another visibility
     context: Context | None = field(default=None, eq=False, repr=False)  # remembered by `method_context`
 
     @property

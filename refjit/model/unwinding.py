@@ -101,8 +101,9 @@ def _record_origin(world: World, exception: RObject, error: GuestError | None) -
     if read_ivar(world, exception, "%trace") is None and read_ivar(world, exception, "%backtrace") is None:
         world.set_ivar(exception, "%trace", world.string("\n".join(backtrace(world, error))))
     cause = read_ivar(world, world.globals, "$!")
-    if world.get_ivar(exception, "%cause") is ABSENT:
-        world.set_ivar(exception, "%cause", None if cause is exception else cause)
+    if isinstance(cause, RObject) and cause is not exception and world.get_ivar(exception, "%cause") is ABSENT:
+        world.set_ivar(exception, "%cause", cause)
+        world.annotate(cause, "%cause", read_ivar(world, cause, "%cause"))  # settled now, so that no cycle can form
 
 
 def break_out(world: World, frame: Frame, value: Value) -> Value:

@@ -69,11 +69,12 @@ class RArray(RObject):
 
 
 class RString(RObject):
-    __slots__ = ("text",)
+    __slots__ = ("chilled", "text")
 
     def __init__(self, cls: RModule, text: str) -> None:
         super().__init__(cls)
         self.text = text
+        self.chilled = False  # a literal that has not been modified, which `+text` copies
 
     def contents(self) -> Iterable[object]:
         return (self.text,)

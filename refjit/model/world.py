@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 
-from refjit.model.bytecode import Function
+from refjit.model.bytecode import Function, Instruction
 from refjit.model.errors import GuestError
 from refjit.model.frames import Block, Context, Events, Frame, Store
 from refjit.model.modules import Method, Nesting, RModule, Visibility
@@ -29,6 +29,9 @@ class World:
         self.numbered = 0  # how many objects have been asked for their identity
         self.globals = RObject(RModule(classes["Class"], "%globals", None, True))  # each global is one of its ivars
         self.written: list[tuple[RObject, Hashable]] | None = None  # kept for the checker, when it asks
+        # The interpreter's inline caches: what each site last saw, and what it found.
+        self.call_sites: dict[Instruction, tuple[RModule, Context, Method]] = {}
+        self.constant_sites: dict[Instruction, tuple[Nesting, RModule | None, Value]] = {}
         self._contexts: dict[tuple[Function, Nesting, Method | None, bool], Context] = {}
         self._nestings: dict[Hashable, Nesting] = {}
         self._classes_by_type: dict[type, RModule] = {
@@ -44,9 +47,17 @@ class World:
 
     def class_of(self, value: Value) -> RModule:
         """Where lookup starts: the singleton class, if there is one."""
-        if isinstance(value, RObject):
-            return value.cls
-        return self._classes_by_type.get(type(value)) or self.classes["TrueClass" if value else "FalseClass"]
+        if (cls := self._classes_by_type.get(type(value))) is not None:
+            return cls
+        return value.cls if isinstance(value, RObject) else self.classes["TrueClass" if value else "FalseClass"]
+
+    def methods_changed(self) -> None:
+        self.call_sites.clear()
+        self.events.methods_changed()
+
+    def constant_changed(self, name: str) -> None:
+        self.constant_sites.clear()
+        self.events.constant_changed(name)
 
     def context(self, function: Function, nesting: Nesting, method: Method | None, strict: bool) -> Context:
         key = function, nesting, method, strict
@@ -60,7 +71,8 @@ class World:
         return nesting
 
     def block_context(self, function: Function, outer: Context) -> Context:
-        return self.context(function, outer.nesting, outer.method, False)
+        found = outer.blocks.get(function)
+        return found or outer.blocks.setdefault(function, self.context(function, outer.nesting, outer.method, False))
 
     def string(self, text: str) -> RString:
         return RString(self.classes["String"], text)

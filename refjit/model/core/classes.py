@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from refjit.model.arguments import arity_error
 from refjit.model.calls import call_builtin
 from refjit.model.constants import assign_constant, module_argument, private_constant, read_constant
 from refjit.model.core.coercion import type_name
@@ -23,16 +24,25 @@ _METHOD_HOOKS = ("Module#method", "BasicObject#singleton_method")
 
 
 @primitive("Class#__allocate")
+def allocate_for_new(world: World, self: RModule) -> Value:
+    return allocate(world, self)
+
+
 @primitive("Class#allocate")
 def allocate_instance(world: World, self: RModule) -> Value:
+    if self.instance_type is RModule:
+        raise Unsupported("an uninitialized class or module")
     return allocate(world, self)
 
 
 @primitive("Class#__inherit")
-def inherit(world: World, self: RModule, superclass: Value) -> Value:
+def inherit(world: World, self: RModule, *arguments: Value) -> Value:
     if self.superclass is not None or self.name is not None:
         raise GuestError("TypeError", "already initialized class")
-    set_superclass(self, _inheritable(world, superclass))
+    if len(arguments) > 1:
+        raise arity_error(len(arguments), 0, 1)
+    superclass = _inheritable(world, arguments[0]) if arguments else world.classes["Object"]
+    set_superclass(self, superclass)
     return run_hooks(world, self, (superclass, "inherited", self))
 
 

@@ -8,8 +8,10 @@ from refjit.model.frames import Block
 from refjit.model.identity import identical
 from refjit.model.registry import primitive
 from refjit.model.unwinding import Finished, Unwinding, raise_exception, unwind
-from refjit.model.values import RArray, RObject, RRange, RString, Value, truthy
+from refjit.model.values import RArray, RHash, RObject, RRange, RString, Value, symbol, truthy
 from refjit.model.world import World
+
+_COLLECTION_OPTIONS = tuple(map(symbol, ("full_mark", "immediate_mark", "immediate_sweep")))
 
 
 @primitive("Kernel#raise", "Kernel#fail")
@@ -88,8 +90,10 @@ def finish(world: World, self: Value, status: int, report: RString) -> Value:
 
 @primitive("GC.start", "GC#garbage_collect")
 def collect(world: World, self: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
-    if arguments:
-        raise Unsupported("options for GC.start")
+    options = arguments[0] if keywords else None
+    known = isinstance(options, RHash) and all(key in _COLLECTION_OPTIONS for key in options.entries)
+    if len(arguments) > known:
+        raise Unsupported("these arguments of GC.start")
     world.store.collect()
     return None
 

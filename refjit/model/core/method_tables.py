@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from refjit.model import definitions
-from refjit.model.bytecode import SELF
+from refjit.model.bytecode import SELF, FunctionKind
 from refjit.model.core.coercion import name_argument
 from refjit.model.core.methods import RMethod
 from refjit.model.core.names import is_name, unordered_names
@@ -108,8 +108,8 @@ def _define_copy(world: World, module: RModule, name: str, source: RMethod, scop
 
 @primitive("Module#alias_method")
 def alias_method(world: World, self: RModule, new: Value, old: Value) -> Value:
-    name = name_argument(world, new)
-    return run_hooks(world, symbol(name), definitions.alias_method(world, self, name, name_argument(world, old)))
+    original, name = name_argument(world, old), name_argument(world, new)
+    return run_hooks(world, symbol(name), definitions.alias_method(world, self, name, original))
 
 
 @primitive("BasicObject#__alias")
@@ -145,8 +145,10 @@ def _echo(world: World, names: tuple[Value, ...]) -> Value:
 
 def _set_default(world: World, visibility: Visibility, module_function: bool = False) -> None:
     scope = open_scope(world.frame)
-    if scope is None:
-        raise Unsupported("changing the default visibility from inside a method")
+    outer = world.frame.outer
+    shared = world.frame.context.function.kind is FunctionKind.EVAL and outer and outer.context.nesting is scope
+    if scope is None or shared:
+        raise Unsupported("changing the default visibility from inside a method or an eval")
     scope.visibility, scope.module_function = visibility, module_function
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from refjit.model.bytecode import Function
 from refjit.model.calls import invoke
 from refjit.model.core.coercion import is_programs, name_argument
+from refjit.model.core.keys import hash_code
 from refjit.model.core.procs import arity, describe_parameters, proc_arity, source_location
 from refjit.model.core.sending import find_for_program
 from refjit.model.core_names import core_method
@@ -12,7 +13,7 @@ from refjit.model.definitions import undefined_method
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.identity import identical
-from refjit.model.lookup import find_method, find_super, stops
+from refjit.model.lookup import find_method, find_super
 from refjit.model.modules import Bytecode, Closure, Method, Reader, RModule, Visibility, Writer
 from refjit.model.registry import primitive
 from refjit.model.values import ABSENT, RObject, Value, symbol
@@ -63,6 +64,15 @@ def _public(found: RMethod) -> Value:
 @primitive("Kernel#public_method")
 def public_method(world: World, self: Value, name: Value) -> Value:
     return _public(method_of(world, self, name))
+
+
+@primitive("Kernel#singleton_method")
+def singleton_method(world: World, self: Value, name: Value) -> Value:
+    cls, text = world.class_of(self), name_argument(world, name)
+    method = find_method(cls, text)
+    if method is None or cls.attached is None or method.host is not cls:
+        raise Unsupported("asking for a singleton method that is not there")
+    return RMethod(world, method, cls, self)
 
 
 @primitive("Module#public_instance_method")
@@ -116,18 +126,13 @@ def original_name(world: World, self: RMethod) -> Value:
 
 @primitive("Method#owner", "UnboundMethod#owner")
 def owner_of(world: World, self: RMethod) -> Value:
-    """A class that only changes a method's visibility counts as its owner."""
-    for _, module in stops(self.origin):
-        entry = module.methods.get(self.method.name)
-        if module is self.method.owner or (entry and entry.inherits and entry.visibility is self.method.visibility):
-            return module
-    return self.method.owner
+    return self.method.declarer or self.method.owner
 
 
 @primitive("Method#super_method", "UnboundMethod#super_method")
 def super_method(world: World, self: RMethod) -> Value:
     method = find_super(self.origin, self.method)
-    return method and RMethod(world, method, self.origin, self.receiver)
+    return RMethod(world, method, self.origin, self.receiver) if method else None
 
 
 @primitive("Method#==", "Method#eql?", "UnboundMethod#==", "UnboundMethod#eql?")
@@ -138,6 +143,11 @@ def is_equal(world: World, self: RMethod, other: Value) -> Value:
     if mine.name != theirs.name and not (_is_programs(mine) or _is_programs(theirs)):
         raise Unsupported("comparing two core methods")
     return mine.body is theirs.body and mine.owner is theirs.owner
+
+
+@primitive("Method#hash", "UnboundMethod#hash")
+def hash_of(world: World, self: RMethod) -> Value:
+    return hash_code(symbol(world.name_of(self.method.source.owner.real)))
 
 
 def _is_programs(method: Method) -> bool:
@@ -185,10 +195,10 @@ def _function(method: Method) -> Function:
 @primitive("Kernel#__method__")
 def current_method(world: World, self: Value) -> Value:
     method = world.frame.context.method
-    return method and symbol(method.source.name)
+    return symbol(method.source.name) if method else None
 
 
 @primitive("Kernel#__callee__")
 def current_callee(world: World, self: Value) -> Value:
     method = world.frame.context.method
-    return method and symbol(method.name)
+    return symbol(method.name) if method else None

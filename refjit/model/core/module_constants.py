@@ -9,7 +9,7 @@ from refjit.model.constants import (
     reject_constant,
     uninitialized,
 )
-from refjit.model.core.coercion import name_argument
+from refjit.model.core.coercion import name_argument, string_argument
 from refjit.model.core.names import is_name, unordered_names
 from refjit.model.dispatch import run_hooks
 from refjit.model.errors import GuestError, Unsupported
@@ -51,7 +51,7 @@ def const_set(world: World, self: RModule, name: Value, value: Value) -> Value:
 def _locate(world: World, module: RModule, name: Value, inherit: Value) -> tuple[RModule, RModule | None, str]:
     """Follows a path such as "A::B" to its last scope, and finds the holder of its last name."""
     top = world.classes["Object"]
-    text = name_argument(world, name)
+    text = name.name if isinstance(name, Symbol) else string_argument(world, name)
     path = text.split("::") if isinstance(name, RString) else [text]
     if len(path) > 1 and not path[0]:
         module, path = top, path[1:]
@@ -83,7 +83,9 @@ def is_const_defined(world: World, self: RModule, name: Value, inherit: Value = 
 
 @primitive("Module#const_missing")
 def const_missing(world: World, self: RModule, name: Value) -> Value:
-    raise uninitialized(world, self, name_argument(world, name))
+    if not isinstance(name, Symbol):
+        raise Unsupported("const_missing without a Symbol")
+    raise uninitialized(world, self, name.name)
 
 
 def _own(world: World, module: RModule, name: str) -> str:
@@ -102,7 +104,7 @@ def remove_const(world: World, self: RModule, name: Value) -> Value:
     value = read_constant(world, self, _own(world, self, text))
     del self.constants[text]
     self.private_constants = tuple(other for other in self.private_constants if other != text)
-    world.events.constant_changed(text)
+    world.constant_changed(text)
     return value
 
 
@@ -112,7 +114,7 @@ def _set_privacy(world: World, module: RModule, names: tuple[Value, ...], privat
         name = _own(world, module, name_argument(world, value))
         others = tuple(other for other in module.private_constants if other != name)
         module.private_constants = (*others, name) if private else others
-        world.events.constant_changed(name)
+        world.constant_changed(name)
     return module
 
 

@@ -53,6 +53,8 @@ def object_id(world: World, self: Value) -> Value:
         return {None: 4, True: 20, False: 0}[self]
     if isinstance(self, int) and is_immediate(self):
         return 2 * self + 1
+    if isinstance(self, Symbol):
+        return int.from_bytes(f"\1{self.name}\x0c".encode())  # distinct from every other number given here
     raise Unsupported(f"the object_id of this {world.class_of(self).name}")
 
 
@@ -105,7 +107,7 @@ def main_to_s(world: World, self: Value) -> Value:
     return world.string("main")
 
 
-@primitive("Kernel#freeze", "Module#freeze")
+@primitive("Kernel#freeze", "Module#freeze", "Array#freeze", "Hash#freeze", "String#freeze")
 def freeze(world: World, self: Value) -> Value:
     if isinstance(self, RObject):
         world.freeze(self)

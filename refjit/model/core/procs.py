@@ -73,6 +73,11 @@ def is_equal(world: World, self: RProc, other: Value) -> Value:
     return self.cls.real is other.cls.real and self.block.outer == other.block.outer
 
 
+@primitive("Proc#hash")
+def hash_of(world: World, self: RProc) -> Value:
+    return self.block.context.function.position.line
+
+
 @primitive("Proc#__copy")
 def copy(world: World, self: RProc, with_singleton: bool) -> Value:
     if self.cls.attached is not None:

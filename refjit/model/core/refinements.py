@@ -52,7 +52,7 @@ def using(world: World, self: Value, module: Value) -> Value:
     for refiner in reversed(plain_module(world, self, module).ancestors):
         world.annotate(refiner, "%used", True)
         context.nesting.refiners = _activate(refiner, context.nesting.refiners)
-    world.events.methods_changed()
+    world.methods_changed()
     return self
 
 

@@ -5,7 +5,7 @@ from refjit.model.bytecode import Lookup
 from refjit.model.calls import call_builtin, read_ivar
 from refjit.model.core.coercion import is_programs, name_argument
 from refjit.model.dispatch import call_found, call_missing, no_method_error
-from refjit.model.errors import GuestError
+from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.lookup import find_refined
 from refjit.model.modules import Method, Visibility
@@ -44,7 +44,7 @@ def public_send(world: World, self: Value, *arguments: Value, keywords: bool, bl
 @primitive("BasicObject#method_missing", "Exception#method_missing")
 def method_missing(world: World, self: Value, *arguments: Value) -> Value:
     if not arguments or not isinstance(arguments[0], Symbol):
-        raise GuestError("ArgumentError", "no method name given")
+        raise Unsupported("method_missing without a Symbol")
     reason = read_ivar(world, world.globals, "%missing")
     complaint = reason.name if isinstance(reason, Symbol) else "undefined"
     raise no_method_error(world, complaint, self, arguments[0].name, list(arguments[1:]))
@@ -58,7 +58,7 @@ def responds_to(world: World, self: Value, name: Value, include_all: Value = Fal
         return True
     if not is_programs(world.class_of(self), "respond_to_missing?"):
         return False
-    return call_builtin(world, self, "__responds_when_missing?", symbol(text), truthy(include_all))
+    return call_builtin(world, self, "__responds_when_missing?", symbol(text), include_all)
 
 
 @primitive("Kernel#respond_to_missing?", "Exception#respond_to_missing?")

@@ -5,9 +5,10 @@ ends. That frame calls the blocks, and then lets the method go on as it was abou
 """
 
 from refjit.model.bytecode import SELF, Branch, Call, Function, Test
-from refjit.model.calls import read_ivar
+from refjit.model.calls import invoke, read_ivar
 from refjit.model.errors import Unsupported
-from refjit.model.frames import Frame
+from refjit.model.frames import Block, Frame
+from refjit.model.lookup import find_builtin
 from refjit.model.registry import primitive
 from refjit.model.unwinding import Unwinding, abandon_frame, unwind
 from refjit.model.values import ABSENT, TRANSFERRED, RArray, RObject, Value, symbol
@@ -95,3 +96,12 @@ def resume(world: World, self: Value, outcome: Value) -> Value:
     if isinstance(outcome, Unwinding) and abandon_frame(world, outcome):
         unwind(world, outcome)
     return TRANSFERRED
+
+
+@primitive("BasicObject#__call_framed")
+def call_framed(world: World, self: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
+    """Calls the primitive that the innermost frame stands for."""
+    framed = world.frame.context.method
+    original = framed and find_builtin(framed.source.owner, framed.source.name)
+    assert original is not None
+    return invoke(world, original, self, list(arguments), keywords, block)

@@ -53,8 +53,8 @@ class Exception
     exception
   end
 
-  def initialize(*arguments)
-    __set_field(:message, arguments[0])
+  def initialize(message = nil)
+    __set_field(:message, message)
     self
   end
 
@@ -75,10 +75,20 @@ class Exception
   end
 
   def detailed_message(highlight: false, **)
-    __refuse "a highlighted message" if highlight
+    __check_plain(highlight)
+    __headline
+  end
+
+  def full_message(highlight: true, order: :top)
+    __check_plain(highlight)
+    __refuse "this form of full_message" unless order.__equal?(:top) && __backtrace && !__cause
+    __report
+  end
+
+  def __check_plain(highlight)
+    __refuse "a message that may be highlighted" unless highlight.__equal?(false)
     extended = [NameError, KeyError, LoadError, TypeError, ArgumentError, SyntaxError, NoMatchingPatternKeyError]
     __refuse "a message to which CRuby's default gems add" if extended.__any? { |kind| __is_a?(kind) }
-    __headline
   end
 
   def __headline
@@ -224,6 +234,18 @@ class KeyError
 
   def receiver = __detail(:receiver, "no receiver is available")
   def key = __detail(:key, "no key is available")
+end
+
+class NoMatchingPatternKeyError
+  def initialize(message = nil)
+    super
+  end
+end
+
+class SyntaxError
+  def initialize(message = +"compile error")
+    super
+  end
 end
 
 class StopIteration

@@ -26,8 +26,8 @@ class Class
     object
   end
 
-  def initialize(superclass = Object, &body)
-    __inherit(superclass)
+  def initialize(*arguments, &body)
+    __inherit(*arguments)
     __module_exec(self, &body) if block_given?
     self
   end

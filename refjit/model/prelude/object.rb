@@ -11,6 +11,10 @@ class BasicObject
     __send__(:respond_to_missing?, name, include_all) ? true : false
   end
 
+  def __yield_spread
+    yield __items_through(:to_ary)
+  end
+
   def __run_hooks(result, calls)
     calls.__each { |receiver, name, argument| receiver.__send__(name, argument) }
     result
@@ -108,12 +112,23 @@ module Kernel
   end
 
   def catch(tag = Object.__allocate)
+    __raise LocalJumpError, "no block given" unless block_given?
     __start_catching(tag)
     begin
       yield tag
     ensure
       __stop_catching
     end
+  end
+end
+
+class Numeric
+  def dup = self
+
+  def clone(freeze: nil)
+    return self if freeze.__equal?(nil) || freeze.__equal?(true)
+    __raise ArgumentError, "can't unfreeze #{__class}" if freeze.__equal?(false)
+    __raise ArgumentError, "unexpected value for freeze: #{freeze.__class}"
   end
 end
 

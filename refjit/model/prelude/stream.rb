@@ -2,13 +2,11 @@
 class IO
   def puts(*values) = Kernel.__puts(*values)
   def print(*values) = Kernel.__print(*values)
-  def printf(*values) = Kernel.__printf(*values)
+  def printf(*values) = Kernel.__print(__format(*values))
   def flush = self
   def inspect = "#<IO:<STDOUT>>"
-  def sync = __field(:sync) ? true : false
-
   def sync=(setting)
-    __set_field(:sync, setting)
+    self
   end
 
   def write(*values)

@@ -70,7 +70,7 @@ class Struct
   end
 
   def select(&block)
-    block_given? ? __values.__select(&block) : __to_enum(:select)
+    block_given? ? __values.__select(&block) : __to_enum(__callee__)
   end
   alias filter select
 
@@ -111,6 +111,7 @@ class Data
   end
 
   def initialize(*values, **keywords)
+    __check_frozen
     __refuse "Data#initialize with anything but Symbol keywords" unless values.__empty? && keywords.__keys.__all? { |key| key.__is_a?(Symbol) }
     members = __class.__members
     __complain("missing", members - keywords.__keys) if keywords.__size < members.__size

@@ -82,3 +82,7 @@ class TracePoint
   def __self = __detail(:self)
   alias self __self
 end
+
+class BasicObject
+  def __framed_primitive(...) = __call_framed(...)
+end

@@ -73,3 +73,16 @@ try { evaluates { :from_eval } }
 try { [eval("[__FILE__, __LINE__]", nil, "name", 7), eval("__method__")] }
 try { eval(1) }
 try { eval("1", 1) }
+
+class Spreads
+  def initialize(items) = @items = items
+  def to_ary = @items
+end
+class Pretends
+  def method_missing(name) = name == :to_ary ? [3, 4] : super
+end
+try { [Spreads.new([1, 2]), Pretends.new].map { |a, b| [a, b] } }
+try { proc { |a, *rest| [a.class, rest] }.call(Spreads.new(nil)) }
+try { [Spreads.new([1, 2])].each { |a, b| break b } }
+try { [Spreads.new(1)].each { |a, b| } }
+try { [Shape.singleton_method(:made).call, { 1.method(:+) => 1 }[1.method(:+)], :a.object_id == :a.object_id] }

@@ -130,3 +130,8 @@ try { def Sealed.x; end }
 try { Sealed.include Comparable }
 try { Sealed.const_set(:A, 1) }
 try { Sealed.instance_variable_set(:@a, 1) }
+
+class Wide; def shared = 1; end
+class Narrow < Wide; protected :shared; end
+class Cousin < Wide; def reach(other) = other.shared; end
+try { Cousin.new.reach(Narrow.new) }

@@ -89,3 +89,7 @@ class Deep
     p labels(caller(0))
   end
 end
+try { caught { raise Custom, "m", %w[here there] }.full_message(highlight: false) }
+old = caught { raise "old" }
+try { caught { begin; raise "new"; rescue; raise old; end }.then { [it.cause, it.cause.cause] } }
+try { caught { begin; raise old.cause; rescue; raise; end }.cause }

@@ -20,6 +20,7 @@ object.raises rescue nil
 object.jumps
 object.yields { break }
 object.made
+[object.class].first
 2.times { object.other }
 object.tap { loop { break } }
 trace.disable

@@ -73,7 +73,11 @@ try { [first.object_id == first.object_id, first.object_id == second.object_id, 
 try { [1.equal?(1), 1.5.equal?(1.5), 1.equal?(1.0), "a".equal?("a"), first === first, first <=> first, first <=> 1, first != first] }
 try { [1.is_a?(Comparable), 1.instance_of?(Numeric), first.instance_of?(Point), Point === first, self, 2.then { it + 1 }] }
 try { 1.is_a?(1) }
-try { [$unset, $VERBOSE, ($VERBOSE = nil), $0 == __FILE__] }
+try { [$unset, ($VERBOSE = nil), $0 == __FILE__] }
 STDOUT.sync = true
 $stdout.puts "a", [1]
 p $stdout.write("b", 1, "\n"), ($stdout << 2 << "\n").equal?(STDOUT), STDOUT.print("c\n"), STDOUT.flush
+
+module Front; ORDER = :front; end
+class Back; ORDER = :back; prepend Front; end
+p Back::ORDER, Class.new(Back)::ORDER

@@ -1,0 +1,150 @@
+"""Classes, methods, procs and exceptions behave as in CRuby, and tell a JIT what it must know."""
+
+from pathlib import Path
+
+import pytest
+
+from refjit.model.boot import new_world, start
+from refjit.model.errors import LimitReached, Unsupported
+from refjit.model.frames import Events
+from refjit.model.interpreter import run_until
+from refjit.model.run import interpret
+from refjit.model.syntax import compile_program
+from refjit.model.unwinding import Finished
+
+DIRECTORY = Path(__file__).with_name("objects")
+each_program = pytest.mark.parametrize("recorded", sorted(DIRECTORY.glob("*.out")), ids=lambda path: path.stem)
+
+
+def source_of(recorded):
+    return (DIRECTORY / "support.rb").read_text() + recorded.with_suffix(".rb").read_text()
+
+
+@each_program
+def test_a_program_prints_its_recorded_output(recorded):
+    assert interpret(source_of(recorded)) == (recorded.read_text(), 0, "")
+
+
+@each_program
+def test_the_recorded_output_is_crubys(cruby, recorded):
+    assert cruby(source_of(recorded)).stdout == recorded.read_text()
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f = [1].each { 1 / 0 }\nputs 1\nf",
+        "raise",
+        "raise ArgumentError, ''",
+        'raise "two\\nlines"',
+        "class Own < StandardError; def message = 'own'; end\nraise Own",
+        "begin\n  raise 'first'\nrescue\n  raise 'second'\nend",
+        "begin\n  Missing\nensure\n  puts 'ensured'\nend",
+        "[1].freeze.push(2)",
+        "throw :nowhere",
+        "exit 3",
+        "abort 'stopped'",
+        "puts 1; return; puts 2",
+    ],
+)
+def test_a_program_ends_as_in_cruby(cruby, source):
+    expected = cruby(source)
+    assert interpret(source) == (expected.stdout, expected.returncode, expected.stderr)
+
+
+def test_endless_recursion_gets_a_short_report():
+    error = interpret("def f = f\nf").error
+    assert error.startswith("-:1:in 'Object#f': stack level too deep (SystemStackError)\n")
+    assert "levels..." in error
+    assert error.count("\n") < 20
+
+
+@pytest.mark.parametrize(
+    ("source", "named"),
+    [
+        ("begin; File; rescue Exception; end", "File"),
+        ("class Time; end", "Time"),
+        ("$stderr", r"\$stderr"),
+        ("$, = ' '", r"\$,"),
+        ("x = 1e300; x.equal?(x)", "identity"),
+        ("x = 2**64; x.equal?(x)", "identity"),
+        ("class A; def a; end; def b; end; end; p A.instance_methods(false)", "order"),
+        ("TracePoint.new(:line) {}", "TracePoint"),
+        ("def STDOUT.write(*) = 0", "standard output"),
+        ("Class.new.dup", "copying"),
+        ("eval 'def'", "syntax error"),
+    ],
+)
+def test_what_cannot_be_answered_is_refused(source, named):
+    with pytest.raises(Unsupported, match=named):
+        interpret(source)
+
+
+def test_an_endless_chain_of_classes_meets_a_limit():
+    with pytest.raises(LimitReached, match="ancestors"):
+        interpret("c = Object; loop { c = Class.new(c) }")
+
+
+def test_a_refusal_in_the_prelude_points_at_the_programs_line():
+    with pytest.raises(Unsupported) as refusal:
+        interpret("\n\nStruct.new('Named')", "user.rb")
+    assert (refusal.value.position.file, refusal.value.position.line) == ("user.rb", 3)
+
+
+def test_one_run_leaves_nothing_for_the_next():
+    source = "p 1 + 1, Object.new, defined?(A), 1.is_a?(Enumerable); A = 1; Integer.include(Enumerable)\n"
+    source += "class Integer; def +(other) = 0; end"
+    assert interpret(source) == interpret(source)
+
+
+class Recorder(Events):
+    def __init__(self):
+        self.heard = set()
+
+    def methods_changed(self):
+        self.heard.add("methods")
+
+    def constant_changed(self, name):
+        self.heard.add(name)
+
+    def frames_needed(self):
+        self.heard.add("frames")
+
+    def tracing_started(self):
+        self.heard.add("tracing")
+
+
+@pytest.mark.parametrize(
+    ("statement", "heard"),
+    [
+        ("A.new.a; A.class_eval { 1 }; proc { 1 }.call", set()),
+        ("def b; end", {"methods"}),
+        ("A.attr_reader :b", {"methods"}),
+        ("A.define_method(:b) {}", {"methods"}),
+        ("A.alias_method :b, :a", {"methods"}),
+        ("A.remove_method :a", {"methods"}),
+        ("A.undef_method :to_s", {"methods"}),
+        ("A.send :private, :a", {"methods"}),
+        ("A.send :private, :to_s", {"methods"}),
+        ("A.include M", {"methods", "K"}),
+        ("A.prepend M", {"methods", "K"}),
+        ("A.new.extend M", {"methods", "K"}),
+        ("using M", {"methods"}),
+        ("L = 1", {"L"}),
+        ("M.send :remove_const, :K", {"K"}),
+        ("M.private_constant :K", {"K"}),
+        ("binding", {"frames"}),
+        ("eval '1'", {"frames"}),
+        ("A.class_eval '1'", {"frames"}),
+        ("local_variables", {"frames"}),
+        ("TracePoint.new(:call) {}.enable", {"tracing"}),
+    ],
+)
+def test_what_can_falsify_compiled_code_is_reported(statement, heard):
+    recorder = Recorder()
+    world = new_world(lambda text: recorder.heard.clear())
+    world.events = recorder
+    start(world, compile_program(f"class A; def a; end; end; module M; K = 1; end; puts\n{statement}", "-"))
+    with pytest.raises(Finished) as finished:
+        run_until(world, 10_000)
+    assert (finished.value.status, recorder.heard) == (0, heard)
