@@ -82,6 +82,10 @@ def enter(
 
 def _bind(world: World, context: Context, arguments: list[Value], keywords: bool) -> list[Value]:
     given = arguments[-1] if keywords else None
+    if isinstance(given, RHash) and given.entries and context.function in world.flagging:
+        flagged = world.hash(dict(given.entries))
+        flagged.flagged = True
+        return _bind(world, context, [*arguments[:-1], flagged], False)
     entries = given.entries if isinstance(given, RHash) else None
     positional = arguments[:-1] if keywords else arguments
     try:
@@ -184,7 +188,7 @@ def _with_frame(world: World, method: Method) -> Method:
 
 def _is_traced(world: World, method: Method) -> bool:
     """TracePoint sees the program's methods, and those core methods that CRuby itself has in Ruby."""
-    if read_ivar(world, world.globals, "%reporting"):
+    if read_ivar(world, world.globals, "%reporting") or not read_ivar(world, world.globals, "%tracers"):
         return False
     if isinstance(method.body, Closure) or (isinstance(method.body, Bytecode) and method.body.nesting):
         return True

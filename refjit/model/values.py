@@ -83,7 +83,7 @@ class RString(RObject):
 class RHash(RObject):
     """Maps a key's fingerprint to the key and its value. A Symbol is its own fingerprint."""
 
-    __slots__ = ("by_identity", "default", "default_proc", "entries", "iterations")
+    __slots__ = ("by_identity", "default", "default_proc", "entries", "flagged", "iterations")
 
     def __init__(self, cls: RModule, entries: Entries) -> None:
         super().__init__(cls)
@@ -91,11 +91,12 @@ class RHash(RObject):
         self.default: Value = None
         self.default_proc: RProc | None = None
         self.by_identity = False
+        self.flagged = False  # by `ruby2_keywords`: at the end of a splat, it is keywords again
         self.iterations = 0  # in progress; no key may be added meanwhile
 
     def contents(self) -> Iterable[object]:
         parts = (part for entry in self.entries.values() for part in entry)
-        return self.default, self.default_proc, self.by_identity, self.iterations, *parts
+        return self.default, self.default_proc, self.by_identity, self.flagged, self.iterations, *parts
 
 
 class RRange(RObject):

@@ -22,7 +22,8 @@ class World:
         self.store = Store()
         self.events = Events()
         self.clock = 0  # bytecodes started
-        self.tracing = False
+        self.tracing = False  # only the interpreter can run: a TracePoint is enabled, or keywords get flagged
+        self.flagging: set[Function] = set()  # marked with `ruby2_keywords`
         self.main = RObject(classes["Object"])
         self.top_nesting = Nesting(classes["Object"], None, visibility=Visibility.PRIVATE)
         self.prelude_nesting = Nesting(classes["Object"], None)

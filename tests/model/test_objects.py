@@ -137,6 +137,7 @@ class Recorder(Events):
         ("eval '1'", {"frames"}),
         ("A.class_eval '1'", {"frames"}),
         ("local_variables", {"frames"}),
+        ("proc { |*all| }.ruby2_keywords", {"tracing"}),
         ("TracePoint.new(:call) {}.enable", {"tracing"}),
     ],
 )

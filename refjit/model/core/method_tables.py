@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from refjit.model import definitions
 from refjit.model.bytecode import SELF, FunctionKind
 from refjit.model.core.coercion import name_argument
-from refjit.model.core.methods import RMethod
+from refjit.model.core.methods import RMethod, function_of
 from refjit.model.core.names import is_name, unordered_names
+from refjit.model.core.procs import flag_keywords
 from refjit.model.definitions import add_definition, add_method, definee, existing_method, open_scope, set_visibility
 from refjit.model.dispatch import Hook, run_hooks
 from refjit.model.errors import GuestError, Unsupported
@@ -187,6 +188,17 @@ def module_function(world: World, self: RModule, *names: Value) -> Value:
         method = existing_method(world, self, name_argument(world, value), or_objects=True)
         hooks.append(add_definition(world, self.cls, method.name, Definition(method.body)))
     return run_hooks(world, _echo(world, names), *hooks)
+
+
+@primitive("Module#ruby2_keywords", "main.ruby2_keywords")
+def ruby2_keywords(world: World, self: Value, *names: Value) -> Value:
+    module = self if isinstance(self, RModule) else world.classes["Object"]
+    for name in names:
+        method = existing_method(world, module, name_argument(world, name), or_objects=True)
+        if method.owner is not module:
+            raise Unsupported("ruby2_keywords on a method of another module")
+        flag_keywords(world, function_of(method))
+    return None
 
 
 def _predicate(label: str, *wanted: Visibility) -> None:

@@ -176,15 +176,15 @@ def parameters_of(world: World, self: RMethod) -> Value:
     body = self.method.body
     if isinstance(body, Reader | Writer):
         return world.array([world.array([symbol("req")])] * isinstance(body, Writer))
-    return describe_parameters(world, _function(self.method), True)
+    return describe_parameters(world, function_of(self.method), True)
 
 
 @primitive("Method#source_location", "UnboundMethod#source_location")
 def location_of(world: World, self: RMethod) -> Value:
-    return source_location(world, _function(self.method))
+    return source_location(world, function_of(self.method))
 
 
-def _function(method: Method) -> Function:
+def function_of(method: Method) -> Function:
     if isinstance(method.body, Closure):
         return method.body.proc.block.context.function
     if isinstance(method.body, Bytecode):

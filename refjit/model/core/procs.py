@@ -103,6 +103,24 @@ def arity(function: Function, strict: bool) -> int:
     return -least - 1 if open_ended or (strict and (parameters.keywords or parameters.keyword_rest)) else least
 
 
+@primitive("Proc#ruby2_keywords")
+def flag_proc(world: World, self: RProc) -> Value:
+    world.modify(self)
+    flag_keywords(world, self.block.context.function)
+    return self
+
+
+def flag_keywords(world: World, function: Function) -> None:
+    """Any splat may now hold keywords, which compiled code does not expect: the interpreter takes over for good."""
+    shape = function.parameters
+    if function.in_prelude:
+        raise Unsupported("ruby2_keywords on a core method")
+    if shape.rest and not (shape.post or shape.keywords or shape.keyword_rest):
+        world.flagging.add(function)
+        world.tracing = True
+        world.events.tracing_started()
+
+
 @primitive("Proc#parameters")
 def proc_parameters(world: World, self: RProc) -> Value:
     return describe_parameters(world, self.block.context.function, self.block.context.strict)

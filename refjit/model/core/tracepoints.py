@@ -28,7 +28,7 @@ def enabled(world: World, self: Value) -> Value:
 
 @primitive("TracePoint.__set_enabled")
 def set_enabled(world: World, self: Value, tracers: RArray) -> Value:
-    world.set_ivar(world.globals, "%tracers", tracers)
+    world.set_ivar(world.globals, "%tracers", tracers if len(tracers.items) else None)
     _update(world)
     if world.tracing:
         world.events.tracing_started()
@@ -36,8 +36,7 @@ def set_enabled(world: World, self: Value, tracers: RArray) -> Value:
 
 
 def _update(world: World) -> None:
-    tracers = read_ivar(world, world.globals, "%tracers")
-    world.tracing = (isinstance(tracers, RArray) and len(tracers.items) > 0) or current_event(world, None) is not None
+    world.tracing = bool(world.flagging or read_ivar(world, world.globals, "%tracers") or current_event(world, None))
 
 
 @primitive("TracePoint.__event")

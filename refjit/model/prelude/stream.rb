@@ -6,7 +6,7 @@ class IO
   def flush = self
   def inspect = "#<IO:<STDOUT>>"
   def sync=(setting)
-    self
+    setting
   end
 
   def write(*values)

@@ -86,3 +86,9 @@ try { proc { |a, *rest| [a.class, rest] }.call(Spreads.new(nil)) }
 try { [Spreads.new([1, 2])].each { |a, b| break b } }
 try { [Spreads.new(1)].each { |a, b| } }
 try { [Shape.singleton_method(:made).call, { 1.method(:+) => 1 }[1.method(:+)], :a.object_id == :a.object_id] }
+
+def target(*values, **options) = [values, options]
+def positional(*values) = values
+ruby2_keywords def relay(*values) = [target(*values), target(*values, 0), target(values.last), target(*positional(*values))]
+try { [relay(1, a: 2), relay({ a: 2 }), relay(**{})] }
+try { proc { |*values| target(*values) }.ruby2_keywords.call(a: 1) }
