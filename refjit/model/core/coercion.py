@@ -34,12 +34,7 @@ def check_integer_bits(bits: int) -> None:
 
 def class_name(world: World, value: Value) -> str:
     """The name of `value.class`."""
-    cls: RModule | None = world.class_of(value)
-    while cls is not None and cls.attached is not None:
-        cls = cls.superclass
-    if cls is None or cls.name is None:
-        raise Unsupported("a message that holds the address of an anonymous class")
-    return cls.name
+    return world.name_of(world.class_of(value).real)
 
 
 def type_name(world: World, value: Value) -> str:
@@ -130,7 +125,4 @@ def name_argument(world: World, value: Value) -> str:
     if isinstance(value, RString):
         return value.text
     refuse_conversion(world, value, "to_str")
-    if value is None or isinstance(value, int):
-        shown = str(value) if type(value) is int and value in LONGS else type_name(world, value)
-        raise GuestError("TypeError", f"{shown} is not a symbol nor a string")
-    raise Unsupported(f"a {class_name(world, value)} as a name")
+    raise GuestError("TypeError", "{} is not a symbol nor a string", inspected=value)

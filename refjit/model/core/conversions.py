@@ -87,8 +87,8 @@ def _unconvertible(world: World, value: Value, target: str, *names: str) -> Gues
 
 
 @primitive("Kernel#__strict_integer")
-def strict_integer(world: World, self: Value, value: Value, radix: Value = None) -> int:
-    base = 0 if radix is None else _base(world, radix)
+def strict_integer(world: World, self: Value, value: Value, radix: Value = 0) -> int:
+    base = _base(world, radix)
     if isinstance(value, RString):
         number, complete = _read_integer(value.text, base)
         if not complete:

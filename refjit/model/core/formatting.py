@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from refjit.model.calls import call_builtin
 from refjit.model.core.coercion import check_string_size, refuse_conversion, small_argument, string_argument
@@ -81,6 +82,23 @@ def _format_integer(number: int, kind: str, flags: str, width: int, precision: i
     return text.upper() if kind == "X" else text
 
 
+def _settle_tie(number: float, kind: str, digits: int) -> float:
+    """Up to 14 digits, CRuby takes a near tie for a tie and rounds it to even: `%.2f` of 2.675 is 2.68, not C's 2.67."""
+    exact = Decimal(number)
+    magnitude = exact.adjusted()
+    kept = digits + magnitude + 1 if kind == "f" else digits + 1 if kind in "eE" else max(digits, 1)
+    if not 1 <= kept <= 14:
+        return number
+    mantissa = exact.scaleb(-magnitude)
+    low, rest = divmod(mantissa.scaleb(kept - 1), 1)
+    distance = abs(rest - Decimal("0.5")).scaleb(1 - kept) * 2**52  # from the tie, in units of 2**-52
+    if distance > (4 if abs(magnitude) < 15 else 12) * mantissa + 9:
+        return number
+    if distance > mantissa + 6:
+        raise Unsupported("formatting a Float so near a tie that CRuby's own rounding errors decide")
+    return float((low + low % 2).scaleb(magnitude + 1 - kept))
+
+
 def _format_float(world: World, value: Value, kind: str, flags: str, width: int, precision: int | None) -> str:
     digits = 6 if precision is None else precision
     if type(value) is int and kind == "f":  # exact, however large
@@ -89,7 +107,7 @@ def _format_float(world: World, value: Value, kind: str, flags: str, width: int,
     number = strict_float(world, None, value)
     if not math.isfinite(number):
         return _pad(_sign(number < 0, flags), "NaN" if math.isnan(number) else "Inf", flags, width)
-    body = format(abs(number), f"{'#' if '#' in flags else ''}.{digits}{kind}")
+    body = format(_settle_tie(abs(number), kind, digits), f"{'#' if '#' in flags else ''}.{digits}{kind}")
     return _pad(_sign(math.copysign(1, number) < 0, flags), body, flags, width, "0" if "0" in flags else "")
 
 
@@ -130,8 +148,7 @@ def format_with(world: World, self: Value, source: Value, values: RArray, asked:
         flags, width, precision = _layout(world, directive, arguments)
         kind, value = directive["kind"] or "s", arguments.take(directive["position"], *names)
         if kind in _BASES:
-            number = math.floor(value) if type(value) is float and math.isfinite(value) else value
-            pieces.append(_format_integer(strict_integer(world, None, number), kind, flags, width, precision))
+            pieces.append(_format_integer(strict_integer(world, None, value), kind, flags, width, precision))
         elif kind == "c":
             pieces.append(_pad("", _character(world, value, template), flags, width))
         elif kind in "sp":

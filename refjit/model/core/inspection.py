@@ -17,16 +17,20 @@ _OPERATOR = r"\[\]=?|[-+]@?|\*\*?|<=>|<[<=]?|>[>=]?|===?|=~|![=~]?|[/%&|^~`]"
 _GLOBAL = r"""\$(?:[~*$?!@/\\;,.=:<>"&`'+0]|[1-9]\d*|-(?:\w|[^\0-\x7f]))"""
 
 
-def integer_text(number: int, base: int = 10) -> str:
-    if number < 0:
-        return "-" + integer_text(-number, base)
+def digits_of(number: int, base: int) -> list[int]:
+    """Least significant first. Halving the number keeps a huge one affordable."""
     if number < base:
-        return DIGITS[number]
-    if base == 10 and number.bit_length() < 2000:  # Python limits the digits that `str` will write
-        return str(number)
+        return [number]
     width = max(1, int(math.log(number, base) / 2))
     high, low = divmod(number, base**width)
-    return integer_text(high, base) + integer_text(low, base).rjust(width, "0")
+    digits = digits_of(low, base)
+    return digits + [0] * (width - len(digits)) + digits_of(high, base)
+
+
+def integer_text(number: int, base: int = 10) -> str:
+    if base == 10 and number.bit_length() < 2000:  # Python limits the digits that `str` will write
+        return str(number)
+    return "-" * (number < 0) + "".join(DIGITS[digit] for digit in reversed(digits_of(abs(number), base)))
 
 
 def float_text(number: float) -> str:

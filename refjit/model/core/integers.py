@@ -6,12 +6,11 @@ from collections.abc import Callable
 
 from refjit.model.core.coercion import (
     FIXNUMS,
-    check_array_size,
     check_integer_bits,
     integer_argument,
     small_argument,
 )
-from refjit.model.core.inspection import integer_text
+from refjit.model.core.inspection import digits_of, integer_text
 from refjit.model.core.numbers import (
     can_coerce,
     coerced,
@@ -179,12 +178,7 @@ def digits(world: World, self: int, radix: Value = 10) -> Value:
         raise GuestError("ArgumentError", "negative radix" if base < 0 else f"invalid radix {base}")
     if self < 0:
         raise GuestError("Math::DomainError", "out of domain")
-    check_array_size(self.bit_length())
-    found = []
-    while self >= base:
-        self, digit = divmod(self, base)
-        found.append(digit)
-    return world.array([*found, self])
+    return world.array(digits_of(self, base))
 
 
 @primitive("Integer.sqrt")

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 from refjit.model.core.coercion import small_argument, type_name
-from refjit.model.core.numbers import divide_floats, is_number, to_float
+from refjit.model.core.numbers import is_number, to_float
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.registry import CONSTANTS, primitive
 from refjit.model.values import ABSENT, Value
@@ -65,34 +65,33 @@ _unary("atanh", math.atanh, low=-1, high=1)
 _unary("acosh", math.acosh, low=1)
 
 
-def _logarithm(world: World, name: str, argument: Value) -> float:
+def _logarithm(world: World, name: str, argument: Value, function: Callable[[float], float]) -> float:
     number = _real(world, argument)
     if number < 0:
         raise _domain_error(name)
     if type(argument) is int and argument.bit_length() >= sys.float_info.max_exp - 1:
         raise Unsupported(f"Math.{name} of an Integer near or past Float::MAX")
-    return float(getattr(math, name)(number)) if number else -math.inf
+    return function(number) if number else -math.inf
 
 
 @primitive("Math.log")
 def log(world: World, self: Value, argument: Value, base: Value = ABSENT) -> Value:
-    result = _logarithm(world, "log", argument)
     if base is ABSENT:
-        return result
-    divisor = _logarithm(world, "log", base)
+        return _logarithm(world, "log", argument, math.log)
+    result, divisor = (_logarithm(world, "log", each, math.log2) for each in (argument, base))
     if divisor == 0 or math.isinf(divisor) or math.isinf(result):
         raise Unsupported("Math.log at a pole, or to a degenerate base")
-    return divide_floats(result, divisor) + 0.0 / divisor
+    return result / divisor
 
 
 @primitive("Math.log2")
 def log2(world: World, self: Value, argument: Value) -> Value:
-    return _logarithm(world, "log2", argument)
+    return _logarithm(world, "log2", argument, math.log2)
 
 
 @primitive("Math.log10")
 def log10(world: World, self: Value, argument: Value) -> Value:
-    return _logarithm(world, "log10", argument)
+    return _logarithm(world, "log10", argument, math.log10)
 
 
 @primitive("Math.atan2")
@@ -104,7 +103,7 @@ def atan2(world: World, self: Value, y: Value, x: Value) -> Value:
 @primitive("Math.hypot")
 def hypot(world: World, self: Value, x: Value, y: Value) -> Value:
     try:
-        return abs(complex(_real(world, x), _real(world, y)))  # C's hypot; math.hypot is Python's own
+        return abs(complex(imag=_real(world, y), real=_real(world, x)))  # C's hypot; math.hypot is Python's own
     except OverflowError:
         return math.inf
 
@@ -116,8 +115,8 @@ def frexp(world: World, self: Value, argument: Value) -> Value:
 
 @primitive("Math.ldexp")
 def ldexp(world: World, self: Value, fraction: Value, exponent: Value) -> Value:
-    number = _real(world, fraction)
+    power, number = small_argument(world, exponent), _real(world, fraction)
     try:
-        return math.ldexp(number, small_argument(world, exponent))
+        return math.ldexp(number, power)
     except OverflowError:
         return math.copysign(math.inf, number)

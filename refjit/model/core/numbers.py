@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeAlias, TypeGuard
 
 from refjit.model.calls import call_builtin
-from refjit.model.core.coercion import check_integer_bits, class_name, finite, refuse_conversion
+from refjit.model.core.coercion import FIXNUMS, check_integer_bits, class_name, finite, refuse_conversion
 from refjit.model.core.inspection import inspect_scalar
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.lookup import find_method
@@ -215,7 +215,8 @@ def raise_to(world: World, self: Number, other: Value) -> Value:
 def floor_quotient(world: World, self: int, other: Value) -> Value:
     if type(other) is float:
         _divisor(other)
-        return math.floor(finite(to_float(self) / other))
+        quotient = finite(to_float(self) / other)
+        return math.floor(quotient) if self in FIXNUMS else int(quotient)  # CRuby truncates for a bignum
     return divide(self, other) if type(other) is int else coerced(world, self, "div", other)
 
 

@@ -3,6 +3,8 @@
 from refjit.model.calls import call_builtin
 from refjit.model.core.inspection import inspect_scalar
 from refjit.model.core.protocols import is_original
+from refjit.model.errors import Unsupported
+from refjit.model.lookup import find_method, find_refined
 from refjit.model.registry import primitive
 from refjit.model.values import RObject, RString, Symbol, Value
 from refjit.model.world import World
@@ -26,6 +28,9 @@ def plain_inspection(world: World, value: Value) -> str | None:
 def as_string(world: World, self: Value) -> Value:
     if isinstance(self, RString):
         return self
+    cls, nesting = world.class_of(self), world.frame.context.nesting
+    if nesting.refiners and find_refined(cls, "to_s", nesting) != find_method(cls, "to_s"):
+        raise Unsupported("interpolation through a refined to_s")
     text = plain_text(world, self)
     return call_builtin(world, self, "__ask_to_s") if text is None else world.string(text)
 

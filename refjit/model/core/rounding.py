@@ -56,6 +56,8 @@ def _scale_and_round(number: float, scale: float, mode: str) -> float:
 
 
 def _round_float(number: float, digits: int, mode: str) -> Number:
+    if not math.isfinite(number) and (digits > _MOST_SCALED_DIGITS or mode == "even"):
+        raise Unsupported("this rounding of a Float that is not finite")
     if digits <= 0:
         if mode in ("floor", "ceil"):
             return _round_integer(_quotient(*finite(number).as_integer_ratio(), mode), digits, mode)

@@ -14,14 +14,14 @@ from refjit.model.core.keys import hash_code
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RHash, RString, Symbol, Value, symbol
+from refjit.model.values import ABSENT, RHash, RString, Value, symbol
 from refjit.model.world import World, assigned_ivars
 
 
 def rewrite(world: World, string: RString, text: str) -> RString:
     world.modify(string)
     check_string_size(len(text))
-    string.text = text
+    string.text, string.chilled = text, False
     return string
 
 
@@ -56,10 +56,16 @@ def initialize(world: World, self: RString, *source: Value, keywords: bool, bloc
 
 
 @primitive("String#replace")
-@primitive("String#initialize_copy")
 def replace(world: World, self: RString, other: Value) -> Value:
     world.modify(self)
     return rewrite(world, self, string_argument(world, other))
+
+
+@primitive("String#initialize_copy")
+def initialize_copy(world: World, self: RString, original: Value) -> Value:
+    replace(world, self, original)
+    self.chilled = isinstance(original, RString) and original.chilled
+    return self
 
 
 @primitive("String#clear")
@@ -69,8 +75,7 @@ def clear(world: World, self: RString) -> Value:
 
 @primitive("String#to_s", "String#to_str")
 def to_s(world: World, self: RString) -> Value:
-    cls = self.cls.superclass if self.cls.attached else self.cls
-    return self if cls is world.classes["String"] else world.string(self.text)
+    return self if self.cls.real is world.classes["String"] else world.string(self.text)
 
 
 @primitive("String#inspect")
@@ -83,18 +88,23 @@ def to_sym(world: World, self: RString) -> Value:
     return symbol(self.text)
 
 
+def _is_bare(world: World, string: RString) -> bool:
+    return string.cls is world.classes["String"] and not assigned_ivars(string)
+
+
 @primitive("String#+@")
 def thawed(world: World, self: RString) -> Value:
-    if self.frozen and self.cls is not world.classes["String"]:
-        raise Unsupported("String#+@ on a frozen instance of a subclass")
-    return world.string(self.text) if self.frozen else self
+    if not _is_bare(world, self) and self.frozen:
+        raise Unsupported("String#+@ on a frozen String with a class or variables of its own")
+    return world.string(self.text) if _is_bare(world, self) and (self.frozen or self.chilled) else self
 
 
 @primitive("String#-@", "String#dedup")
 def deduplicated(world: World, self: RString) -> Value:
-    if self.cls is not world.classes["String"] or assigned_ivars(self):
-        raise Unsupported("String#-@ on a String with a class or variables of its own")
-    return interned(world, self.text)
+    shared = interned(world, self.text)
+    if not _is_bare(world, self) or (self.frozen and self is not shared):  # CRuby might give `self`
+        raise Unsupported("String#-@ on a frozen String, or one with a class or variables of its own")
+    return shared
 
 
 @primitive("String#+")
@@ -126,7 +136,7 @@ def append(world: World, self: RString, piece: Value) -> Value:
     check_string_size(len(self.text) + len(tail))
     text, self.text = self.text, ""  # with one reference left, Python grows the text in place
     text += tail
-    self.text = text
+    self.text, self.chilled = text, False
     return self
 
 
@@ -183,9 +193,8 @@ def equal_folded(world: World, self: RString, other: Value) -> Value:
 
 
 @primitive("String#hash")
-@primitive("Symbol#hash")
 @primitive("Float#hash")
-def scalar_hash(world: World, self: RString | Symbol | float) -> Value:
+def scalar_hash(world: World, self: RString | float) -> Value:
     return hash_code(self)
 
 

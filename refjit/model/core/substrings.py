@@ -26,8 +26,8 @@ def _locate(world: World, size: int, where: Value, count: Value) -> slice | None
     if isinstance(where, RRange) and count is ABSENT:
         found = span(world, where, size)
         return found and slice(found[0], found[0] + found[1])
-    start = index_argument(world, where)
     length = 1 if count is ABSENT else index_argument(world, count)
+    start = index_argument(world, where)
     start += size if start < 0 else 0
     return slice(start, start + length) if length >= 0 and 0 <= start < size + (count is not ABSENT) else None
 
@@ -101,8 +101,9 @@ def _decode(data: bytes | bytearray) -> str:
 
 @primitive("String#getbyte")
 def get_byte(world: World, self: RString, where: Value) -> Value:
-    index, data = index_argument(world, where), self.text.encode()
-    return data[index] if -len(data) <= index < len(data) else None
+    index = index_argument(world, where)
+    data = self.text if self.text.isascii() else self.text.encode().decode("latin-1")
+    return ord(data[index]) if -len(data) <= index < len(data) else None
 
 
 @primitive("String#setbyte")

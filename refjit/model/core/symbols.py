@@ -19,7 +19,9 @@ def compare(world: World, self: Symbol, other: Value) -> Value:
 
 @primitive("Symbol#to_s", "Symbol#id2name")
 def to_s(world: World, self: Symbol) -> Value:
-    return world.string(self.name)
+    string = world.string(self.name)
+    string.chilled = True
+    return string
 
 
 @primitive("Symbol#name")

@@ -10,7 +10,7 @@ from refjit.model.core.coercion import check_array_size, check_string_size, inde
 from refjit.model.core.strings import rewrite
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.registry import primitive
-from refjit.model.values import RString, Value
+from refjit.model.values import ABSENT, RString, Value
 from refjit.model.world import World
 
 Transform = Callable[..., str]
@@ -29,8 +29,10 @@ def _transform(
                 raise Unsupported(f"String#{names[0]} with arguments")
             if len(arguments) < least or (most is not None and len(arguments) > most):
                 raise arity_error(len(arguments), least, most)
-            if names[0] == "chomp" and arguments == (None,):
-                return self.text
+            if names[0] in ("chomp", "delete", "tr", "squeeze") and not all(
+                isinstance(each, RString) for each in arguments
+            ):
+                raise Unsupported(f"String#{names[0]} with anything but Strings")
             return transform(self.text, *(string_argument(world, argument) for argument in arguments))
 
         @primitive(*(f"String#{name}" for name in names))
@@ -149,8 +151,12 @@ def run_to(world: World, self: RString, limit: Value, exclusive: bool) -> Value:
         raise Unsupported("String#upto outside ASCII")
     if len(first) == len(last) == 1:
         return world.array(world.string(chr(code)) for code in range(ord(first), ord(last) + (not exclusive)))
+    if all(re.fullmatch("0|[1-9][0-9]{0,17}", end) for end in (first, last)):
+        numbers = range(int(first), int(last) + (not exclusive))
+        check_array_size(8 * len(numbers))
+        return world.array(world.string(str(number)) for number in numbers)
     if len(first) > len(last) or not (first + last).isalpha() or not first:
-        raise Unsupported("String#upto between anything but single characters or words")
+        raise Unsupported("String#upto between anything but single characters, numerals or words")
     texts, after = [], successor(last)
     while self.text <= last and first != after and len(first) <= len(last) and not (exclusive and first == last):
         texts.append(first)
@@ -216,11 +222,9 @@ def count(world: World, self: RString, selector: Value, *others: Value) -> Value
 
 def _justification(name: str, left_share: Callable[[int], int]) -> None:
     @primitive(f"String#{name}")
-    def justify(world: World, self: RString, width: Value, *padding: Value) -> Value:
-        if len(padding) > 1:
-            raise arity_error(len(padding) + 1, 1, 2)
+    def justify(world: World, self: RString, width: Value, padding: Value = ABSENT) -> Value:
         size = index_argument(world, width)
-        pad = string_argument(world, padding[0]) if padding else " "
+        pad = " " if padding is ABSENT else string_argument(world, padding)
         if not pad:
             raise GuestError("ArgumentError", "zero width padding")
         check_string_size(size)

@@ -9,13 +9,11 @@ class BasicObject
 end
 
 module Comparable
-  def __order(other) = self.<=>(other).__sign(self, other)
-
-  def <(other) = __order(other) < 0
-  def <=(other) = __order(other) <= 0
-  def >(other) = __order(other) > 0
-  def >=(other) = __order(other) >= 0
-  def between?(low, high) = __order(low) >= 0 && __order(high) <= 0
+  def <(other) = __compare(other) < 0
+  def <=(other) = __compare(other) <= 0
+  def >(other) = __compare(other) > 0
+  def >=(other) = __compare(other) >= 0
+  def between?(low, high) = __compare(low) >= 0 && __compare(high) <= 0
 
   def ==(other)
     return true if __equal?(other)
@@ -29,11 +27,11 @@ module Comparable
       __raise(ArgumentError, "cannot clamp with an exclusive range") if low.__exclude_end? && !low.__end.__nil?
       low, high = low.__begin, low.__end
     end
-    unless low.__nil? || high.__nil? || low.<=>(high).__sign(low, high) <= 0
+    unless low.__nil? || high.__nil? || low.__compare(high) <= 0
       __raise(ArgumentError, "min argument must be less than or equal to max argument")
     end
-    order = low.__nil? ? 1 : __order(low)
+    order = low.__nil? ? 1 : __compare(low)
     return low if order < 0
-    order == 0 || high.__nil? || __order(high) <= 0 ? self : high
+    order == 0 || high.__nil? || __compare(high) <= 0 ? self : high
   end
 end

@@ -42,6 +42,7 @@ class Integer
 
   def integer? = true
   def denominator = 1
+  def gcdlcm(other) = [__gcd(other), __lcm(other)]
   def ceildiv(other) = div(0.-(other)).-@
   def remainder(other) = other.__integer? ? __remainder_of_integer(other) : __remainder_by_modulo(other)
   def coerce(other) = other.__integer? ? [other, self] : [__strict_float(other), __to_f]
@@ -68,9 +69,10 @@ class Numeric
       arguments = no_limit ? [] : no_unit ? [limit] : [limit, unit]
       return __to_enum(:step, *arguments, **(no_by ? {} : { by: }), **(no_to ? {} : { to: }))
     end
-    return __step_otherwise(to, by, &block) unless __integer? && to.__integer? && by.__integer?
+    rising = by.>(0)
+    return __step_otherwise(to, by, rising, &block) unless __integer? && to.__integer? && by.__integer?
     i = self
-    if by > 0
+    if rising
       while i <= to
         yield i
         i += by
@@ -84,10 +86,12 @@ class Numeric
     self
   end
 
-  def __step_otherwise(limit, unit, &block)
-    limit = unit > 0 ? Float::INFINITY : -Float::INFINITY if limit.__nil? && (__float? || unit.__float?)
+  def __step_otherwise(limit, unit, rising, &block)
+    endless = rising ? Float::INFINITY : -Float::INFINITY
+    limit = endless if limit.__nil?
+    limit = nil if limit.__eql?(endless) && !(__float? || unit.__float?)
     return __step_in_floats(limit, unit, false, &block) if __float? || limit.__float? || unit.__float?
-    return __count_until(unit > 0 ? :> : :<, limit, :+, unit, &block) unless limit.__nil?
+    return __count_until(rising ? :> : :<, limit, :+, unit, &block) unless limit.__nil?
     i = self
     while true
       yield i
@@ -158,7 +162,6 @@ class Numeric
   def coerce(other) = other.__class.__equal?(__class) ? [other, self] : [__strict_float(other), __strict_float(self)]
   def <=>(other) = __same_or_equal?(other) ? 0 : nil
   def +@ = self
-  def dup = self
   def real = self
   def imaginary = 0
   alias imag imaginary
@@ -172,4 +175,11 @@ class Numeric
   def negative? = self.<(0) ? true : false
   def abs2 = self.*(self)
   def to_int = to_i
+  def abs = self.<(0) ? self.-@ : self
+  alias magnitude abs
+
+  def -@
+    zero, number = 0.__coerced_pair(self, false)
+    zero.-(number)
+  end
 end

@@ -2,11 +2,11 @@
 
 class BasicObject
   def __ask_to_s
-    text = to_s
+    text = __send__(:to_s)
     text.__is_a?(String) ? text : __refuse("a to_s that gives no String")
   end
 
-  def __ask_inspect = inspect.__as_string
+  def __ask_inspect = __send__(:inspect).__as_string
 end
 
 module Kernel
@@ -60,13 +60,24 @@ module Kernel
     __format_with(template, values, answers << (inspecting ? value.__inspected : value.__as_string))
   end
 
-  def Integer(value, base = nil, exception: true)
-    return __strict_integer(value, base) if true.__equal?(exception)
-    __or_nil(exception) { __strict_integer(value, base) if base.__nil? || value.__is_a?(String) }
+  def Integer(value, base = 0, exception: true)
+    base = base.__as_index
+    return __or_nil(exception) { __strict_integer(value, base) } unless true.__equal?(exception)
+    __strict_integer(base == 0 ? __own_conversion(value, Integer, :to_i, :to_int) : value, base)
   end
 
   def Float(value, exception: true)
-    true.__equal?(exception) ? __strict_float(value) : __or_nil(exception) { __strict_float(value) }
+    return __or_nil(exception) { __strict_float(value) } unless true.__equal?(exception)
+    __strict_float(__own_conversion(value, Float, :to_f, :to_f))
+  end
+
+  # What an object of the program's says that it is as a number. Any other value is left as it is.
+  def __own_conversion(value, target, name, preferred)
+    return value if nil.__equal?(value) || value.__integer? || value.__float? || value.__answers?(:to_str)
+    name = preferred if value.__answers?(preferred)
+    return value unless value.__answers?(name)
+    number = value.__send__(name)
+    number.__is_a?(target) ? number : __refuse("a #{name} that gives no #{target}")
   end
 
   def __or_nil(exception)

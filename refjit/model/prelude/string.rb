@@ -1,6 +1,15 @@
 # The methods of String that yield, and those of Symbol and nil that need no primitive.
 
 class String
+  # A plain String of the same characters.
+  def __text = "".__replace(self)
+
+  def dup
+    copy = __copy(false)
+    __instance_of?(String) ? copy.__replace(self) : copy.__send__(:initialize_dup, self)
+    copy
+  end
+
   # What `chars` and its kin do with their parts.
   def __offer(parts, &block)
     return parts unless block_given?
@@ -31,35 +40,35 @@ class String
     self
   end
 
-  def sub(pattern, *replacement, &block) = __substitute(pattern, replacement, false, &block) || "".__replace(self)
-  def gsub(pattern, *replacement, &block) = __substitute(pattern, replacement, true, &block) || "".__replace(self)
-  def sub!(pattern, *replacement, &block) = __substitute!(pattern, replacement, false, &block)
-  def gsub!(pattern, *replacement, &block) = __substitute!(pattern, replacement, true, &block)
+  def sub(*arguments, &block) = __substitute(false, *arguments, &block) || __text
+  def gsub(*arguments, &block) = __substitute(true, *arguments, &block) || __text
+  def sub!(*arguments, &block) = __substitute!(false, *arguments, &block)
+  def gsub!(*arguments, &block) = __substitute!(true, *arguments, &block)
 
-  def __substitute!(pattern, replacement, every, &block)
-    __check_unfrozen
-    text = __substitute(pattern, replacement, every, &block)
+  def __substitute!(every, *arguments, &block)
+    __refuse("sub! or gsub! on a frozen String") if __frozen?
+    text = __substitute(every, *arguments, &block)
     text && __replace(text)
   end
 
   # nil if nothing matched.
-  def __substitute(pattern, replacement, every)
-    __refuse("sub or gsub in this form") unless replacement.__size == 1 || (replacement.__empty? && block_given?)
+  def __substitute(every, pattern = nil, *replacement)
+    well_formed = pattern.__is_a?(String) && (replacement.__size == 1 || (replacement.__empty? && block_given?))
+    __refuse("sub or gsub in this form") unless well_formed
     table = replacement[0]
     return __substituted(pattern, table, every) unless replacement.__empty? || table.__is_a?(Hash)
-    before = "".__replace(self)
+    before = __text
     text, *rest = __around(pattern, every)
     return nil if rest.__empty?
     rest.__each do |piece|
-      match = "".__replace(pattern)
-      text << (table ? table[match] : yield(match)).__as_string << piece
+      text << (table ? table[pattern.__text] : yield(pattern.__text)).__as_string << piece
       __refuse("changing a String during its own substitution") unless before == self
     end
     text
   end
 
   def scan(pattern, &block)
-    __offer(__around(pattern, true).__drop(1).__map { "".__replace(pattern) }, &block)
+    __offer(__around(pattern, true).__drop(1).__map { pattern.__text }, &block)
   end
 
   def upto(last, exclusive = false, &block)
@@ -82,6 +91,8 @@ class Symbol
   def swapcase(*options) = __to_s.__swapcase(*options).__to_sym
   def succ = __to_s.__succ.__to_sym
   alias next succ
+  def casecmp(other) = other.__is_a?(Symbol) ? __to_s.__casecmp(other.__to_s) : nil
+  def casecmp?(other) = other.__is_a?(Symbol) ? __to_s.__casecmp?(other.__to_s) : nil
 end
 
 class NilClass

@@ -78,7 +78,7 @@ class Judge:
         """No answer is wrong, and refusing does not stand in for answering."""
         expressions = list(expressions)
         wrong, refused = self.disagreements(expressions)
-        assert wrong == []
+        assert not wrong, "\n".join(map(str, wrong))
         assert len(refused) <= (1 - answered) * len(expressions), refused
 
 

@@ -122,7 +122,8 @@ def test_loops_and_errors(judge):
         3.times ¦ -1.times ¦ 1.upto(3) ¦ 1.upto(2.5) ¦ 3.downto(1) ¦ 3.downto(0.5) ¦ 1.upto("a") ¦ 1.downto(nil)
         (2**62 - 2).upto(2**62 + 1) ¦ 1.step(10, 3) ¦ 10.step(1, -4) ¦ 1.step(3) ¦ 1.step(2, 0.5) ¦ 1.0.step(2, 0.1)
         1.step(by: 2, to: 6) ¦ 1.step(6, by: 2) ¦ 1.step(by: -3) ¦ 1.step ¦ 0.5.step ¦ 1.step(3, 0) ¦ 1.step("a")
-        1.step(3, to: 4) ¦ 1.step(3, 1, by: 2) ¦ 1.step(Float::INFINITY, 2) ¦ 1.step(2, Float::INFINITY) ¦ 1.step(nil, 2)
+        1.step(3, to: 4) ¦ 1.step(3, 1, by: 2) ¦ 1.step(Float::INFINITY, 2) ¦ 1.step(2, Float::INFINITY)
+        1.step(nil, 2)
     """
     judge.check(f"seen = []; [{loop} {{ |i| break if (seen << i).size > 12 }}, seen]" for loop in cases(loops))
     others = """
@@ -131,11 +132,13 @@ def test_loops_and_errors(judge):
         5.pow(2, 0) ¦ 5.pow(-2, 3) ¦ 5.pow(2.0, 3) ¦ 5.pow(0, 1) ¦ Integer.sqrt(10**40) ¦ Integer.sqrt(-1)
         (7**9000).to_s.to_i == 7**9000 ¦ (7**9000).to_s ¦ 1.5.round(nil) ¦ 1.5.round(half: :x) ¦ 2.5.round(half: nil)
         2.5.round(half: "even") ¦ 25.round(half: :even) ¦ 1.5.round(1, 2) ¦ 1.5.floor(2**40) ¦ Math.sqrt(nil)
-        Math.sqrt("4") ¦ Math.gamma(5) ¦ Math.log(8, 2) ¦ [Math::PI, Math::E, Float::EPSILON, Float::MAX, Float::MIN]
+        Math.sqrt("4") ¦ Math.gamma(5) ¦ Math.log(8, 2) ¦ Math.log(1000, 10)
+        [Math::PI, Math::E, Float::EPSILON, Float::MAX, Float::MIN]
         [Float::DIG, Float::MANT_DIG, Float::MAX_EXP, Float::MIN_EXP, Float::MAX_10_EXP, Float::MIN_10_EXP]
         5.clamp(1, 3) ¦ 0.clamp(1..) ¦ 5.clamp(..3) ¦ 2.clamp(1, 3.0) ¦ 1.clamp(3, 2) ¦ 1.clamp(1...2) ¦ 1.clamp(1)
         1.clamp(nil, nil) ¦ 2.between?(1, 3) ¦ 2.between?(1, nil) ¦ Float::NAN.clamp(0, 1) ¦ "b".clamp("c", "d")
         Integer(2.9) ¦ Integer(nil) ¦ Integer(:a) ¦ Integer(1, 2) ¦ Integer(Float::NAN) ¦ Integer("z", exception: false)
+        Integer("11", nil) ¦ o = Object.new; def o.to_i = 3; def o.to_f = 0.5; [Integer(o), Float(o)]
         Float(1) ¦ Float(nil) ¦ Float(true) ¦ Float("z", exception: false) ¦ String(nil) ¦ String(:a) ¦ String(1.5)
         [nil & 1, nil | 1, nil ^ nil, true & nil, true | nil, true ^ 1, false & 1, false | 1, false ^ 1]
         [nil.to_a, nil.to_s, nil.to_i, nil.to_f, nil.inspect, true.to_s.frozen?, nil.to_s.equal?(nil.to_s)]
@@ -170,9 +173,9 @@ class Integer
     define_method(name) { |*others| $seen << name; send("plain#{name}", *others) }
   end
 end
-[[2, :times], [1, :upto, 2], [2, :downto, 1], [1, :step, 5, 2], [5, :step, 1, -2], [1, :upto, 2.5]].each do |start, *call|
+[[2, :times], [1, :upto, 2], [2, :downto, 1], [1, :step, 5, 2], [5, :step, 1, -2], [1, :upto, 2.5]].each do |n, *call|
   $seen = []
-  start.send(*call) {}
+  n.send(*call) {}
   p $seen.dup
 end
 """

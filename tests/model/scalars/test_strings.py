@@ -80,11 +80,15 @@ def test_case_and_inspection_of_the_first_alphabets(judge):
 def test_identity_blocks_and_errors(judge):
     table = """
         (-"a").equal?(-"a") ¦ :a.name.equal?(:a.name) ¦ s = "a".freeze; [(+s).frozen?, (+s).equal?(s)]
-        s = "a".dup; (+s).equal?(s) ¦ s = "a"; (+s).equal?(s) ¦ s = "a"; s << "b"; (+s).equal?(s) ¦ String.new("a") << 98
+        s = "a".dup; (+s).equal?(s) ¦ s = "a"; (+s).equal?(s) ¦ s = "a"; s << "b"; (+s).equal?(s)
+        String.new("a") << 98
         s = "a"; s.to_s.equal?(s) ¦ "a".hash == "a".dup.hash ¦ s = "ab"; s.concat(s, s) ¦ "a".freeze << "b"
+        s = "a"; s.instance_variable_set(:@a, 1); [(+s).equal?(s), s.dup.instance_variables] ¦ "9".upto("11").to_a
+        ["a".clone, :a.to_s, "a#{1}"].map { |s| (+s).equal?(s) }
         "a" + 1 ¦ "a" * -1 ¦ "a" < 1 ¦ :a < 1 ¦ :a <=> :b ¦ "".ord ¦ "a".center(3, "") ¦ "a".tr("z-a", "b") ¦ "a".count
         "a b".gsub("a", "a" => 1) ¦ "az".upto("bc").to_a ¦ "a".upto("e", true).to_a ¦ "ab".each_char.to_a
-        seen = []; ["aé".each_byte { seen << it }, seen] ¦ "a\\nb".each_line.to_a ¦ seen = []; "a b".split { seen << it }
+        seen = []; ["aé".each_byte { seen << it }, seen] ¦ "a\\nb".each_line.to_a
+        seen = []; "a b".split { seen << it }
         [:abc[1], :abc[1..], :abc.upcase, :abc.start_with?("a"), :"".empty?] ¦ Integer("z") ¦ Float("1x")
         ["Az", "zz99", "a9", "1.9", "1.9.9", "-9", "a-9", "Z", "", "**", "1.z"].map(&:succ)
     """
