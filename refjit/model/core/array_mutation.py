@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from refjit.model.arguments import arity_error
 from refjit.model.core.arrays import at, count_argument, first, last, selection
 from refjit.model.core.coercion import array_argument, check_array_size, index_argument, refuse_conversion
 from refjit.model.core.ranges import growing_span
@@ -26,8 +27,16 @@ def _splice(world: World, array: RArray, start: int, length: int, items: Sequenc
 def _position(array: RArray, index: int) -> int:
     size = len(array.items)
     if index < -size:
-        raise GuestError("IndexError", f"index {index} too small for array; minimum: -{size}")
+        raise GuestError("IndexError", f"index {index} too small for array; minimum: {-size}")
     return index + size if index < 0 else index
+
+
+def _once_unfrozen(world: World, array: RArray, arguments: Sequence[Value], least: int, most: int) -> list[Value]:
+    """The arguments of a method that complains of a frozen Array before it counts them."""
+    world.modify(array)
+    if not least <= len(arguments) <= most:
+        raise arity_error(len(arguments), least, most)
+    return [*arguments, *[ABSENT] * (most - len(arguments))]
 
 
 @primitive("Array#[]=")
@@ -106,19 +115,19 @@ def concat(world: World, self: RArray, *others: Value) -> Value:
 
 
 @primitive("Array#pop")
-def pop(world: World, self: RArray, count: Value = ABSENT) -> Value:
-    if count is ABSENT:
+def pop(world: World, self: RArray, *arguments: Value) -> Value:
+    if not arguments:
         world.modify(self, max(len(self.items) - 1, 0))
         return self.items.pop() if len(self.items) else None
-    world.modify(self)
+    (count,) = _once_unfrozen(world, self, arguments, 0, 1)
     taken = last(world, self, count)
     del self.items[max(len(self.items) - count_argument(world, count), 0) :]
     return taken
 
 
 @primitive("Array#shift")
-def shift(world: World, self: RArray, count: Value = ABSENT) -> Value:
-    world.modify(self)
+def shift(world: World, self: RArray, *arguments: Value) -> Value:
+    (count,) = _once_unfrozen(world, self, arguments, 0, 1)
     taken = first(world, self, count)
     del self.items[: 1 if count is ABSENT else count_argument(world, count)]
     return taken
@@ -134,8 +143,8 @@ def delete_at(world: World, self: RArray, index: Value) -> Value:
 
 
 @primitive("Array#slice!")
-def cut(world: World, self: RArray, index: Value, length: Value = ABSENT) -> Value:
-    world.modify(self)
+def cut(world: World, self: RArray, *arguments: Value) -> Value:
+    index, length = _once_unfrozen(world, self, arguments, 1, 2)
     if length is ABSENT and not isinstance(index, RRange):
         return delete_at(world, self, index)
     if (part := selection(world, len(self.items), index, length)) is None:

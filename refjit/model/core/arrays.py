@@ -18,7 +18,7 @@ from refjit.model.core.ranges import growing_span, span
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.modules import RModule
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RArray, RRange, RString, Value
+from refjit.model.values import ABSENT, RArray, RObject, RRange, RString, Value
 from refjit.model.world import World
 
 
@@ -106,6 +106,12 @@ def to_ary(world: World, self: RArray) -> Value:
     return self
 
 
+@primitive("Array#freeze", "Hash#freeze")
+def freeze(world: World, self: RObject) -> Value:
+    world.freeze(self)
+    return self
+
+
 @primitive("Array#to_a")
 def to_a(world: World, self: RArray) -> Value:
     return self if self.cls.real is world.classes["Array"] else copy(world, self)
@@ -128,7 +134,7 @@ def times(world: World, self: RArray, factor: Value) -> Value:
     if isinstance(factor, RString):
         return call_builtin(world, self, "join", factor)
     refuse_conversion(world, factor, "to_str")
-    count = count_argument(world, factor, "argument must be non-negative")
+    count = count_argument(world, factor, "negative argument")
     if len(self.items) * count >= 1 << 60:
         raise GuestError("ArgumentError", "argument too big")
     check_array_size(len(self.items) * count)

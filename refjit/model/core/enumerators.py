@@ -1,4 +1,4 @@
-"""The hidden state of Enumerators. All their behaviour is in the prelude."""
+"""The hidden state of Enumerators and Sets. All their behaviour is in the prelude."""
 
 from refjit.model.modules import Definition, Reader, RModule, Writer
 from refjit.model.registry import DEFINITIONS, primitive
@@ -12,6 +12,7 @@ _ATTRIBUTES = {
     "Enumerator#": (*_CALL, "position", "upcoming"),
     "Enumerator::Generator#": ("producer",),
     "Enumerator::Yielder#": ("consumer",),
+    "Set#": ("table",),
 }
 
 for _owner, _names in _ATTRIBUTES.items():

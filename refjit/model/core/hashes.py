@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 
 from refjit.model.calls import call_block, call_builtin, invoke
-from refjit.model.core.coercion import check_array_size, conversion_error, is_programs, type_name
+from refjit.model.core.coercion import check_array_size, class_name, conversion_error, is_programs
 from refjit.model.core.keys import ComputedKey, ResolvedKey, identity_fingerprint, locate, stored_form
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.lookup import find_method
@@ -209,7 +209,7 @@ def set_default_proc(world: World, self: RHash, proc: Value) -> Value:
     if not isinstance(proc, RProc | None):
         if find_method(world.class_of(proc), "to_proc"):
             raise Unsupported("a default_proc through to_proc")
-        raise GuestError("TypeError", f"wrong default_proc type {type_name(world, proc)} (expected Proc/nil)")
+        raise GuestError("TypeError", f"wrong default_proc type {class_name(world, proc)} (expected Proc)")
     if proc and proc.block.context.strict and proc.block.context.function.parameters.plain_count != 2:
         raise Unsupported("a lambda as default_proc that does not take exactly two arguments")
     self.default, self.default_proc = None, proc
@@ -228,20 +228,18 @@ class Cursor(RObject):
         return (len(self.pending),)
 
 
-@primitive("Hash#__open")
-def open_cursor(world: World, self: RHash) -> Value:
+@primitive("Hash#__count_iteration")
+def count_iteration(world: World, self: RHash, change: int) -> Value:
     world.log(self)
-    self.iterations += 1
+    self.iterations += change
+    return None
+
+
+@primitive("Hash#__cursor")
+def new_cursor(world: World, self: RHash) -> Value:
     cursor = Cursor(world.classes["Object"])
     cursor.pending = list(reversed(self.entries))
     return cursor
-
-
-@primitive("Hash#__close")
-def close_cursor(world: World, self: RHash) -> Value:
-    world.log(self)
-    self.iterations -= 1
-    return None
 
 
 @primitive("Hash#__advance")

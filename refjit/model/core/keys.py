@@ -40,7 +40,7 @@ def fingerprint(world: World, value: Value, depth: int = 0) -> Hashable:
         return _object_fingerprint(world, value, depth)
     if value != value:
         raise Unsupported("NaN as a Hash key, which depends on the identity of a Float")
-    return (type(value), value) if isinstance(value, bool | float) else value
+    return (type(value).__name__, value) if isinstance(value, bool | float) else value
 
 
 def _object_fingerprint(world: World, value: RObject, depth: int) -> Hashable:
@@ -74,7 +74,7 @@ def _object_fingerprint(world: World, value: RObject, depth: int) -> Hashable:
 def identity_fingerprint(value: Value) -> Hashable:
     if isinstance(value, int | float) and not is_immediate(value):
         raise Unsupported("a number on the heap as a key by identity")
-    return (type(value), value) if isinstance(value, bool | float) else value
+    return (type(value).__name__, value) if isinstance(value, bool | float) else value
 
 
 def locate(world: World, table: RHash, key: Value) -> Hashable:
@@ -82,10 +82,10 @@ def locate(world: World, table: RHash, key: Value) -> Hashable:
     if table.by_identity:
         return identity_fingerprint(key)
     place = fingerprint(world, key)
-    if isinstance(key, RObject) and not isinstance(key, ResolvedKey) and (entry := table.entries.get(place)):
-        # CRuby finds a key by the hash that it had when stored, but compares it as it is now.
-        if entry[0] is not key and fingerprint(world, entry[0]) != place:
-            raise Unsupported("looking up a Hash key that was changed after it was stored")
+    # CRuby finds a key by the hash that it had when stored, but compares it as it is now.
+    entry = table.entries.get(place) if isinstance(key, RArray | RHash | RString) else None
+    if entry and entry[0] is not key and fingerprint(world, entry[0]) != place:
+        raise Unsupported("looking up a Hash key that was changed after it was stored")
     return place
 
 
@@ -118,7 +118,7 @@ def resolved_key(world: World, self: RHash, key: Value, code: int, twin: Value) 
     return resolved
 
 
-def hash_code(value: int | float | bool | None | Symbol | RString) -> int:
+def hash_code(value: int | float | bool | Symbol | RString | None) -> int:
     """A scalar's `hash`. Unlike CRuby's, it is the same on every run."""
     if isinstance(value, RString):
         return mix([crc32(value.text.encode(errors="surrogatepass")), len(value.text)])

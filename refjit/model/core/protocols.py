@@ -114,24 +114,24 @@ def check_count(world: World, self: Value, count: int, least: int, most: int) ->
     return None
 
 
-@primitive("BasicObject#__lambda_of_several?")
-def lambda_of_several(world: World, self: Value, *, block: Block) -> Value:
-    """A Hash gives such a block its key and value apart, where a proc would spread them itself."""
+@primitive("BasicObject#__takes_several?")
+def takes_several(world: World, self: Value, *, block: Block) -> Value:
+    """Whether the block's arity is above one. Some methods give such a block several values in place of an Array."""
     parameters = block.context.function.parameters
-    return block.context.strict and parameters.required + parameters.post > 1 and not parameters.rest
+    fixed = not parameters.rest and not (block.context.strict and parameters.optional)
+    return fixed and parameters.required + parameters.post > 1
 
 
-@primitive("Array#__yield_together")
-def yield_together(world: World, self: RArray, *, block: Block) -> Value:
-    """Yields several values as one Array, which even a lambda takes apart as a proc would."""
+@primitive("BasicObject#__yield_loosely")
+def yield_loosely(world: World, self: Value, *, block: Block) -> Value:
+    """Yields the receiver, which even a lambda takes apart as a proc would."""
     function = block.context.function
     mandatory = function.parameters.required + function.parameters.post
     most = mandatory + function.parameters.optional
-    if len(self.items) == 0:
-        return call_block(world, block, [])
     if not block.context.strict or function.in_prelude or most + function.parameters.rest < 2:
         return call_block(world, block, [self])
-    padded = [*self.items[:], *[None] * (mandatory - len(self.items))]
+    items = self.items[:] if isinstance(self, RArray) else [self]
+    padded = [*items, *[None] * (mandatory - len(items))]
     return call_block(world, block, padded if function.parameters.rest else padded[:most])
 
 

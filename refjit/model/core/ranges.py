@@ -61,7 +61,6 @@ def initialize_copy(world: World, self: RRange, other: Value) -> Value:
         raise Unsupported("Range#initialize_copy of something else")
     world.modify(self)
     self.begin, self.end, self.exclusive = other.begin, other.end, other.exclusive
-    world.freeze(self)
     return self
 
 
@@ -78,6 +77,14 @@ def end(world: World, self: RRange) -> Value:
 @primitive("Range#exclude_end?")
 def excludes_end(world: World, self: RRange) -> Value:
     return self.exclusive
+
+
+@primitive("Range#__check_listable")
+def check_listable(world: World, self: RRange) -> Value:
+    """Stops at once a walk that would only fill the memory."""
+    if type(self.begin) is int and isinstance(self.end, int | float) and self.end > self.begin:
+        check_array_size(int(min(self.end, 1 << 1000)) - self.begin)
+    return None
 
 
 @primitive("Range#__integers")

@@ -67,8 +67,9 @@ class Array
     self
   end
 
-  def cycle(count = (endless = true; nil), &block)
-    return __to_enum(:cycle, *(endless ? [] : [count])) unless block_given?
+  def cycle(*arguments, &block)
+    count = __optional(arguments)
+    return __to_enum(:cycle, *arguments) unless block_given?
     count = count.__as_index unless nil.__equal?(count)
     __each(&block) while __size > 0 && (count ? (count -= 1) >= 0 : true)
     nil
@@ -100,8 +101,7 @@ class Array
     result = []
     index = 0
     while index < __size
-      item = self[index]
-      result << item if yield item
+      result << self[index] if yield self[index]
       index += 1
     end
     result
@@ -111,7 +111,9 @@ class Array
 
   def reject
     return __to_enum(:reject) unless block_given?
-    __select { |item| !yield(item) }
+    result = []
+    __each { |item| result << item unless yield item }
+    result
   end
 
   # If the block breaks off, the items already turned down are still removed.
@@ -191,29 +193,31 @@ class Array
     exact == 0 ? total : total + (exact || lost)
   end
 
-  def zip(*others)
+  def zip(*others, &block)
     count = __size
     columns = others.__map { |other| other.__try_array || __first_items(other, count) }
     rows = []
     __each_index do |index|
       row = [self[index]].__concat(columns.__map { |column| column[index] })
-      block_given? ? yield(row) : rows << row
+      block_given? ? (__takes_several?(&block) ? yield(*row) : yield(row)) : rows << row
     end
     rows unless block_given?
   end
 
   def __first_items(source, count)
     return [] if count == 0
-    raise TypeError, "wrong argument type #{source.__class_name} (must respond to :each)" unless source.__answers?(:each)
+    unless source.__answers?(:each)
+      raise TypeError, "wrong argument type #{source.__class_name} (must respond to :each)"
+    end
     items = []
     source.each { |*values| break if (items << __item(values)).__size == count }
     items
   end
 
-  def to_h
+  def to_h(&block)
     result = {}
     __each_index do |index|
-      item = block_given? ? yield(self[index]) : self[index]
+      item = block_given? ? self[index].__yield_loosely(&block) : self[index]
       pair = item.__try_array
       raise TypeError, "wrong element type #{item.__class_name} at #{index} (expected array)" unless pair
       raise ArgumentError, "wrong array length at #{index} (expected 2, was #{pair.__size})" if pair.__size != 2

@@ -76,16 +76,18 @@ class Array
     end
   end
 
-  def find(fallback = (omitted = true; nil))
-    return __to_enum(:find, *(omitted ? [] : [fallback])) unless block_given?
+  def find(*arguments)
+    return __to_enum(:find, *arguments) unless block_given?
+    fallback = __optional(arguments)
     __each { |item| return item if yield item }
     fallback&.call
   end
 
   def detect(*fallback, &block) = block_given? ? __find(*fallback, &block) : __to_enum(:detect, *fallback)
 
-  def rfind(fallback = (omitted = true; nil))
-    return __to_enum(:rfind, *(omitted ? [] : [fallback])) unless block_given?
+  def rfind(*arguments)
+    return __to_enum(:rfind, *arguments) unless block_given?
+    fallback = __optional(arguments)
     __reverse_each { |item| return item if yield item }
     fallback&.call
   end

@@ -1,8 +1,9 @@
 # Array: the ways to choose among its items.
 
 class Array
-  def permutation(count = (omitted = true; nil), &block)
-    return __to_enum(:permutation, *(omitted ? [] : [count])) unless block_given?
+  def permutation(*arguments, &block)
+    return __to_enum(:permutation, *arguments) unless block_given?
+    count = __optional(arguments)
     __choose(nil.__equal?(count) ? __size : count.__as_index, false, false, &block)
   end
 
@@ -12,8 +13,7 @@ class Array
   end
 
   def repeated_permutation(count, &block)
-    length = count.__as_index
-    block_given? ? __choose(length, false, true, &block) : __to_enum(:repeated_permutation, count)
+    block_given? ? __choose(count.__as_index, false, true, &block) : __to_enum(:repeated_permutation, count)
   end
 
   def repeated_combination(count, &block)
@@ -22,7 +22,8 @@ class Array
   end
 
   def __choose(length, ascending, repeats, &block)
-    __plain_copy.__extend_choice([], [], 0, length, ascending, repeats, &block) if length >= 0 && (repeats || length <= __size)
+    possible = length >= 0 && (repeats || length <= __size)
+    __plain_copy.__extend_choice([], [], 0, length, ascending, repeats, &block) if possible
     self
   end
 

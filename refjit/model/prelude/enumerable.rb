@@ -8,7 +8,10 @@ module Enumerable
   end
   alias entries to_a
 
+  def __check_listable = nil
+
   def __listed
+    __check_listable
     items = []
     each { |*values| items.__append_item(values) }
     items
@@ -25,6 +28,7 @@ module Enumerable
   def collect(&block) = block_given? ? __mapped(&block) : __to_enum(:collect)
 
   def __mapped(&block)
+    __check_listable
     split = __splits_pairs?(&block)
     result = []
     each { |*values| result << (split ? yield(*values[0]) : yield(*values)); nil }
@@ -93,13 +97,17 @@ module Enumerable
 
   def compact = __listed.__compact
 
-  def find(fallback = (omitted = true; nil), &block)
-    return __to_enum(:find, *(omitted ? [] : [fallback])) unless block_given?
+  def find(*arguments, &block)
+    fallback = __optional(arguments)
+    return __to_enum(:find, *arguments) unless block_given?
     each { |*values| return __item(values) if __hand_over(values, &block) }
     fallback&.call
   end
 
-  def detect(*fallback, &block) = block_given? ? __find(*fallback, &block) : __to_enum(:detect, *fallback)
+  def detect(*arguments, &block)
+    fallback = __optional(arguments)
+    block_given? ? __find(fallback, &block) : __to_enum(:detect, *arguments)
+  end
 
   def find_index(wanted = (omitted = true))
     return __to_enum(:find_index) if omitted && !block_given?
@@ -128,12 +136,11 @@ module Enumerable
   end
 
   # How many items pass (or fail) the test, counting no further than `limit`.
-  def __count_verdicts(outcome, limit, pattern, omitted, &block)
-    split = omitted && block_given? && __splits_pairs?(&block)
+  def __count_verdicts(outcome, limit, pattern, omitted)
     count = 0
     each do |*values|
       if omitted && block_given?
-        verdict = split ? yield(*values[0]) : yield(*values)
+        verdict = yield(*values)
       else
         verdict = omitted ? __item(values) : pattern.===(__item(values))
       end
@@ -259,22 +266,23 @@ module Enumerable
     self
   end
 
-  def cycle(count = (endless = true; nil), &block)
-    return __to_enum(:cycle, *(endless ? [] : [count])) unless block_given?
+  def cycle(*arguments, &block)
+    count = __optional(arguments)
+    return __to_enum(:cycle, *arguments) unless block_given?
     return unless nil.__equal?(count) || (count = count.__as_index) > 0
     seen = []
     each { |*values| seen << values; __hand_over(values, &block); nil }
     seen.__cycle(count && count - 1) { |values| __hand_over(values, &block) }
   end
 
-  def zip(*others)
+  def zip(*others, &block)
     columns = others.__map { |other| other.__try_array || other.__as_column }
     rows = []
     index = -1
     each do |*values|
       index += 1
       row = [__item(values)].__concat(columns.__map { |column| column.__item_at(index)[0] })
-      block_given? ? yield(row) : rows << row
+      block_given? ? __hand_over(row, &block) : rows << row
       nil
     end
     rows unless block_given?

@@ -13,6 +13,7 @@ end
 class BasicObject
   # What a core method answers when it is given no block.
   def __to_enum(name, *arguments, **keywords)
+    __refuse("a lazy Enumerator's #{name} without a block") if ::Enumerator::Lazy === self
     stepping = (:step == name || :% == name) && ::Numeric === (::Range === self ? __begin : self)
     __enumerator(stepping ? ::Enumerator::ArithmeticSequence : ::Enumerator, name, arguments, keywords, :core)
   end
@@ -22,9 +23,13 @@ class Enumerator
   def initialize(size = nil, &producer)
     raise ArgumentError, "no block given" unless producer
     __refuse("this size for an Enumerator") unless nil.__equal?(size) || size.__summable? || Proc === size
+    __produce_by(size.__float? && size.__finite? ? size.__to_i : size, &producer)
+  end
+
+  def __produce_by(size = nil, &producer)
     generator = Enumerator::Generator.__allocate
     generator.__producer = producer
-    __record_call(generator, :each, [], {}, size.__float? && size.__finite? ? size.__to_i : size)
+    __record_call(generator, :each, [], {}, size)
   end
 
   def self.produce(item = (unseeded = true; nil), &successor)
@@ -42,24 +47,27 @@ class Enumerator
 
   def each(*more, &block)
     __refuse("Enumerator#each with arguments") unless more.__empty?
-    block_given? ? __receiver.__send__(__name, *__arguments, **__keywords, &block) : self
+    block_given? ? __run(&block) : self
   end
+
+  def __run(&block) = __receiver.__send__(__name, *__arguments, **__keywords, &block)
 
   def __splits_pairs?(&block)
     (:each == __name || :each_pair == __name) && Enumerable === __receiver && __receiver.__splits_pairs?(&block)
   end
 
-  def with_index(offset = (omitted = true; 0))
-    return __to_enum(:with_index, *(omitted ? [] : [offset])) unless block_given?
+  def with_index(*arguments)
+    offset = __optional(arguments)
+    return __to_enum(:with_index, *arguments) unless block_given?
     index = (offset.__integer? ? offset : (nil.__equal?(offset) ? 0 : offset.__as_index)) - 1
-    __each { |*values| yield __item(values), index += 1 }
+    __run { |*values| yield __item(values), index += 1 }
   end
 
   def each_with_index(&block) = block_given? ? __with_index(0, &block) : __to_enum(:each_with_index)
 
   def with_object(memo)
     return __to_enum(:with_object, memo) unless block_given?
-    __each { |*values| yield __item(values), memo }
+    __run { |*values| yield __item(values), memo }
     memo
   end
 
@@ -78,27 +86,36 @@ class Enumerator
       __refuse("the size of this Enumerator") unless receiver.__integer? && count.__summable?
       receiver.__progress_size(count, :upto == __name ? 1 : -1, false)
     when :each_char then receiver.__size
-    when :find, :detect, :rfind, :find_index, :index, :rindex, :take_while, :drop_while, :bsearch, :bsearch_index, :step, :%
-      nil
-    when :each_slice then (size = __size_of(receiver)) && (size.__integer? ? (size + count.__as_index - 1) / count.__as_index : size)
+    when :find, :detect, :rfind, :find_index, :index, :rindex, :bsearch, :bsearch_index then nil
+    when :take_while, :drop_while, :step, :% then nil
+    when :each_slice
+      size = __size_of(receiver)
+      size.__integer? ? (size + count.__as_index - 1) / count.__as_index : size
     when :each_cons then (size = __size_of(receiver)) && [size - count.__as_index + 1, 0].__max
     when :cycle
-      size = __size_of(receiver)
-      size && (size == 0 ? 0 : (count ? size * [count.__as_index, 0].__max : Float::INFINITY))
+      return 0 if 0.__equal?(size = __size_of(receiver))
+      rounds = nil.__equal?(count) ? Float::INFINITY : [count.__as_index, 0].__max
+      size && size * rounds
     when :permutation, :combination, :repeated_permutation, :repeated_combination
-      receiver.__choices(__name, count ? count.__as_index : receiver.__size)
+      receiver.__choices(__name, __arguments.__empty? ? receiver.__size : count.__as_index)
     else
-      __refuse("the size of this Enumerator") unless Enumerable === receiver
-      __refuse("the size of a reversed Range") if Range === receiver && :reverse_each == __name
+      odd = Enumerator::ArithmeticSequence === receiver || (Range === receiver && :reverse_each == __name)
+      __refuse("the size of this Enumerator") if odd || !(Enumerable === receiver)
       __size_of(receiver)
     end
   end
 
-  def __size_of(receiver) = receiver.__answers?(:size) ? receiver.size : nil
+  def __size_of(receiver)
+    core = Array === receiver || Hash === receiver || Range === receiver || Set === receiver
+    __refuse("the size of an Enumerator over a redefined `size`") if core && !receiver.__original?(:size)
+    receiver.__probe(:size)
+  end
 
   def inspect
+    __refuse("inspecting a lazy Enumerator") if Enumerator::Lazy === self
     return "#<#{__class_name}: uninitialized>" unless __name
-    __unless_recursive(:inspect, nil, "#<#{__class_name}: ...>") { "#<#{__class_name}: #{__receiver.__inspected}:#{__call_text}>" }
+    call = __unless_recursive(:inspect, nil, "...") { "#{__receiver.__inspected}:#{__call_text}" }
+    "#<#{__class_name}: #{call}>"
   end
 
   def __call_text
@@ -106,15 +123,17 @@ class Enumerator
     last = arguments[-1]
     named = Hash === last && last.__size > 0 && last.__keys.__all?(Symbol)
     parts = (named ? arguments[0...-1] : arguments).__map { |argument| argument.__inspected }
-    parts << last.__inspect[1...-1] if named
+    last.__each { |key, value| parts << "#{key}: #{value}" } if named
     parts.__empty? ? __name.__to_s : "#{__name.__to_s}(#{parts.__join_strings(", ")})"
   end
 
   # Stepping from outside needs no fiber where the next item can be found from its position alone.
   def peek
     self.__upcoming ||= __item_at(__position || 0)
-    raise StopIteration, "iteration reached an end" if __upcoming.__empty?
-    __upcoming[0]
+    return __upcoming[0] unless __upcoming.__empty?
+    stop = StopIteration.new("iteration reached an end")
+    stop.__set_field(:result, Enumerator::ArithmeticSequence === self ? nil : __receiver)
+    raise stop
   end
 
   def next
@@ -199,7 +218,12 @@ class Enumerator::ArithmeticSequence
   def last(*count)
     raise RangeError, "cannot get the last element of endless arithmetic sequence" unless __end
     __refuse("the last of a sequence of Floats") unless [__begin, __end, __step].__all?(Integer)
-    __listed.__last(*count)
+    __size == 0 && count.__size > 0 ? [] : __listed.__last(*count)
+  end
+
+  def __item_at(index)
+    __refuse("stepping through Floats from outside") unless [__begin, __end || 0, __step].__all?(Integer)
+    index < __size ? [__begin + index * __step] : []
   end
 
   def __parts = [__begin, __end, __step, __exclude_end?]
@@ -210,8 +234,10 @@ class Enumerator::ArithmeticSequence
 
   def hash = __parts.__hash
 
-  def inspect = Range === __receiver ? "((#{__receiver.__inspected}).#{__call_text})" : "(#{__receiver.__inspected}.#{__call_text})"
-  alias to_s inspect
+  def inspect
+    receiver = Range === __receiver ? "(#{__receiver.__inspected})" : __receiver.__inspected
+    "(#{receiver}.#{__call_text})"
+  end
 end
 
 class Array

@@ -70,7 +70,7 @@ module Enumerable
   end
 
   def chunk_while(&joined)
-    raise ArgumentError, "no block given" unless joined
+    raise ArgumentError, "tried to create Proc object without a block" unless joined
     __runs { |before, after| !joined.call(before, after) }
   end
 
@@ -83,7 +83,7 @@ module Enumerable
           yielder << run
           run = nil
         end
-        (run ||= []) << item
+        (run ||= []).__append_item(values)
       end
       yielder << run if run
       nil
@@ -98,9 +98,10 @@ module Enumerable
         item = __item(values)
         category = categorize.call(item)
         __refuse("chunk with a reserved key") if Symbol === category && category.__start_with?("_")
-        next run << item if run && key.__same_or_equal?(category)
+        next run.__append_item(values) if run && key.__same_or_equal?(category)
         yielder << [key, run] if run
         key, run = category, (nil.__equal?(category) ? nil : [item])
+        nil
       end
       yielder << [key, run] if run
       nil

@@ -13,8 +13,9 @@ class Hash
     if items.__size == 1 && Hash === items[0]
       table.__update(items[0])
     elsif items.__size == 1 && (pairs = items[0].__try_array)
-      pairs.__each do |pair|
-        raise ArgumentError, "wrong element type #{pair.__type_name} (expected array)" unless Array === pair
+      pairs.__each_index do |index|
+        pair = pairs[index].__try_array
+        raise ArgumentError, "wrong element type #{pairs[index].__class_name} at #{index} (expected array)" unless pair
         raise ArgumentError, "invalid number of elements (#{pair.__size} for 1..2)" if pair.__empty? || pair.__size > 2
         table[pair[0]] = pair[1]
       end
@@ -36,7 +37,7 @@ class Hash
 
   def __holds?(key) = __key?(key)
 
-  def __splits_pairs?(&block) = __lambda_of_several?(&block) && __original?(:each)
+  def __splits_pairs?(&block) = __takes_several?(&block) && __original?(:each)
 
   def __add_unless_present(key, value)
     self[key] = value unless __key?(key)
@@ -45,23 +46,31 @@ class Hash
 
   def __add_pair(item)
     pair = item.__try_array
-    raise TypeError, "wrong element type #{item.__class_name} (expected array)" unless pair
+    raise TypeError, "wrong element type #{item.__type_name} (expected array)" unless pair
     raise ArgumentError, "element has wrong array length (expected 2, was #{pair.__size})" if pair.__size != 2
     self[pair[0]] = pair[1]
-    nil
+    self
   end
 
   # Yields each entry that is still there when its turn comes, with the cursor that can change it.
   def __walk
-    cursor = __open
-    begin
+    __holding_keys do
+      cursor = __cursor
       while (pair = __advance(cursor))
         yield pair[0], pair[1], cursor
       end
-    ensure
-      __close
     end
     self
+  end
+
+  # No key can be added while the block runs.
+  def __holding_keys
+    __count_iteration(1)
+    begin
+      yield
+    ensure
+      __count_iteration(-1)
+    end
   end
 
   def each = block_given? ? __walk { |key, value| yield [key, value] } : __to_enum(:each)
@@ -101,12 +110,9 @@ class Hash
 
   def rassoc(wanted) = __pairs.__find { |_, value| value.__same_or_equal?(wanted) }
 
-  def any?(pattern = (omitted = true), &block)
+  def any?(pattern = (omitted = true))
     return __size > 0 if omitted && !block_given?
-    split = omitted && __lambda_of_several?(&block)
-    __walk do |key, value|
-      return true if omitted ? (split ? yield(key, value) : yield([key, value])) : pattern.===([key, value])
-    end
+    __walk { |key, value| return true if omitted ? yield([key, value]) : pattern.===([key, value]) }
     false
   end
 
@@ -139,7 +145,7 @@ class Hash
 
   def compact! = __reject! { |_, value| nil.__equal?(value) }
 
-  def compact = __reject { |_, value| nil.__equal?(value) }
+  def compact = __copy_with_class.__delete_if { |_, value| nil.__equal?(value) }
 
   def slice(*keys)
     result = __compare_by_identity? ? {}.__compare_by_identity : {}
@@ -156,9 +162,9 @@ class Hash
   def update(*others)
     __check_unfrozen
     others.__each do |other|
-      other.__as_hash.__pairs.__each do |key, value|
+      other.__as_hash.__walk do |key, value|
         entry = block_given? && __entry(key)
-        self[key] = entry ? yield(entry[0], entry[1], value) : value
+        self[key] = entry ? __holding_keys { yield entry[0], entry[1], value } : value
       end
     end
     self

@@ -43,123 +43,134 @@ class Array
     __native_order(true) || (0...__size).__integers.__merge_sort { |i, j| self[i].__compare(self[j]) }
   end
 
-  # The `count` items with the least keys (`sign` -1) or the greatest (1). CRuby leaves ties in no simple order.
-  def __extremes(count, sign, keys)
-    order = (0...__size).__integers.__merge_sort { |i, j| 0 - sign * yield(keys[i], keys[j]) }.__take(count + 1)
-    order.__drop(1).__each_indexed do |j, before|
-      i = order[before]
-      tied = yield(keys[i], keys[j]) == 0 && !self[i].__same_or_eql?(self[j])
-      __refuse("the order of ties among the least or greatest few") if tied
-    end
-    __values_at(*order.__take(count))
-  end
+  def min(count = nil, &block) = nil.__equal?(count) ? __extreme(-1, &block) : __few(count, -1, false, &block)
 
-  def min(count = nil, &block) = nil.__equal?(count) ? __extreme(-1, &block) : __few(count, -1, &block)
+  def max(count = nil, &block) = nil.__equal?(count) ? __extreme(1, &block) : __few(count, 1, false, &block)
 
-  def max(count = nil, &block) = nil.__equal?(count) ? __extreme(1, &block) : __few(count, 1, &block)
+  def minmax(&block) = block_given? ? __bounds(false, &block) : [__min, __max]
 
-  def minmax(&block) = block_given? ? __least_and_greatest(&block) : [__min, __max]
-
+  # The least item if `sign` is -1, the greatest if it is 1.
   def __extreme(sign)
-    return __each_folded(self[0], 1) { |best, item| yield(item, best).__sign(item, best) == sign ? item : best } if block_given?
-    __native_extreme(sign) || __each_folded(self[0], 1) { |best, item| best.__compare(item) + sign == 0 ? item : best }
+    (!block_given? && __native_extreme(sign)) || __each_folded(self[0], 1) do |best, item|
+      order = block_given? ? yield(item, best).__sign(item, best) : 0 - best.__compare(item)
+      order == sign ? item : best
+    end
   end
+
+  # Keeps the least `count` items by quickselect, and gives the last pivot. Its swaps decide the order of ties.
+  def __keep_least(count)
+    return if __size <= count
+    left, right = 0, __size - 1
+    while true
+      __swap((left + right) / 2, right)
+      index = below = left
+      pivots = 1
+      while index <= right - pivots
+        order = yield self[index], self[right]
+        next __swap(index, right - (pivots += 1) + 1) if order == 0
+        __swap(index, (below += 1) - 1) if order < 0
+        index += 1
+      end
+      pivots.__times { |moved| __swap(below + moved, right - moved) if below + moved < right - moved }
+      break if below <= count && count <= below + pivots
+      count < below ? right = below - 1 : left = below + pivots
+    end
+    pivot = self[below]
+    __pop(__size - count)
+    pivot
+  end
+
+  def __swap(i, j) = (self[i], self[j] = self[j], self[i])
 end
 
+# With `by`, the block of these helpers gives an item's key. Otherwise it compares two items, if there is a block.
 module Enumerable
   def sort(&block) = __listed.__sort(&block)
 
   def sort_by(&block)
     return __to_enum(:sort_by) unless block_given?
-    items, keys = __items_and_keys(&block)
-    items.__values_at(*keys.__order_of_keys)
-  end
-
-  def __items_and_keys(&block)
     items, keys = [], []
     each do |*values|
       keys << __hand_over(values, &block)
-      items << __item(values)
+      items.__append_item(values)
     end
-    [items, keys]
+    items.__values_at(*keys.__order_of_keys)
   end
 
-  def __ordering(a, b) = block_given? ? yield(a, b).__sign(a, b) : a.__compare(b)
+  def min(count = nil, &block) = __best(count, -1, false, &block)
 
-  def min(count = nil, &block) = nil.__equal?(count) ? __best(-1, &block) : __few(count, -1, &block)
+  def max(count = nil, &block) = __best(count, 1, false, &block)
 
-  def max(count = nil, &block) = nil.__equal?(count) ? __best(1, &block) : __few(count, 1, &block)
+  def minmax(&block) = __bounds(false, &block)
 
-  def __best(sign, &block)
-    best = started = nil
+  def min_by(*arguments, &block)
+    count = __optional(arguments)
+    block_given? ? __best(count, -1, true, &block) : __to_enum(:min_by, *arguments)
+  end
+
+  def max_by(*arguments, &block)
+    count = __optional(arguments)
+    block_given? ? __best(count, 1, true, &block) : __to_enum(:max_by, *arguments)
+  end
+
+  def minmax_by(&block) = block_given? ? __bounds(true, &block) : __to_enum(:minmax_by)
+
+  # An entry is a key and its item.
+  def __entry_for(values, by, &block) = [by ? __hand_over(values, &block) : __item(values), __item(values)]
+
+  def __compare_entries(first, second, by)
+    a, b = first[0], second[0]
+    block_given? && !by ? yield(a, b).__sign(a, b) : a.__compare(b)
+  end
+
+  def __best(count, sign, by, &block)
+    return __few(count, sign, by, &block) unless nil.__equal?(count)
+    best = nil
     each do |*values|
-      item = __item(values)
-      best = item if started ? __ordering(item, best, &block) == sign : true
-      started = true
+      entry = __entry_for(values, by, &block)
+      best = entry if !best || __compare_entries(entry, best, by, &block) == sign
+      nil
     end
-    best
+    best && best[1]
   end
 
-  def __few_count(count)
+  def __few(count, sign, by, &block)
     count = count.__as_index
     raise ArgumentError, "negative size (#{count})" if count < 0
-    count
-  end
-
-  def __few(count, sign, &block)
-    return [] if (count = __few_count(count)) == 0
-    items = Array === self ? __plain_copy : __listed
-    items.__extremes(count, sign, items) { |a, b| __ordering(a, b, &block) }
-  end
-
-  def min_by(count = (omitted = true; nil), &block)
-    block_given? ? __best_by(count, -1, &block) : __to_enum(:min_by, *(omitted ? [] : [count]))
-  end
-
-  def max_by(count = (omitted = true; nil), &block)
-    block_given? ? __best_by(count, 1, &block) : __to_enum(:max_by, *(omitted ? [] : [count]))
-  end
-
-  def __best_by(count, sign, &block)
-    unless nil.__equal?(count)
-      return [] if (count = __few_count(count)) == 0
-      items, keys = __items_and_keys(&block)
-      return items.__extremes(count, sign, keys) { |a, b| a.__compare(b) }
+    return [] if count == 0
+    chosen, limit = [], nil
+    rank = ->(a, b) { 0 - sign * __compare_entries(a, b, by, &block) }
+    visit = __proc do |*values|
+      entry = __entry_for(values, by, &block)
+      next if limit && rank.__call(entry, limit) >= 0
+      limit = chosen.__keep_least(count, &rank) if (chosen << entry).__size == 4 * count
+      nil
     end
-    best = best_key = started = nil
-    each do |*values|
-      key = __hand_over(values, &block)
-      best, best_key = __item(values), key if started ? key.__compare(best_key) == sign : true
-      started = true
-    end
-    best
+    Array === self && !by ? __each(&visit) : each(&visit)
+    chosen.__keep_least(count, &rank)
+    items = chosen.__merge_sort { |a, b| __compare_entries(a, b, by, &block) }.__map { |entry| entry[1] }
+    sign > 0 ? items.__reverse : items
   end
 
-  def minmax(&block) = __least_and_greatest(&block)
-
-  def __least_and_greatest(&block) = __listed.__bounds { |a, b| __ordering(a, b, &block) }
-
-  def minmax_by(&block)
-    return __to_enum(:minmax_by) unless block_given?
-    items, keys = __items_and_keys(&block)
-    (0...items.__size).__integers.__bounds { |i, j| keys[i].__compare(keys[j]) }.__map { |index| index && items[index] }
-  end
-end
-
-class Array
   # The least and the greatest, by three comparisons for every two items.
-  def __bounds
-    least = greatest = nil
-    index = 0
-    while index < __size
-      low = high = self[index]
-      order = index + 1 < __size ? yield(low, self[index + 1]) : 0
-      high = self[index + 1] if order < 0
-      low = self[index + 1] if order > 0
-      least = low if index == 0 || yield(low, least) < 0
-      greatest = high if index == 0 || yield(high, greatest) > 0
-      index += 2
+  def __bounds(by, &block)
+    bounds, waiting = [], nil
+    each do |*values|
+      entry = __entry_for(values, by, &block)
+      if waiting
+        order = __compare_entries(waiting, entry, by, &block)
+        __widen(bounds, order > 0 ? entry : waiting, order < 0 ? entry : waiting, by, &block)
+      end
+      waiting = waiting ? nil : entry
+      nil
     end
-    [least, greatest]
+    __widen(bounds, waiting, waiting, by, &block) if waiting
+    bounds.__empty? ? [nil, nil] : [bounds[0][1], bounds[1][1]]
+  end
+
+  def __widen(bounds, low, high, by, &block)
+    return bounds.__push(low, high) if bounds.__empty?
+    bounds[0] = low if __compare_entries(low, bounds[0], by, &block) < 0
+    bounds[1] = high if __compare_entries(high, bounds[1], by, &block) > 0
   end
 end

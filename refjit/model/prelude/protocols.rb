@@ -4,7 +4,7 @@ class BasicObject
   def __compare(other) = self.<=>(other).__sign(self, other)
 
   def __array_from(conversion)
-    array = __try(conversion)
+    array = __probe(conversion)
     return array if nil.__equal?(array) || ::Array === array
     name = __class_name
     raise ::TypeError, "can't convert #{name} to Array (#{name}##{conversion} gives #{array.__class_name})"
@@ -29,7 +29,16 @@ class BasicObject
   # Several values that were yielded together count as one Array.
   def __item(values) = values.__size > 1 ? values : values[0]
 
-  def __hand_over(values, &block) = values.__size == 1 ? yield(values[0]) : values.__yield_together(&block)
+  def __hand_over(values, &block)
+    return yield values[0] if values.__size == 1
+    values.__empty? ? yield : values.__yield_loosely(&block)
+  end
+
+  # The one optional argument of a method that, without a block, accepts any.
+  def __optional(arguments)
+    __check_count(arguments.__size, 0, 1)
+    arguments[0]
+  end
 
   def __summable? = false
 end

@@ -120,40 +120,47 @@ class Range
     __integral? ? __size : super
   end
 
-  def first(count = (omitted = true))
+  def first(*count)
     raise RangeError, "cannot get the first element of beginless range" if __beginless?
-    return __begin if omitted
-    count = [].__size_argument(count)
+    count.__empty? ? __begin : __first_of(:each, __optional(count))
+  end
+
+  # Asks for one item more than it keeps, as CRuby does.
+  def __first_of(iteration, count)
+    count = count.__as_index
+    raise ArgumentError, "negative array size (or size too big)" if count < 0
     items = []
-    each { |item| break if items.__size == count; items << item }
+    __send__(iteration) { |item| items.__size == count ? break : items << item }
     items
   end
 
-  def last(count = (omitted = true))
+  def last(*count)
     raise RangeError, "cannot get the last element of endless range" if __endless?
-    return __end if omitted
-    return __entries.__last(count) unless __integral? && __original?(:each)
-    __range([__begin, __stop - [].__size_argument(count)].__max, __stop, true).__integers
+    return __end if count.__empty?
+    return __entries.__last(*count) unless __integral? && __original?(:each)
+    return [] if __stop <= __begin
+    __range([__begin, __stop - [].__size_argument(__optional(count))].__max, __stop, true).__integers
   end
 
-  def min(count = (omitted = true; nil), &block)
+  def min(*count, &block)
     raise RangeError, "cannot get the minimum of beginless range" if __beginless?
     if block_given?
       raise RangeError, "cannot get the minimum of endless range with custom comparison method" if __endless?
-      return super(count)
+      return super
     end
-    return __first(count) unless omitted
+    return __first(*count) unless count.__empty?
     return __begin if __endless?
     order = __begin.__compare(__end)
     __begin unless order > 0 || (order == 0 && __exclude_end?)
   end
 
-  def max(count = (omitted = true; nil), &block)
+  def max(*count, &block)
     raise RangeError, "cannot get the maximum of endless range" if __endless?
-    if block_given? || !omitted || (__exclude_end? && !(Numeric === __end))
+    if block_given? || (__exclude_end? && !(Numeric === __end))
       raise RangeError, "cannot get the maximum of beginless range with custom comparison method" if __beginless?
-      return super(count)
+      return super
     end
+    return __first_of(:reverse_each, __optional(count)) unless count.__empty?
     order = __beginless? ? -1 : __begin.__compare(__end)
     return nil if order > 0
     return __end unless __exclude_end?
@@ -163,7 +170,7 @@ class Range
     __end - 1
   end
 
-  def minmax(&block) = block_given? ? __least_and_greatest(&block) : [min, max]
+  def minmax(&block) = block_given? ? __bounds(false, &block) : [max, min].__reverse
 
   def ===(value)
     return false unless __beginless? || __relation(__begin, value) <= 0
@@ -180,6 +187,7 @@ class Range
 
   def include?(value)
     return __covers?(value) if Numeric === __begin || Numeric === __end
+    __refuse("include? on a Range with no ends") if __beginless? && __endless?
     raise TypeError, "cannot determine inclusion in beginless/endless ranges" if __beginless? || __endless?
     __refuse("include? on a Range of things with to_int") if __begin.__answers?(:to_int)
     return super unless String === __begin && String === __end
@@ -191,10 +199,11 @@ class Range
 
   def bsearch
     return __to_enum(:bsearch) unless block_given?
-    __refuse("bsearch on a Range that is not of Integers") unless __integral?
+    __refuse("bsearch on a Range that is not of small Integers") unless __integral? && __begin.__abs + __end.__abs < 2**62
     low, high, found = __begin - 1, __stop, nil
     while low + 1 < high
       middle = (low + high) / 2
+      middle += 1 if low < 0 && high >= 0 && (low + high) % 2 == 1 && middle < 0 # C rounds towards zero
       verdict = yield middle
       direction = __search_direction(verdict)
       return middle if direction == 0

@@ -1,0 +1,147 @@
+# Set, as the keys of a hidden Hash.
+
+class Set
+  def self.[](*items) = __allocate.__start.__add_all(items)
+
+  def initialize(items = nil)
+    __start
+    __each_of(items) { |item| __add(block_given? ? yield(item) : item) } unless nil.__equal?(items)
+  end
+
+  def __start
+    __refuse("a subclass of Set") unless __instance_of?(Set)
+    self.__table = {}
+    self
+  end
+
+  def initialize_copy(other)
+    self.__table = other.__table.__plain_copy
+    self
+  end
+
+  def __each_of(items, &block)
+    return items.__each(&block) if Array === items || Set === items
+    raise ArgumentError, "value must be enumerable" unless items.__answers?(:each)
+    items.__answers?(:each_entry) ? items.each_entry { |item| yield item } : items.each { |item| yield item }
+  end
+
+  def __like(items) = Set.__allocate.__start.__add_all(items)
+
+  def __as_set(other) = Set === other ? other : raise(ArgumentError, "value must be a set")
+
+  def size = __table.__size
+  alias length size
+
+  def empty? = __table.__empty?
+
+  def include?(item) = __table.__key?(item)
+  alias member? include?
+  alias === include?
+
+  def to_a = __table.__keys
+
+  def __items = __table.__keys
+
+  def to_set(*arguments, &block) = block_given? || arguments.__size > 0 ? super : self
+
+  def each(&block) = block_given? ? __table.__each_key(&block) && self : __to_enum(:each)
+
+  def add(item)
+    __check_unfrozen
+    return self if __include?(item)
+    raise "can't add a new item into set during iteration" if __table.__iterating?
+    __table[item] = true
+    self
+  end
+  alias << add
+
+  def add?(item) = __size == __add(item).__size ? nil : self
+
+  def delete?(item)
+    __check_unfrozen
+    self if __table.__remove(item)
+  end
+
+  def delete(item) = __delete?(item) || self
+
+  def clear
+    __check_unfrozen
+    __table.__clear
+    self
+  end
+
+  def merge(*sources)
+    __refuse("Set#merge of a Hash, or during iteration") if Hash === sources[-1] || __table.__iterating?
+    __check_unfrozen
+    sources.__each { |items| __add_all(items) }
+    self
+  end
+
+  def subtract(items)
+    __check_unfrozen
+    __each_of(items) { |item| __delete(item) }
+    self
+  end
+
+  def select!
+    return __to_enum(:select!) unless block_given?
+    __check_unfrozen
+    self if __table.__select! { |item, _| yield item }
+  end
+
+  def keep_if(&block) = block_given? ? __select!(&block) || self : __to_enum(:keep_if)
+
+  def reject! = block_given? ? __select! { |item| !yield(item) } : __to_enum(:reject!)
+
+  def delete_if(&block) = block_given? ? __reject!(&block) || self : __to_enum(:delete_if)
+
+  def |(items) = __like(self).__add_all(items)
+  alias + |
+  alias union |
+
+  def __add_all(items)
+    __each_of(items) { |item| __add(item) }
+    self
+  end
+
+  def -(items) = __like(self).__subtract(items)
+  alias difference -
+
+  # The order is that of the smaller Set.
+  def &(items)
+    common = []
+    source, other = Set === items && __size <= items.__size ? [self, items] : [items, self]
+    __each_of(source) { |item| common << item if other.__include?(item) }
+    __like(common)
+  end
+  alias intersection &
+
+  def subset?(other) = __size <= __as_set(other).__size && __items.__all? { |item| other.__include?(item) }
+  alias <= subset?
+
+  def superset?(other) = __as_set(other).__subset?(self)
+  alias >= superset?
+
+  def proper_subset?(other) = __size < __as_set(other).__size && __subset?(other)
+  alias < proper_subset?
+
+  def proper_superset?(other) = __as_set(other).__proper_subset?(self)
+  alias > proper_superset?
+
+  def intersect?(items)
+    raise ArgumentError, "value must be enumerable" unless Enumerable === items
+    items.any? { |item| __include?(item) }
+  end
+
+  def disjoint?(items) = !__intersect?(items)
+
+  def ==(other) = Set === other && __table == other.__table
+  alias eql? ==
+
+  def hash = __table.__hash
+
+  def join(separator = nil) = __items.__join(separator)
+
+  def inspect = __unless_recursive(:inspect, nil, "Set[...]") { "Set#{__items.__inspect}" }
+  alias to_s inspect
+end
