@@ -78,17 +78,24 @@ def ancestors(node: Node) -> Iterator[Node]:
         yield (node := node.parent)
 
 
+def _enclosing(root: Node, offset: int) -> list[Node]:
+    innermost = root.descendant_for_byte_range(offset, offset + 1) or root
+    return [innermost, *ancestors(innermost)]
+
+
 def lay_out(source: bytes) -> bytes:
     """Indents each line by its nesting and drops the blank ones, except inside literals."""
     root, offset, laid_out = parse(source), 0, []
     for row, line in enumerate(source.split(b"\n")):
         start = offset + len(line) - len(line.lstrip())
         offset += len(line) + 1
-        token = root.descendant_for_byte_range(start, start + 1) or root
-        around = [node for node in (token, *ancestors(token)) if node.start_point.row < row]
+        token, *_ = enclosing = _enclosing(root, start)
+        around = [node for node in enclosing if node.start_point.row < row]
         if any(node.type in _VERBATIM for node in around):
             laid_out.append(line)
         elif line.strip():
             depth = len({node.start_point.row for node in around if node.type in _INDENTING})
-            laid_out.append(b"  " * (depth - (token.type in _OUTDENTED)) + line.lstrip())
+            ends_in_literal = any(node.type in _VERBATIM for node in _enclosing(root, offset - 1))
+            code = line.lstrip() if ends_in_literal else line.strip()
+            laid_out.append(b"  " * (depth - (token.type in _OUTDENTED)) + code)
     return b"\n".join(laid_out).rstrip(b"\n") + b"\n"

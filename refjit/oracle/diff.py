@@ -1,7 +1,7 @@
 """`oracle diff`: running programs on another Ruby engine, with refjit's interpreter as the judge."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from refjit.differential.findings import (
 from refjit.differential.generator import STOCK_REPETITIONS, Choices, generate
 from refjit.model.errors import BadInput, LimitReached, RefjitError
 from refjit.model.syntax import read_source
-from refjit.oracle.diff_groups import constructs
+from refjit.oracle.diff_groups import same_fault
 from refjit.oracle.diff_judge import CRASH, Judge, Verdict
 from refjit.oracle.engine import Engine
 
@@ -155,20 +155,21 @@ class _Triage:
     out: Path
     command: tuple[str, ...]
     reduction_seconds: float
-    groups: dict[Hashable, Finding] = Factory(dict)
+    found: list[Finding] = Factory(list)
 
     def take(self, case: _Case, verdict: Verdict) -> Iterator[Finding]:
         self._count(verdict)
         if verdict.failure is None:
             return
-        # A crash that names its cause needs no reduction to be recognized.
-        named = verdict.failure.kind if verdict.failure.kind.startswith(f"{CRASH} (") else None
-        if named in self.groups:
-            self._duplicate(self.groups[named], case)
+        kind = verdict.failure.kind
+        first = next((known for known in self.found if known.failure.kind == kind), None)
+        if first and kind.startswith(f"{CRASH} ("):  # it names its cause, so it needs no reduction to be recognized
+            self._duplicate(first, case)
             return
         finding = self._investigate(case, verdict.failure, max_steps=2 * verdict.steps + 1000)
-        first = self.groups.setdefault(named or (finding.failure.kind, constructs(finding.program)), finding)
-        if first is finding:
+        first = next((known for known in self.found if same_fault(known, finding)), None)
+        if first is None:
+            self.found.append(finding)
             self.summary.findings += 1
             yield finding
             return

@@ -3,6 +3,7 @@
 Nothing outside an engine can know that. The guess is that a fault keeps, through reduction, the constructs it needs.
 """
 
+from refjit.differential.findings import Finding
 from refjit.differential.reducer_tree import field, free_names, parse, text, walk
 
 _TELLING_SYNTAX = frozenset(
@@ -14,7 +15,13 @@ _TELLING_SYNTAX = frozenset(
 _SCAFFOLDING = frozenset({"p", "puts", "print", "times", "new", "odd?", "succ", "class"})
 
 
-def constructs(program: str) -> frozenset[str]:
+def same_fault(known: Finding, new: Finding) -> bool:
+    """The new program fails the same way, and could not be rid of anything that the known one needs."""
+    needed, kept = _constructs(known.program), _constructs(new.program)
+    return known.failure.kind == new.failure.kind and (needed <= kept if needed else not kept)
+
+
+def _constructs(program: str) -> frozenset[str]:
     """The telling kinds of syntax in a program, and the core methods that it calls by name."""
     root = parse(program.encode())
     defined, free = free_names(root)

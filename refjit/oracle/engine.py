@@ -18,7 +18,7 @@ from refjit.differential.executor import describe_exit
 from refjit.model.errors import BadInput
 
 MAX_OUTPUT_BYTES = 64 << 20
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.004
 
 _SELF_TEST = "def twice = yield + yield\nputs twice { 20.5 } + 1\n"
 _DESCRIBE = """puts RUBY_DESCRIPTION

@@ -110,7 +110,8 @@ def set_constant_again(scope: Scope) -> str:
     removal = f"Object.send(:remove_const, :{name})"
     if scope.choose.chance(25):
         return f"Object.const_set(:{name}, {removal})"
-    return lines(removal, f"Object.const_set(:{name}, {value})", "GC.start" if scope.has(Feature.GC, 50) else "")
+    collects = scope.untraced and scope.has(Feature.GC, 50)
+    return lines(removal, f"Object.const_set(:{name}, {value})", "GC.start" if collects else "")
 
 
 @EVENT.rule(Feature.MIXINS, when=lambda scope: scope.owner and _constants(scope))
@@ -128,7 +129,7 @@ def set_unrelated_constant(scope: Scope) -> str:
 @EVENT.rule(Feature.TRACING, weight=3)
 def start_tracing(scope: Scope) -> str:
     scope.program.before_round.append(f"{TRACE}.disable if {_late(scope)}")
-    return f"{TRACE}.enable"
+    return f"{TRACE}.enabled? || {TRACE}.enable"
 
 
 def tracer(methods: list[Method]) -> str:
@@ -138,7 +139,7 @@ def tracer(methods: list[Method]) -> str:
     return closed(f"{TRACE} = TracePoint.new(:call, :return) do |point|", report)
 
 
-@EVENT.rule(Feature.GC, weight=3)
+@EVENT.rule(Feature.GC, weight=3, when=lambda scope: scope.untraced)
 def collect_garbage(scope: Scope) -> str:
     return "GC.start"
 
@@ -146,7 +147,8 @@ def collect_garbage(scope: Scope) -> str:
 @SIMPLE.rule(Feature.REFINEMENTS, weight=3, when=lambda scope: "refine" not in scope.program.rules_used)
 def refine(scope: Scope) -> str:
     """Holds in the definitions that come after it in the file, which are mostly the callers of those before it."""
-    if _members(scope) and scope.choose.chance(50):
+    hides = Feature.VISIBILITY in scope.program.features  # CRuby cannot make a refined method public again
+    if _members(scope) and not hides and scope.choose.chance(50):
         method = scope.choose.pick(_members(scope))
         owner, member = method.owner_name, variant(scope, method, calls_super=True)
     else:

@@ -108,12 +108,12 @@ def shifted(scope: Scope) -> str:
     return f"{scope.operand()} {scope.choose.pick(('>>', '<<'))} {scope.choose.between(1, 3)}"
 
 
-@NUMBER.rule()
+@NUMBER.rule(when=lambda scope: scope.untraced)
 def unary(scope: Scope) -> str:
     return scope.choose.pick(("-{}", "{}.abs")).format(scope.operand())
 
 
-@NUMBER.rule(weight=1)
+@NUMBER.rule(weight=1, when=lambda scope: scope.untraced)
 def converted(scope: Scope) -> str:
     if _wants_float(scope):
         return scope.choose.pick(("{}.to_f", "Math.sqrt({}.abs)")).format(scope.operand(scope.any_kind()))
@@ -178,7 +178,9 @@ def imitation_number(scope: Scope) -> str:
 
 @CONDITION.rule(weight=4)
 def some_rounds(scope: Scope) -> str:
-    return scope.choose.pick(("{}.odd?", "{} % 2 == 0", "{} % 3 == 1")).format(scope.round)
+    return scope.choose.pick(("{} % 2 == 0", "{} % 3 == 1", "{}.odd?" if scope.untraced else "{} & 1 == 1")).format(
+        scope.round
+    )
 
 
 @CONDITION.rule(weight=5, when=lambda scope: scope.counter)

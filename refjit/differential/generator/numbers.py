@@ -39,7 +39,7 @@ def _around(power: int) -> Edge:
     return Edge((bound - 1, bound + 1, bound, -bound, -bound - 1), (float(bound), -float(bound)))
 
 
-_NAMED = {"nan": "Float::NAN", "inf": "Float::INFINITY", "-inf": "-Float::INFINITY"}
+_NAMED = {"nan": "Float::NAN", "inf": "Float::INFINITY", "-inf": "-1.0 / 0"}
 _JUST_UNDER = 1 - 2.0**-53
 _JUST_OVER = 1 + 2.0**-52
 

@@ -50,7 +50,7 @@ def _driver(top: Scope) -> str:
     work = f"p({scope.store(call(scope, method))})"
     publish = "$n = n" if any(not method.signature.takes_round for method in draft.methods) else ""
     body = lines(publish, *dict.fromkeys(draft.before_round), locals_, work, *(use(scope) for use in draft.escaped))
-    rescue = closed("rescue => error", "p(error.class)")
+    rescue = closed("rescue => error", f"{TRACE}.disable" if TRACE in body else "", "p(error.class)")
     if top.has(Feature.WHILE, 40):
         step = f"n = {draft.successor('n')}"
         return lines(total, "n = 0", closed(f"while n < {draft.rounds}", clause("begin", body), rescue, step))

@@ -40,6 +40,11 @@ class Scope:
     def has(self, feature: Feature, percent: int = 100) -> bool:
         return feature in self.program.features and self.choose.chance(percent)
 
+    @property
+    def untraced(self) -> bool:
+        """refjit refuses to trace the core methods that CRuby writes in Ruby, and calls in default arguments."""
+        return Feature.TRACING not in self.program.features
+
     def affords(self, repeats: int) -> bool:
         return self.repeats * repeats <= MAX_REPEATS and self.program.work < MAX_WORK
 

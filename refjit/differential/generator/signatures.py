@@ -73,7 +73,7 @@ class Signature:
 def _splat(scope: Scope, values: list[str]) -> str:
     array = f"[{commas(values)}]"
     if scope.choose.chance(30):
-        return f"*{array}.first({scope.in_one_round()} ? {len(values) - 1} : {len(values)})"
+        return f"*{array}.take({scope.in_one_round()} ? {len(values) - 1} : {len(values)})"
     return f"*{array}"
 
 
@@ -85,7 +85,8 @@ def draw_signature(caller: Scope, *, takes_block: bool, recursive: bool) -> Sign
         drawn = []
         for _ in range(choose.between(0, most)):
             kind = caller.any_kind()
-            default = inside.operand(kind) if choose.chance(defaults) else None
+            value = inside.operand if inside.untraced else inside.literal
+            default = value(kind) if choose.chance(defaults) else None
             drawn.append(Parameter(inside.declare(kind, writable=False), kind, default))
         return tuple(drawn)
 

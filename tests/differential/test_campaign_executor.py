@@ -1,0 +1,50 @@
+import itertools
+import os
+import signal
+
+import pytest
+
+from refjit.differential.executor import LocalExecutor, Lost
+from refjit.model.errors import BadInput
+
+
+def perform(task):
+    if task == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if task == "hang":
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        signal.pause()
+    if task == "raise":
+        raise BadInput("no such thing")
+    return task, os.getpid()
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_dead_or_hung_worker_costs_one_task(jobs):
+    outcomes = list(LocalExecutor(jobs).map(perform, [0, "die", 1, "hang", *range(2, 10)], timeout=1.5))
+    lost = {outcome.task: outcome.reason for outcome in outcomes if isinstance(outcome, Lost)}
+    assert lost.keys() == {"die", "hang"}
+    assert "signal 9" in lost["die"]
+    assert lost["hang"] == "no answer within 1.5 s"
+    assert sorted(outcome[0] for outcome in outcomes if not isinstance(outcome, Lost)) == list(range(10))
+
+
+def test_closing_ends_the_workers_of_an_endless_run():
+    outcomes = LocalExecutor(2).map(perform, itertools.count(), timeout=60)
+    workers = set()
+    while len(workers) < 2:
+        workers.add(next(outcomes)[1])
+    outcomes.close()
+    for worker in workers:
+        with pytest.raises(ProcessLookupError):
+            os.kill(worker, 0)
+
+
+def test_an_exception_reaches_the_caller():
+    with pytest.raises(BadInput, match="no such thing"):
+        list(LocalExecutor().map(perform, ["raise"], timeout=60))
+
+
+def test_jobs_must_be_positive():
+    with pytest.raises(BadInput, match="at least 1"):
+        LocalExecutor(0)

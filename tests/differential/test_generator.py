@@ -1,0 +1,85 @@
+import statistics
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from refjit.differential.generator import STOCK_REPETITIONS, Choices, Feature, generate, rule_names
+from refjit.differential.generator.grammar import COMPOUND, EVENT, SIMPLE
+from refjit.model.errors import BadInput
+from refjit.model.run import interpret
+
+
+@pytest.fixture(scope="module")
+def programs():
+    return [generate(Choices.seeded(0, index)) for index in range(600)]
+
+
+def test_a_seed_and_an_index_name_one_program(programs):
+    assert generate(Choices.seeded(0, 17)) == programs[17]
+    assert generate(Choices.seeded(1, 17)) != programs[17]
+    assert len({program.source for program in programs}) == len(programs)
+
+
+def test_every_rule_is_used(programs):
+    assert set().union(*(program.rules for program in programs)) == rule_names()
+
+
+def test_every_pair_of_features_meets_and_every_feature_is_often_off(programs):
+    pairs = {(first, second) for program in programs for first in program.features for second in program.features}
+    assert len(pairs) == len(Feature) ** 2
+    assert all(sum(feature not in program.features for program in programs) > 100 for feature in Feature)
+
+
+def test_a_feature_that_is_off_contributes_nothing(programs):
+    for rule in (*SIMPLE.rules, *COMPOUND.rules, *EVENT.rules):
+        assert all(rule.feature in (None, *program.features) for program in programs if rule.name in program.rules)
+
+
+def test_programs_are_small(programs):
+    lengths = [program.source.count("\n") for program in programs]
+    assert 20 <= statistics.median(lengths) <= 60
+    assert max(lengths) < 150
+
+
+def test_repetitions_change_only_the_numbers(programs):
+    without_digits = str.maketrans("", "", "0123456789")
+    longer = generate(Choices.seeded(0, 5), STOCK_REPETITIONS).source
+    assert longer != programs[5].source
+    assert longer.translate(without_digits) == programs[5].source.translate(without_digits)
+
+
+def test_repetitions_must_be_positive():
+    with pytest.raises(BadInput, match="at least 1 repetition"):
+        generate(Choices.seeded(0), 0)
+
+
+@pytest.mark.parametrize("below", [lambda count: 0, lambda count: count - 1], ids=["least", "greatest"])
+def test_extreme_choices_give_a_program_that_ends(below):
+    assert interpret(generate(Choices(below)).source).status == 0
+
+
+def test_errors_come_late(programs):
+    """A program that raised in its first rounds would never get hot."""
+    reporting = (program.source.replace("p(error.class)", "p([:raised, n < 3])") for program in programs[:100])
+    outputs = [interpret(source).output for source in reporting]
+    assert sum("[:raised, true]" in output for output in outputs) <= 5
+    assert sum("[:raised, false]" in output for output in outputs) >= 10
+
+
+def assert_cruby_agrees(cruby, source):
+    expected = cruby(source)
+    assert (expected.returncode, expected.stderr) == (0, ""), source
+    assert interpret(source) == (expected.stdout, 0, ""), source
+    assert 0 < len(expected.stdout) < 1_000_000
+
+
+@pytest.mark.parametrize(("repetitions", "count"), [(3, 80), (STOCK_REPETITIONS, 10)])
+def test_cruby_prints_the_same_for_seeded_programs(cruby, repetitions, count):
+    for index in range(count):
+        assert_cruby_agrees(cruby, generate(Choices.seeded(repetitions, index), repetitions).source)
+
+
+@given(st.data())
+def test_cruby_prints_the_same_for_drawn_programs(cruby, data):
+    assert_cruby_agrees(cruby, generate(Choices(lambda count: data.draw(st.integers(0, count - 1)))).source)

@@ -1,0 +1,105 @@
+import pytest
+
+from refjit.differential.generator import Choices, generate
+from refjit.differential.reducer import reduce
+from refjit.differential.reducer_tree import lay_out
+from refjit.model.errors import RefjitError
+from refjit.oracle.diff_judge import answer
+
+
+def prints(wanted, asked=None):
+    def predicate(source):
+        if asked is not None:
+            asked.append(source)
+        try:
+            return wanted in answer(source, "-", 20_000).output
+        except RefjitError:
+            return False
+
+    return predicate
+
+
+NESTED = """\
+# A comment.
+class Meter
+  def initialize(unit)
+    @unit = unit
+  end
+
+  def read(label, level, scale: 2)
+    unused, kept = 1.5, level
+    [1, 2].each do |pass|
+      begin
+        if pass > 1
+          p(kept * 0.0)
+        else
+          puts "warming #{label} up"
+        end
+      ensure
+        @unit = nil
+      end
+    end
+  end
+end
+
+3.times { |round| Meter.new(:volt).read("mains", -7, scale: round) }
+"""
+
+
+def test_only_the_cause_is_left():
+    asked = []
+    reduced = reduce(NESTED, prints("-0.0", asked))
+    assert prints("-0.0")(reduced)
+    assert reduced.count("\n") <= 3
+    assert "-7" in reduced
+    assert not {"class", "def", "each", "ensure", "#"} & set(reduced.replace(".", " ").split())
+    assert len(asked) == len(set(asked)) < 120
+
+
+def test_a_long_program_takes_few_questions():
+    source = "".join(f"p {number}\n" for number in range(1000, 1500))
+    asked = []
+    assert reduce(source, lambda text: asked.append(text) or "p 1234" in text) == "p 1234\n"
+    assert len(asked) < 40
+
+
+def test_generated_programs_shrink_to_a_few_lines():
+    sources = (generate(Choices.seeded(0, index)).source for index in range(200))
+    failing = filter(prints("ZeroDivisionError"), sources)
+    for source in (next(failing), next(failing)):
+        reduced = reduce(source, prints("ZeroDivisionError"))
+        assert prints("ZeroDivisionError")(reduced)
+        assert reduced.count("\n") <= 12
+
+
+def test_what_cannot_shrink_is_returned_as_it_is():
+    assert reduce(NESTED, lambda source: source == NESTED) == NESTED
+
+
+def test_no_question_is_asked_after_the_time_limit():
+    asked = []
+    reduce(NESTED, prints("-0.0", asked), seconds=0)
+    assert asked == [lay_out(NESTED.encode()).decode()]
+
+
+def test_a_failure_that_hangs_on_line_numbers_still_shrinks():
+    source = "x = 1\n\n\np :noise\np __LINE__ + 100\n"
+    assert reduce(source, prints("105")).split("\n")[4].endswith("100")
+    assert "noise" not in reduce(source, prints("105"))
+
+
+@pytest.mark.parametrize(
+    "source", ["größe = 'é'\r\np 1\r\np größe\r\n", "x = 4\np 1\np(x /2 == 2 ? 'é' : 0)", "p 1\np 'é'\n__END__\n("]
+)
+def test_files_as_people_write_them(source):
+    reduced = reduce(source, prints("é"))
+    assert prints("é")(reduced)
+    assert "p 1" not in reduced
+
+
+def test_layout_follows_nesting_and_spares_literals():
+    flat = "def f(a)\n\n      if a  \np [\n1]\nelse\nputs 'x  \n   y', <<T\n z\n\nT\nend\nrescue\ng do\n1\nend\nend"
+    assert lay_out(flat.encode()).decode() == (
+        "def f(a)\n  if a\n    p [\n      1]\n  else\n    puts 'x  \n   y', <<T\n z\n\nT\n  end\n"
+        "rescue\n  g do\n    1\n  end\nend\n"
+    )
