@@ -35,18 +35,23 @@ def bind(
     positional: Sequence[T],
     keywords: Mapping[Hashable, tuple[Value, T]] | None,
     strict: bool,
+    empty_splat: bool = False,
 ) -> list[T]:
-    """The parameter slots, in order. A block (not `strict`) pads and drops where a method raises."""
+    """The parameter slots, in order. A block (not `strict`) pads and drops where a method raises.
+
+    `empty_splat` says that the call had a `**` which came to nothing. Only the simplest blocks spread in spite of one.
+    """
     if keywords and parameters.refuses_keywords:
         raise GuestError("ArgumentError", "no keywords accepted")
     takes_keywords = bool(parameters.keywords) or parameters.keyword_rest
     if keywords and not takes_keywords:
         positional = [*positional, domain.hash(keywords)]
     elif not strict and parameters.spreads and len(positional) == 1 and not keywords:
-        items = domain.spread(positional[0])
+        simple = parameters.count == parameters.required and parameters.block_name is None
+        items = domain.spread(positional[0]) if simple or not empty_splat else None
         positional = positional if items is None else items
     if strict:
-        _check_count(parameters, len(positional), keywords or {})
+        _check_count(parameters, len(positional))
     bound = _bind_positional(domain, parameters, positional)
     if takes_keywords:
         bound += _bind_keywords(domain, parameters, dict(keywords or {}))
@@ -84,13 +89,13 @@ def _keyword_error(problem: str, names: list[str]) -> GuestError:
     return GuestError("ArgumentError", f"{problem} keyword{'s' * (len(names) > 1)}: {', '.join(names)}")
 
 
-def _check_count(parameters: Parameters, count: int, keywords: Mapping[Hashable, object]) -> None:
+def _check_count(parameters: Parameters, count: int) -> None:
     least = parameters.required + parameters.post
     most = None if parameters.rest else least + parameters.optional
     if count < least or (most is not None and count > most):
         required = [name.name for name in parameters.keywords if name in parameters.required_keywords]
         note = f"; required keyword{'s' * (len(required) > 1)}: {', '.join(required)}"
-        raise arity_error(count, least, most, note if required and not keywords else "")
+        raise arity_error(count, least, most, note if required else "")
 
 
 def arity_error(count: int, least: int, most: int | None, note: str = "") -> GuestError:

@@ -2,7 +2,8 @@
 
 from refjit.model.bytecode import SELF
 from refjit.model.calls import call_builtin
-from refjit.model.core.coercion import check_string_size, is_programs, may_answer
+from refjit.model.core.coercion import is_programs, may_answer
+from refjit.model.core.strings import rewrite
 from refjit.model.dispatch import call_method, is_callable
 from refjit.model.errors import GuestError
 from refjit.model.frames import Block
@@ -10,7 +11,7 @@ from refjit.model.globals import is_special
 from refjit.model.lookup import constant_holder, find_method, find_refined, find_super
 from refjit.model.modules import Closure, RModule
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RArray, RObject, RProc, RString, Symbol, Value, symbol
+from refjit.model.values import ABSENT, RArray, RHash, RObject, RProc, RString, Symbol, Value, symbol
 from refjit.model.world import World
 
 
@@ -21,10 +22,7 @@ def core_class(world: World, self: Value, name: Symbol) -> Value:
 
 @primitive("String#__append_parts")
 def append_parts(world: World, self: RString, *parts: RString) -> Value:
-    check_string_size(len(self.text) + sum(len(part.text) for part in parts))
-    world.modify(self)
-    self.text += "".join(part.text for part in parts)
-    return self
+    return rewrite(world, self, self.text + "".join(part.text for part in parts))
 
 
 @primitive("BasicObject#__to_a")
@@ -50,6 +48,12 @@ def _convert(world: World, value: Value, name: str) -> Value:
     if may_answer(world, value, name):
         return call_builtin(world, value, "__items_through", symbol(name))
     return world.array([value])
+
+
+@primitive("BasicObject#__to_hash")
+def double_splat(world: World, self: Value) -> Value:
+    """The Hash or nil that `**self` passes."""
+    return self if self is None or isinstance(self, RHash) else call_builtin(world, self, "__through_to_hash")
 
 
 @primitive("BasicObject#__has_method?")

@@ -20,16 +20,19 @@ class BasicObject
 
   def __items_through(name)
     items = __probe(name)
-    return [self] if items.__equal?(nil)
-    return items.__to_new_a if items.__is_a?(Array)
-    raise TypeError, "can't convert #{__class_name} to Array (#{__class_name}##{name} gives #{items.__class_name})"
+    items.__equal?(nil) ? [self] : __converted(items, name, Array).__to_new_a
   end
 
-  def __through_to_proc
-    block = __probe(:to_proc)
-    return block if block.__is_a?(Proc)
-    raise TypeError, "no implicit conversion of #{__type_name} into Proc" if block.__equal?(nil)
-    raise TypeError, "can't convert #{__class_name} to Proc (#{__class_name}#to_proc gives #{block.__class_name})"
+  def __through_to_hash = __converted(__probe(:to_hash), :to_hash, Hash)
+
+  def __through_to_proc = __converted(__probe(:to_proc), :to_proc, Proc)
+
+  def __converted(result, name, target)
+    return result if result.__is_a?(target)
+    unless __has_method?(name) || !result.__equal?(nil)
+      raise TypeError, "no implicit conversion of #{__type_name} into #{target}"
+    end
+    raise TypeError, "can't convert #{__class_name} to #{target} (#{__class_name}##{name} gives #{result.__class_name})"
   end
 
   def __rescues?(error)

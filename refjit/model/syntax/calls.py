@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Lookup, Test
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Compiler, compiles, is_negation, short_circuit, total_effects
+from refjit.model.syntax.compiler import Compiler, compiles, negated, short_circuit, total_effects
 from refjit.model.syntax.literals import BATCH, is_plain_string, method_name, plain_symbol, positional, split_keywords
 from refjit.model.syntax.tree import Node
 
@@ -103,8 +103,8 @@ def is_super(node: Node) -> bool:
 
 @compiles("call", "element_reference", "binary", "unary")
 def _call(c: Compiler, node: Node, dst: int | None) -> None:
-    if c.in_prelude and is_negation(node):
-        condition = node.derive("parenthesized_statements", [node["operand"]])
+    if c.in_prelude and (opposite := negated(node)):
+        condition = node.derive("parenthesized_statements", [opposite])
         false, true = node.derive("false"), node.derive("true")
         c.compile(node.derive("conditional", condition=condition, consequence=false, alternative=true), dst)
     elif call := as_call(node):
@@ -186,7 +186,7 @@ def _own_arguments(c: Compiler, node: Node) -> list[Node]:
     listed = c.scope.home.parameter_list
     items: list[Node] = []
     keywords: list[Node] = []
-    for parameter in listed.children if listed else ():
+    for parameter in sorted(listed.children if listed else (), key=_is_optional_keyword):
         if parameter.variable is None or parameter.kind == "block_parameter":
             continue
         value = node.derive("identifier")
@@ -201,3 +201,7 @@ def _own_arguments(c: Compiler, node: Node) -> list[Node]:
             case _:
                 items.append(value)
     return items + keywords
+
+
+def _is_optional_keyword(parameter: Node) -> bool:
+    return parameter.kind == "keyword_parameter" and parameter.get("value") is not None

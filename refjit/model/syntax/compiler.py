@@ -106,6 +106,9 @@ class Compiler(Builder, ABC):
     def value(self, node: Node | None, later: int = 0) -> int:
         """A slot that holds the node's value, and still will after code with the effects `later` has run."""
         node = node and unwrap(node)
+        if node and _is_sequence(node):
+            self.sequence(node.children[:-1], None)
+            return self.value(node.children[-1], later)
         if node and node.kind == "self":
             return SELF
         if node and node.kind == "identifier" and node.variable:
@@ -150,17 +153,21 @@ class Compiler(Builder, ABC):
             self.branch(node["left"], decisive, label if decisive == when else skip)
             self.branch(node["right"], when, label)
             self.place(skip)
-        elif self.in_prelude and is_negation(node):
-            self.branch(node["operand"], not when, label)
+        elif self.in_prelude and (opposite := negated(node)):
+            self.branch(opposite, not when, label)
         else:
             self.jump_if(self.value(node), when, label)
         self.top = top
 
 
+def _is_sequence(node: Node) -> bool:
+    """Whether it is just statements, at least one."""
+    plain = node.kind in ("parenthesized_statements", "block_body", "body_statement") and bool(node.children)
+    return plain and node.children[-1].kind not in ("rescue", "else", "ensure")
+
+
 def unwrap(node: Node) -> Node:
-    while node.kind in ("parenthesized_statements", "block_body", "body_statement") and len(node.children) == 1:
-        if node.children[0].kind in ("rescue", "else", "ensure"):
-            break
+    while len(node.children) == 1 and _is_sequence(node):
         node = node.children[0]
     return node
 
@@ -170,8 +177,13 @@ def short_circuit(node: Node) -> bool | None:
     return {"&&": False, "and": False, "||": True, "or": True}.get(node.operator) if node.kind == "binary" else None
 
 
-def is_negation(node: Node) -> bool:
-    return node.kind == "unary" and node.operator in ("!", "not")
+def negated(node: Node) -> Node | None:
+    """What `!x` or `a != b` is the opposite of. That holds in the prelude; a program can redefine either."""
+    if node.kind == "binary" and node.operator == "!=":
+        equality = node.derive("binary", node.children)
+        equality.operator = "=="
+        return equality
+    return node["operand"] if node.kind == "unary" and node.operator in ("!", "not") else None
 
 
 def total_effects(nodes: Iterable[Node]) -> int:

@@ -103,6 +103,8 @@ def _loop(c: Compiler, node: Node, dst: int | None) -> None:
 def _jump_with_value(c: Compiler, node: Node, dst: int | None) -> None:
     items = node.children[0].children if node.children else []
     if items and items[0].kind in KEYWORD_KINDS:
+        if items[0].children and items[0].children[0].kind == "hash_key_symbol":
+            raise items[0].error(f"a Hash needs braces after {node.kind}")
         items = [node.derive("hash", items)]
     value = node.derive("array", items) if len(items) > 1 else items[0] if items else None
     c.reuse(dst)

@@ -67,6 +67,7 @@ def _examine(c: Compiler, node: Node, undefined: Label) -> str:
     elif node.kind == "assignment" and as_call(node["left"]):
         _examine(c, node["right"], undefined)
         _receiver(c, node["left"], "=", undefined)
+        description = "method"
     elif node.kind in _COLLECTIONS:
         for child in node.children:
             _examine(c, child, undefined)

@@ -30,6 +30,8 @@ _PLUS = re.compile(rb"[ \t]+(\+)(\d?)")
 _STILL_BINARY = re.compile(rb"[ \t]+(?:\?[\w\x80-\xff]{2}|<<(?![-~]?[\w\x80-\xff\"'`]))")
 _LAMBDA_LOCALS = re.compile(rb"->[ \t]*\(([^();\n]{0,400});")
 _SPACED_AMPERSAND = re.compile(rb"[(,]\s*+(&[ \t]+)")
+_BLOCK_LIKE_A_HASH = re.compile(rb"(%s[?!]?)[ \t]+\{(?=\s*+[^|#][^\n]{0,200}=>)(\s)" % _NAME)
+_FOREIGN_INITIAL = re.compile(rb"(?<![\w\x80-\xff?])[\xc0-\xff][\x80-\xbf]+")
 _LEADING_OPERATOR = re.compile(rb"^[ \t]*+(&&|\|\||(?:and|or)(?![\w\x80-\xff?!:]))", re.MULTILINE)
 _COMMAND_DEF = re.compile(
     rb"\b(def[ \t]+[^\s(;]++(?:[ \t]*\((?:[^()]|\([^()]{0,99}\)){0,400}+\)[ \t]*|[ \t]+))=\s*"
@@ -54,6 +56,12 @@ class Disguises:
             data[match.end(1)] = ord("," if match[1].strip() else " ")
         for match in _SPACED_AMPERSAND.finditer(source.data):
             data[match.start(1) : match.end(1)] = match[1][::-1]
+        for match in _BLOCK_LIKE_A_HASH.finditer(source.data):
+            if not KEYWORD.fullmatch(match[1].decode()):
+                data[match.start(2)] = ord(";")
+        for match in _FOREIGN_INITIAL.finditer(source.data):
+            if match[0].decode().istitle():  # it begins a constant
+                data[match.start() : match.end()] = b"A" * len(match[0])
         if _LEADING_OPERATOR.search(source.data):
             _join_lines(source, data)
 

@@ -177,7 +177,11 @@ def _hash(c: Compiler, node: Node, dst: int | None) -> None:
         if item.kind == "pair":
             c.helper(result, "__store", *c.values([item["key"], item["value"]]))
         else:
-            c.helper(result, "__splat", c.read(item.variable) if item.variable else c.value(item.children[0]))
+            c.helper(
+                result,
+                "__splat",
+                c.read(item.variable) if item.variable else c.ask(c.value(item.children[0]), "__to_hash"),
+            )
 
 
 @compiles("range")
@@ -185,4 +189,7 @@ def _range(c: Compiler, node: Node, dst: int | None) -> None:
     c.reuse(dst)
     end = node.get("end")
     ends = c.value(node.get("begin"), end.effects if end else 0), c.value(end)
+    if len(node.children) == 2 and all(map(is_plain_string, node.children)):
+        for text in ends:
+            c.helper(text, "__dedup", dst=text)
     c.helper(SELF, "__range", *ends, c.produce(op.Literal, node.operator == "..."), dst=dst)

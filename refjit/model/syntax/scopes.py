@@ -214,7 +214,9 @@ class Resolver:
     def _pass_on(self, node: Node) -> None:
         if not node.children:
             node.variable = self._scope.find(_ANONYMOUS[node.kind.removesuffix("_argument")])
-            if node.variable is None or node.variable.scope.kind is not FunctionKind.METHOD:
+            owner = node.variable.scope if node.variable else None
+            forwards = bool(owner and owner.parameter_list and owner.parameter_list.children[-1].text == "...")
+            if owner is None or owner.kind is not FunctionKind.METHOD or forwards != (node.text == "..."):
                 self.errors.append(node.error(f"no anonymous parameter for {node.text} to pass on"))
             return
         operand = node.children[0]
@@ -247,6 +249,8 @@ class Resolver:
     def _check_name(self, node: Node) -> None:
         if _NUMBERED.fullmatch(node.text):
             self.errors.append(node.error(f"{node.text} is reserved for numbered parameters"))
+        elif node.text in ("__FILE__", "__LINE__", "__ENCODING__"):
+            self.errors.append(node.error(f"{node.text} cannot be a variable"))
 
     def _pattern(self, node: Node) -> None:
         if node.kind == "identifier":

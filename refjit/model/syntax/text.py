@@ -1,7 +1,8 @@
 """What the text of a number or a string literal means."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from refjit.model.syntax.tree import Node
 
@@ -20,6 +21,8 @@ _ESCAPE = re.compile(
 )
 _NAMED_ESCAPES = dict(zip(b"abefnrstv", b"\a\b\x1b\f\n\r \t\v", strict=True))
 _OPENING = re.compile(rb":?[\"']|%[a-zA-Z]?.", re.DOTALL)
+_WORD = re.compile(rb"(?:\\.|\S)+", re.DOTALL)
+_HOLE = b"\xff"  # UTF-8 has no such byte
 _TAB = 8
 
 
@@ -58,39 +61,40 @@ def string_parts(node: Node) -> list[Part]:
             return _heredoc(node)
     opening = _OPENING.match(node.source.data, node.start)
     assert opening is not None
-    pieces = _pieces(node, opening.end(), node.end - 1)
     if opening[0] in (b"'", b":'") or opening[0][:-1] in (b"%q", b"%s"):
         return [_unquote(node.source.data[opening.end() : node.end - 1], opening[0][-1:] + _closer(node))]
-    return [_unescape(node, piece) if isinstance(piece, bytes) else piece for piece in pieces]
+    return _fill(_with_holes(node, opening.end(), node.end - 1), _interpolations(node), partial(_unescape, node))
 
 
 def words(node: Node) -> list[list[Part]]:
     """Of `%w`, `%i`, `%W` or `%I`."""
-    data = node.source.data
+    data, start, end = node.source.data, node.start + 3, node.end - 1
     if data[node.start + 1] in b"wi":
-        quotes = data[node.start + 2 : node.start + 3] + _closer(node) + b" \t\n\r\f\v"
-        found = re.findall(rb"(?:\\.|\S)+", data[node.start + 3 : node.end - 1], re.DOTALL)
-        return [[_unquote(word, quotes)] for word in found]
-    return [
-        [
-            _unescape(word, piece, b"\n") if isinstance(piece, bytes) else piece
-            for piece in _pieces(word, word.start, word.end)
-        ]
-        for word in node.children
-    ]
+        quotes = data[start - 1 : start] + _closer(node) + b" \t\n\r\f\v"
+        return [[_unquote(word, quotes)] for word in _WORD.findall(data[start:end])]
+    holes = [hole for word in node.children for hole in word.children if hole.kind == "interpolation"]
+    found = _WORD.findall(_with_holes(node.derive(node.kind, holes), start, end))
+    fillers = iter(holes)
+    return [_fill(word, fillers, lambda raw: _unescape(node, raw, b"\n")) for word in found]
 
 
 def _closer(node: Node) -> bytes:
     return node.source.data[node.end - 1 : node.end]
 
 
-def _pieces(node: Node, start: int, end: int) -> Iterator[bytes | Node]:
-    for child in node.children:
-        if child.kind == "interpolation":
-            yield node.source.data[start : child.start]
-            yield child
-            start = child.end
-    yield node.source.data[start:end]
+def _interpolations(node: Node) -> Iterator[Node]:
+    return (child for child in node.children if child.kind == "interpolation")
+
+
+def _with_holes(node: Node, start: int, end: int) -> bytes:
+    """The raw text, with a hole in place of each interpolation."""
+    edges = [start, *(edge for hole in _interpolations(node) for edge in (hole.start, hole.end)), end]
+    return _HOLE.join(node.source.data[left:right] for left, right in zip(edges[::2], edges[1::2], strict=True))
+
+
+def _fill(raw: bytes, fillers: Iterator[Node], decode: Callable[[bytes], str]) -> list[Part]:
+    first, *rest = map(decode, raw.split(_HOLE))
+    return [first, *(part for text in rest for part in (next(fillers), text))]
 
 
 def _unquote(raw: bytes, quotes: bytes) -> str:
@@ -126,29 +130,28 @@ def _heredoc(node: Node) -> list[Part]:
     body, data = node.children[0], node.source.data
     flag = node.text[2] if node.text[2] in "~-" else ""
     quoted = node.text[2 + len(flag) :]
+    name = quoted.strip("'\"")
     if quoted.startswith("`"):
         raise node.unsupported("shell commands")
     start = data.index(b"\n", body.start) + 1
     end = data.rfind(b"\n", 0, body.end) + 1
     last_line = data[end : body.end].decode()
-    if end < start or (last_line.lstrip(" \t") if flag else last_line) != quoted.strip("'\""):
+    if end < start or (last_line.lstrip(" \t") if flag else last_line) != name:
+        if re.search(rf"^[ \t]*{re.escape(name)}$".encode(), data[body.end :], re.MULTILINE):
+            raise node.unsupported("a heredoc with a line that resembles its terminator")
         raise node.error("unterminated heredoc")
     raw = quoted.startswith("'")
-    pieces: list[bytes | Node] = [data[start:end]] if raw else list(_pieces(body, start, end))
-    if flag == "~":
-        pieces = _dedent(pieces, raw)
-    return [piece if isinstance(piece, Node) else piece.decode() if raw else _unescape(node, piece) for piece in pieces]
+    text = data[start:end] if raw else _with_holes(body, start, end)
+    decode = bytes.decode if raw else partial(_unescape, node)
+    return _fill(_dedent(text) if flag == "~" else text, _interpolations(body), decode)
 
 
-def _dedent(pieces: list[bytes | Node], raw: bool) -> list[bytes | Node]:
+def _dedent(text: bytes) -> bytes:
     """Takes the least indentation off every line. A line of nothing but blanks has no say in it."""
-    hole = b"\xff"  # stands for an interpolation: UTF-8 has no such byte
-    text = b"".join(piece if isinstance(piece, bytes) else hole for piece in pieces)
-    lines = re.findall(rb".*\n" if raw else rb"(?:\\[\s\S]|.)*+\n", text)
+    lines = re.findall(rb".*\n", text)
     indents = [line[: len(line) - len(line.lstrip(b" \t"))] for line in lines if line.strip(b" \t") != b"\n"]
     least = min((len(indent.expandtabs(_TAB)) for indent in indents), default=0)
-    texts = iter(b"".join(_outdent(line, least) for line in lines).split(hole))
-    return [next(texts) if isinstance(piece, bytes) else piece for piece in pieces]
+    return b"".join(_outdent(line, least) for line in lines)
 
 
 def _outdent(line: bytes, columns: int) -> bytes:

@@ -96,6 +96,8 @@ def read_tree(source: Source, data: bytes, base: int, finish: Callable[[Node], N
         if not raw.is_named:
             if cursor.field_name == "operator":
                 parents[-1].operator = source.data[base + raw.start_byte : base + raw.end_byte].decode()
+            elif raw.type == "__END__" and not (raw.start_point.column == 0 and data[raw.end_byte] == ord("\n")):
+                raise Unsupported("a name that starts with __END__", source.position(base + raw.start_byte))
         elif raw.type not in _IGNORED:
             node = Node(raw.type, source, base + raw.start_byte, base + raw.end_byte, cursor.field_name)
             if cursor.goto_first_child():

@@ -134,12 +134,16 @@ def _check_form(node: Node) -> None:
     match node.kind:
         case "call" if method := node.get("method"):
             _check_method_name(method)
+            if _is_command(node) and node.source.data[node["arguments"].start] == ord("{"):
+                raise node["arguments"].unsupported("a block that reads like a Hash")
             if (block := node.get("block")) and block.kind == "block" and _is_command(node):
                 if node["arguments"].children[-1].kind != "parenthesized_statements":
                     raise block.error("a { block needs parentheses around the arguments")
         case "method" | "singleton_method":
             name, body = node["name"], node.get("body")
             _check_method_name(name)
+            if re.fullmatch(r"_[1-9]", name.text):
+                raise name.error(f"{name.text} is reserved for numbered parameters")
             if body and body.kind != "body_statement" and (name.kind == "setter" or name.text == "[]="):
                 raise name.error("a setter cannot be an endless method")
         case "variable_reference_pattern" if node["name"].kind == "identifier" and not node["name"].variable:
@@ -151,8 +155,14 @@ def _check_form(node: Node) -> None:
                 raise node.error("an index that is assigned to takes neither keywords nor a block")
         case "unary" | "defined" if _BINARY_AFTER_PREFIX.match(node.source.data, node.start):
             raise node.error("a binary operator has no left side here")
-        case "alternative_pattern":
-            _check_no_captures(node)
+        case "alternative_pattern" if captures := _captures(node):
+            raise captures[0].error("variable capture in alternative pattern")
+        case "in_clause" | "match_pattern" | "test_pattern":
+            names = [capture.text for capture in _captures(node["pattern"])]
+            if len(set(names)) < len(names):
+                raise node["pattern"].error("duplicated variable name")
+        case "pair" if node["value"].start == node.start and node["value"].text[-1] in "?!":
+            raise node.error("this key needs a value")
         case "case" if all(child.kind != "when" for child in node.children):
             raise node.error("a case needs a when")
 
@@ -162,12 +172,12 @@ def _check_method_name(name: Node) -> None:
         raise name.error("this is not the name of a method")
 
 
-def _check_no_captures(pattern: Node) -> None:
-    for child in pattern.children:
-        if child.kind == "identifier" and not child.text.startswith("_"):
-            raise child.error("variable capture in alternative pattern")
-        if child.kind.endswith(("_pattern", "_parameter")) and not child.kind.endswith("reference_pattern"):
-            _check_no_captures(child)
+def _captures(pattern: Node) -> list[Node]:
+    if pattern.kind == "identifier":
+        return [] if pattern.text.startswith("_") else [pattern]
+    if pattern.kind.endswith(("_pattern", "_parameter")) and not pattern.kind.endswith("reference_pattern"):
+        return [capture for child in pattern.children for capture in _captures(child)]
+    return []
 
 
 def _is_command(node: Node) -> bool:
@@ -186,7 +196,7 @@ def _level(node: Node) -> Level:
         case "match_pattern" | "test_pattern":
             return Level.EXPRESSION
         case "unary" if node.operator == "not":
-            return Level.OPERAND if node.text.startswith("not(") else Level.EXPRESSION
+            return Level.OPERAND if node.source.data.startswith(b"not(", node.start) else Level.EXPRESSION
         case "unary" if node.operator == "!" and _level(node["operand"]):
             return Level.EXPRESSION
         case "assignment" | "operator_assignment":

@@ -228,8 +228,8 @@ def _parallel_assignment(c: Compiler, targets: Sequence[Node], items: Sequence[N
 @compiles("operator_assignment")
 def _operator_assignment(c: Compiler, node: Node, dst: int | None) -> None:
     left, right, operator = node["left"], node["right"], node.operator[:-1]
-    if left.kind != "scope_resolution":
-        _check_constant(c, left)
+    if right.kind in ("right_assignment_list", "splat_argument") or left.kind in _LISTS:
+        raise node.error(f"{node.operator} takes one target and one value")
     done = _reads_nil_when_absent(c, left, dst)
     result = c.result(dst)
     target = place(c, left, right.effects | Effect.CALLS, done)

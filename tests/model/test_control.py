@@ -1,0 +1,126 @@
+"""Random nestings of loops, blocks, jumps, `rescue` and `ensure` run as they do in CRuby."""
+
+import re
+from itertools import count
+
+from hypothesis import given
+
+from refjit.model import bytecode as op
+from refjit.model.liveness import liveness
+from refjit.model.syntax import compile_program
+from tests.model.batches import SYNTAX_ERROR, assert_agree, compare, generators
+
+PREAMBLE = """
+class A < StandardError; end
+class B < A; end
+def note(value)
+  print value.inspect, $! ? "!#{$!.message}" : "", " "
+  value
+end
+def fuel? = ($fuel -= 1) > 0
+def twice
+  [yield, yield]
+ensure
+  note :left
+end
+"""
+
+# Each $ and its letter is a part: plain, in a loop, in a block, in a rescue clause or in an ensure clause.
+CONSTRUCTS = [
+    "($P; $P)",
+    "note($P)",
+    "[x, $P, x = $P]",
+    "(if fuel? then $P else $P end)",
+    "(fuel? && $P || $P)",
+    "(case $P when 1, nil then $P when *[Array, 2] then $P end)",
+    "(while fuel? do $L end)",
+    "(begin $L end until !fuel?)",
+    "(for item in [1, 2] do $B end)",
+    "twice { $B }",
+    "[1, 2].map { $B }",
+    "-> { $B }.call",
+    "catch(:tag) { $B }",
+    "(begin $P; rescue B; $R; end)",
+    "(begin $P; rescue TypeError, *[B] => e then $R; rescue A; $R; else $E; end)",
+    "(begin $P; rescue; $R; ensure $E; end)",
+    "(begin $P; ensure $E; end)",
+    "(begin $P; ensure $E; end)",
+    "($P rescue $R)",
+]
+
+
+class Generator:
+    def __init__(self, random):
+        self.random = random
+        self.numbers = count(1)
+
+    def expression(self, depth, jumps):
+        if depth <= 0:
+            return self.leaf(jumps)
+        inner = {
+            "P": jumps,
+            "L": {*jumps, "break", "next", "redo"},
+            "B": {"break", "next", "redo"},
+            "R": {*jumps, "retry"},
+            "E": jumps - {"retry"},
+        }
+        return re.sub(
+            r"\$(\w)",
+            lambda part: self.expression(depth - self.random.randint(1, 2), inner[part[1]]),
+            self.random.choice(CONSTRUCTS),
+        )
+
+    def leaf(self, jumps):
+        number = next(self.numbers)
+        if self.random.random() < 0.45:
+            return f"note({number})"
+        jump = self.random.choice([*sorted(jumps), *sorted(jumps), "return", "raise A,", "raise B,", "throw :tag,"])
+        value = "" if jump in ("redo", "retry") else f'"{number}"'
+        return f"(note({number}); {jump} {value} if fuel?)"
+
+
+def case(random):
+    body = Generator(random).expression(random.randint(2, 5), set())
+    return f"def run\nx = 0\n[{body}, x, $!]\nend\n$fuel = {random.randint(2, 12)}\n[catch(:tag) {{ run }}, $!]"
+
+
+@given(generators)
+def test_control_flow_agrees_with_cruby(cruby, random):
+    results = compare(cruby, PREAMBLE, [case(random) for _ in range(15)])
+    # CRuby's compiler gives up on a few valid nestings, and dumps its state among the other answers.
+    compiled = [text for text, expected, _ in results if expected != SYNTAX_ERROR]
+    assert len(compiled) > len(results) / 2
+    assert_agree(results if len(compiled) == len(results) else compare(cruby, PREAMBLE, compiled))
+
+
+def functions(function):
+    yield function
+    for instruction in function.code:
+        for inner in (getattr(instruction, "function", None), getattr(instruction, "block", None)):
+            if isinstance(inner, op.Function):
+                yield from functions(inner)
+
+
+def assert_well_formed(function):
+    """The conventions that bytecode.py states, and that no temporary is read before it is written."""
+    code = function.code
+    loops = [range(pc, instruction.end) for pc, instruction in enumerate(code) if isinstance(instruction, op.LoopHead)]
+    jumps = [(pc, each.target) for pc, each in enumerate(code) if isinstance(each, op.Jump | op.Branch)]
+    for pc, target in jumps:
+        assert target > pc or (isinstance(code[target], op.LoopHead) and pc < code[target].end)
+    for loop in loops:
+        assert (loop[-1], loop.start) in jumps
+        assert all(other.stop <= loop.stop for other in loops if other.start in loop)
+        entries = [*jumps, *((handler.start, handler.target) for handler in function.handlers)]
+        assert all(pc in loop for pc, target in entries if target in loop[1:])
+    for pc, instruction in enumerate(code):
+        assert isinstance(instruction, op.Padding) == (pc > 0 and code[pc - 1].size == 2)
+        assert isinstance(instruction, op.Move) or instruction.dst is None or instruction.dst >= function.local_count
+        assert all(slot < function.slot_count for slot in (*instruction.reads(), instruction.dst or 0))
+    assert liveness(function).before[0] >> function.local_count == 0
+
+
+@given(generators)
+def test_bytecode_keeps_its_conventions(random):
+    for function in functions(compile_program("\n".join(case(random) for _ in range(3)), "-")):
+        assert_well_formed(function)
