@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from refjit.model import definitions
+from refjit.model.arguments import arity_error
 from refjit.model.bytecode import SELF, FunctionKind
 from refjit.model.core.coercion import name_argument
 from refjit.model.core.methods import RMethod, function_of
@@ -16,7 +17,7 @@ from refjit.model.hierarchy import singleton_class
 from refjit.model.lookup import search, stops
 from refjit.model.modules import Body, Closure, Definition, Method, Nesting, Reader, RModule, Visibility, Writer
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RArray, RProc, Symbol, Value, symbol, truthy
+from refjit.model.values import ABSENT, RArray, RProc, RString, Symbol, Value, symbol, truthy
 from refjit.model.world import World
 
 
@@ -72,8 +73,12 @@ def define_globally(world: World, self: Value, name: Value, source: Value = ABSE
 
 
 @primitive("Kernel#define_singleton_method")
-def define_singleton(world: World, self: Value, name: Value, source: Value = ABSENT, *, block: Block | None) -> Value:
-    return _define(world, singleton_class(world, self), name_argument(world, name), source, block, None)
+def define_singleton(world: World, self: Value, *arguments: Value, block: Block | None) -> Value:
+    module = singleton_class(world, self)
+    if not 1 <= len(arguments) <= 2:
+        raise arity_error(len(arguments), 1, 2)
+    name, source, *_ = (*arguments, ABSENT)
+    return _define(world, module, name_argument(world, name), source, block, None)
 
 
 def _define(
@@ -109,7 +114,9 @@ def _define_copy(world: World, module: RModule, name: str, source: RMethod, scop
 
 @primitive("Module#alias_method")
 def alias_method(world: World, self: RModule, new: Value, old: Value) -> Value:
-    original, name = name_argument(world, old), name_argument(world, new)
+    if not isinstance(new, Symbol | RString):
+        raise Unsupported("an alias whose name is no Symbol or String")
+    name, original = name_argument(world, new), name_argument(world, old)
     return run_hooks(world, symbol(name), definitions.alias_method(world, self, name, original))
 
 
@@ -191,9 +198,9 @@ def module_function(world: World, self: RModule, *names: Value) -> Value:
 
 
 @primitive("Module#ruby2_keywords", "main.ruby2_keywords")
-def ruby2_keywords(world: World, self: Value, *names: Value) -> Value:
+def ruby2_keywords(world: World, self: Value, first: Value, *others: Value) -> Value:
     module = self if isinstance(self, RModule) else world.classes["Object"]
-    for name in names:
+    for name in (first, *others):
         method = existing_method(world, module, name_argument(world, name), or_objects=True)
         if method.owner is not module:
             raise Unsupported("ruby2_keywords on a method of another module")

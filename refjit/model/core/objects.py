@@ -4,12 +4,13 @@ from refjit.model.calls import call_builtin, invoke, read_ivar, write_ivar
 from refjit.model.core.coercion import name_argument
 from refjit.model.core.keys import hash_code
 from refjit.model.core.names import is_name
+from refjit.model.core.numbers import is_number
 from refjit.model.dispatch import is_primitive
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.hierarchy import allocate, copy_members, singleton_class
 from refjit.model.identity import identical, is_immediate
 from refjit.model.lookup import find_method
-from refjit.model.modules import Primitive, RModule
+from refjit.model.modules import RModule
 from refjit.model.registry import primitive
 from refjit.model.values import ABSENT, Marker, RObject, Symbol, Value, symbol, truthy
 from refjit.model.world import World, ivars_of
@@ -29,8 +30,8 @@ def negate(world: World, self: Value) -> Value:
 @primitive("BasicObject#!=")
 def is_unequal(world: World, self: Value, other: Value) -> Value:
     equal = find_method(world.class_of(self), "==")
-    plain = not isinstance(self, RObject) and not isinstance(other, RObject)  # no `==` on these calls back
-    if equal and isinstance(equal.body, Primitive) and (plain or is_primitive(equal, "BasicObject#==")):
+    numbers = is_number(other) and (is_primitive(equal, "Integer#==") or is_primitive(equal, "Float#=="))
+    if equal and (numbers or is_primitive(equal, "BasicObject#==")):  # these answer at once, with no frame
         return not truthy(invoke(world, equal, self, [other]))
     return call_builtin(world, self, "__unequal", other)
 

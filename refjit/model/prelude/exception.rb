@@ -182,6 +182,7 @@ end
 class SystemExit
   def initialize(*arguments)
     first = arguments[0]
+    __refuse "an exit status through to_int" if !first.__is_a?(Integer) && first.__answers?(:to_int)
     given = first.__is_a?(Integer) || first.__equal?(true) || first.__equal?(false)
     status = given ? arguments.__shift : 0
     __set_field(:status, status.__equal?(true) ? 0 : status || 1)

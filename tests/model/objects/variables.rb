@@ -81,3 +81,6 @@ p $stdout.write("b", 1, "\n"), ($stdout << 2 << "\n").equal?(STDOUT), STDOUT.pri
 module Front; ORDER = :front; end
 class Back; ORDER = :back; prepend Front; end
 p Back::ORDER, Class.new(Back)::ORDER
+
+class Agreeable; def ==(other) = true; end
+p [1 != :a, 1 != nil, 1 != 1.0, :a != :a, nil != false, 1 != Agreeable.new, Agreeable.new != 1, "a" != "a"]
