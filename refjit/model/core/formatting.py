@@ -83,7 +83,7 @@ def _format_integer(number: int, kind: str, flags: str, width: int, precision: i
 
 
 def _settle_tie(number: float, kind: str, digits: int) -> float:
-    """Up to 14 digits, CRuby takes a near tie for a tie and rounds it to even: `%.2f` of 2.675 is 2.68, not C's 2.67."""
+    """Up to 14 digits, CRuby takes a near tie for a tie and rounds it to even: `%.2f` of 2.675 is 2.68."""
     exact = Decimal(number)
     magnitude = exact.adjusted()
     kept = digits + magnitude + 1 if kind == "f" else digits + 1 if kind in "eE" else max(digits, 1)
@@ -94,7 +94,7 @@ def _settle_tie(number: float, kind: str, digits: int) -> float:
     distance = abs(rest - Decimal("0.5")).scaleb(1 - kept) * 2**52  # from the tie, in units of 2**-52
     if distance > (4 if abs(magnitude) < 15 else 12) * mantissa + 9:
         return number
-    if distance > mantissa + 6:
+    if distance > mantissa + 6 or (kind in "gG" and low % 10 == 0):  # there, it may keep trailing zeros
         raise Unsupported("formatting a Float so near a tie that CRuby's own rounding errors decide")
     return float((low + low % 2).scaleb(magnitude + 1 - kept))
 

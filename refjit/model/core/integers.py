@@ -18,7 +18,7 @@ from refjit.model.core.numbers import (
     divide,
     divide_floats,
     raise_to,
-    to_float,
+    ratio_to_float,
 )
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.registry import primitive
@@ -123,13 +123,12 @@ def is_odd(world: World, self: int) -> Value:
 @primitive("Integer#fdiv")
 def float_quotient(world: World, self: int, other: Value) -> Value:
     if type(other) is int:
-        common = math.gcd(self, other) if other else 1
-        self, other = self // common, other // common
-    elif type(other) is not float:
+        return ratio_to_float(self, other)
+    if type(other) is not float:
         return coerced(world, self, "fdiv", other)
-    if self not in FIXNUMS or (type(other) is int and other not in FIXNUMS):
+    if self not in FIXNUMS:
         raise Unsupported("Integer#fdiv beyond 62 bits")
-    return divide_floats(to_float(self), to_float(other))
+    return divide_floats(float(self), other)
 
 
 @primitive("Integer#__remainder_of_integer")
@@ -149,7 +148,7 @@ def power_modulo(world: World, self: int, exponent: Value, modulus: Value = ABSE
     if type(modulus) is not int:
         raise GuestError("TypeError", "Integer#pow() 2nd argument not allowed unless all arguments are integers")
     if modulus == 0:
-        raise GuestError("ZeroDivisionError", "divided by 0")
+        raise Unsupported("Integer#pow modulo 0") if abs(self) <= 1 else GuestError("ZeroDivisionError", "divided by 0")
     return pow(self, exponent, modulus)
 
 

@@ -85,6 +85,15 @@ def divide_floats(left: float, right: float) -> float:
     return left / right if right else left * math.copysign(math.inf, right)
 
 
+def ratio_to_float(numerator: int, denominator: int) -> float:
+    """CRuby cancels, converts each side and then divides, so it rounds twice."""
+    common = math.gcd(numerator, denominator) if denominator else 1
+    numerator, denominator = numerator // common, denominator // common
+    if numerator not in FIXNUMS or denominator not in FIXNUMS:
+        raise Unsupported("the Float nearest to a ratio of Integers beyond 62 bits")
+    return divide_floats(float(numerator), float(denominator))
+
+
 def modulo(left: int, right: int) -> int:
     _divisor(right)
     return left % right

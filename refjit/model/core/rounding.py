@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from refjit.model.arguments import arity_error
 from refjit.model.core.coercion import check_integer_bits, finite, small_argument
-from refjit.model.core.numbers import Number, round_half_away
+from refjit.model.core.numbers import Number, ratio_to_float, round_half_away
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.registry import primitive
@@ -38,7 +38,7 @@ def _round_integer(number: int, digits: int, mode: str) -> int:
 
 def _scale_and_round(number: float, scale: float, mode: str) -> float:
     if mode == "ceil":
-        return -_scale_and_round(-number, scale, "floor")
+        return math.copysign(math.ceil(number * scale), number)
     if mode == "floor":
         low = float(math.floor(number * scale))
         return low if (low + 1) / scale > number else low + 1
@@ -72,7 +72,7 @@ def _round_float(number: float, digits: int, mode: str) -> Number:
     if digits > _MOST_SCALED_DIGITS:
         numerator, denominator = number.as_integer_ratio()
         unit: int = 10**digits
-        return _quotient(numerator * unit, denominator, mode) / unit
+        return ratio_to_float(_quotient(numerator * unit, denominator, mode), unit)
     return _scale_and_round(number, 10.0**digits, mode) / 10.0**digits
 
 

@@ -50,8 +50,11 @@ def order(left: str, right: str) -> int:
 
 @primitive("String#initialize")
 def initialize(world: World, self: RString, *source: Value, keywords: bool, block: Block | None) -> Value:
+    if keywords and isinstance(options := source[-1], RHash) and list(options.entries) == [symbol("capacity")]:
+        index_argument(world, options.entries[symbol("capacity")][1] or 0)
+        source, keywords = source[:-1], False
     if keywords or len(source) > 1:
-        raise Unsupported("String.new with options")
+        raise Unsupported("String.new with an encoding")
     return replace(world, self, *source) if source else self
 
 

@@ -188,7 +188,7 @@ def split(world: World, self: RString, separator: Value, limit: Value) -> Value:
         return _strings(world, [text] if text else [])
     pattern = " " if separator is None else _pattern(world, separator)
     if pattern == " ":
-        fields = re.split(r"[\0\s]+", text.lstrip("\0\t\n\v\f\r "), maxsplit=max(most - 1, 0), flags=re.ASCII)
+        fields = re.split(r"\s+", text.lstrip("\t\n\v\f\r "), maxsplit=max(most - 1, 0), flags=re.ASCII)
     elif pattern:
         fields = text.split(pattern, most - 1 if most > 0 else -1)
     else:

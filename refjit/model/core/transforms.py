@@ -29,11 +29,10 @@ def _transform(
                 raise Unsupported(f"String#{names[0]} with arguments")
             if len(arguments) < least or (most is not None and len(arguments) > most):
                 raise arity_error(len(arguments), least, most)
-            if names[0] in ("chomp", "delete", "tr", "squeeze") and not all(
-                isinstance(each, RString) for each in arguments
-            ):
+            texts = [argument.text for argument in arguments if isinstance(argument, RString)]
+            if len(texts) < len(arguments):
                 raise Unsupported(f"String#{names[0]} with anything but Strings")
-            return transform(self.text, *(string_argument(world, argument) for argument in arguments))
+            return transform(self.text, *texts)
 
         @primitive(*(f"String#{name}" for name in names))
         def copy(world: World, self: RString, *arguments: Value) -> Value:
@@ -171,10 +170,8 @@ def _expand(selector: str) -> str:
         raise Unsupported("a backslash in a character selector")
 
     def run(match: re.Match[str]) -> str:
-        if match[1] > match[2]:
-            raise GuestError("ArgumentError", f'invalid range "{match[0]}" in string transliteration')
-        if match[1] < "\ud800" < match[2]:
-            raise Unsupported("a character range across the surrogates")
+        if match[1] > match[2] or match[1] < "\ud800" < match[2]:
+            raise Unsupported(f"the character range {match[0]!r}")
         return "".join(map(chr, range(ord(match[1]), ord(match[2]) + 1)))
 
     return re.sub(r"(.)-(.)", run, selector, flags=re.DOTALL)

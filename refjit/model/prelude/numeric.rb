@@ -88,14 +88,16 @@ class Numeric
 
   def __step_otherwise(limit, unit, rising, &block)
     endless = rising ? Float::INFINITY : -Float::INFINITY
-    limit = endless if limit.__nil?
-    limit = nil if limit.__eql?(endless) && !(__float? || unit.__float?)
+    limit = endless if limit.__nil? && (__float? || unit.__float?)
+    limit = nil if limit.__eql?(endless) && [self, unit].__all? { |n| n.__integer? && n.__bit_length < 63 }
     return __step_in_floats(limit, unit, false, &block) if __float? || limit.__float? || unit.__float?
     return __count_until(rising ? :> : :<, limit, :+, unit, &block) unless limit.__nil?
+    __refuse("an endless step from a Numeric of the program's own") unless __integer?
     i = self
     while true
       yield i
       i = i.+(unit)
+      __refuse("an endless step past 62 bits, where CRuby wraps around") if __bit_length < 63 && i.__bit_length > 62
     end
   end
 

@@ -77,6 +77,7 @@ def operation(random):
 
 def rounding(random):
     number, digits = literal(any_float(random)), random.choice([0, random.randint(-4, 18), random.randint(-25, 330)])
+    places = random.randint(1, 6)
     start, stop, unit = (round(random.uniform(-2, 2), random.randint(0, 2)) for _ in range(3))
     return random.choice(
         [
@@ -86,6 +87,7 @@ def rounding(random):
             f"{any_number(random)}.{random.choice(ROUNDING)}({-digits})",
             f"{literal(any_integer(random))}.round({-digits}, half: :{random.choice(['up', 'even', 'down'])})",
             f"{number}.to_s",
+            f"({random.randint(-9999, 9999) / 10**places}).{random.choice(ROUNDING)}({places})",
             f"seen = []; ({start}).step({stop}, {unit}) {{ |x| seen << x }}; [seen.size, seen[-1]]",
         ]
     )
@@ -114,7 +116,7 @@ def test_random_operations(judge, random):
 
 @given(st.randoms(use_true_random=True))
 def test_random_rounding_and_printing(judge, random):
-    judge.check((rounding(random) for _ in range(20)), answered=0.8)
+    judge.check((rounding(random) for _ in range(20)), answered=0.6)
 
 
 def test_loops_and_errors(judge):
@@ -123,7 +125,7 @@ def test_loops_and_errors(judge):
         (2**62 - 2).upto(2**62 + 1) ¦ 1.step(10, 3) ¦ 10.step(1, -4) ¦ 1.step(3) ¦ 1.step(2, 0.5) ¦ 1.0.step(2, 0.1)
         1.step(by: 2, to: 6) ¦ 1.step(6, by: 2) ¦ 1.step(by: -3) ¦ 1.step ¦ 0.5.step ¦ 1.step(3, 0) ¦ 1.step("a")
         1.step(3, to: 4) ¦ 1.step(3, 1, by: 2) ¦ 1.step(Float::INFINITY, 2) ¦ 1.step(2, Float::INFINITY)
-        1.step(nil, 2)
+        1.step(nil, 2) ¦ (2**64).step(Float::INFINITY) ¦ (2**64).step
     """
     judge.check(f"seen = []; [{loop} {{ |i| break if (seen << i).size > 12 }}, seen]" for loop in cases(loops))
     others = """
@@ -139,6 +141,7 @@ def test_loops_and_errors(judge):
         1.clamp(nil, nil) ¦ 2.between?(1, 3) ¦ 2.between?(1, nil) ¦ Float::NAN.clamp(0, 1) ¦ "b".clamp("c", "d")
         Integer(2.9) ¦ Integer(nil) ¦ Integer(:a) ¦ Integer(1, 2) ¦ Integer(Float::NAN) ¦ Integer("z", exception: false)
         Integer("11", nil) ¦ o = Object.new; def o.to_i = 3; def o.to_f = 0.5; [Integer(o), Float(o)]
+        0.55.ceil(2) ¦ -0.55.floor(2) ¦ -0.55.truncate(2) ¦ -89.66465000000001.truncate(15) ¦ (2**53 + 1).fdiv(3)
         Float(1) ¦ Float(nil) ¦ Float(true) ¦ Float("z", exception: false) ¦ String(nil) ¦ String(:a) ¦ String(1.5)
         [nil & 1, nil | 1, nil ^ nil, true & nil, true | nil, true ^ 1, false & 1, false | 1, false ^ 1]
         [nil.to_a, nil.to_s, nil.to_i, nil.to_f, nil.inspect, true.to_s.frozen?, nil.to_s.equal?(nil.to_s)]

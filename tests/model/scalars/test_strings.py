@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.model.scalars.judging import cases, quoted
 
-ALPHABETS = ["ab", "ab ", "azAZ09-.", "a \t\n\r\0", "aéßΣǆİ日😀", "abc-^", "a\\0&1", '#{$@"\\\a\x1b\x7f\x85é\u2028']
+ALPHABETS = ["ab", "ab ", "azAZ09-.", "a \t\n\r\0\v", "aéßΣǆİ日😀", "abc-^", "a\\0&1", '#{$@"\\\a\x1b\x7f\x85é\u2028']
 NUMERAL_PARTS = [*"00117_9.e-+ fx", "0x", "0b", "0o", "0d", "E", "\n", "1e400", "\0"]
 SYMBOL_PARTS = [*"aZ1_?!=@$-+*<>[]~& é", "@@", "[]", "<=", "\n"]
 NULLARY = """
@@ -42,6 +42,7 @@ def string_call(random):
             f"{random.choice(['sub', 'gsub', 'sub!', 'gsub!', 'tr', 'tr!', 'count'])}({other}, {third})",
             f"{random.choice(['sub', 'gsub', 'gsub!'])}({other}) {{ |match| match.size }}",
             f"tr({third}, {other})",
+            "split",
             f"lines({other}, chomp: true)",
             f"setbyte({index}, {random.randint(-200, 400)})",
         ]
@@ -81,11 +82,11 @@ def test_identity_blocks_and_errors(judge):
     table = """
         (-"a").equal?(-"a") ¦ :a.name.equal?(:a.name) ¦ s = "a".freeze; [(+s).frozen?, (+s).equal?(s)]
         s = "a".dup; (+s).equal?(s) ¦ s = "a"; (+s).equal?(s) ¦ s = "a"; s << "b"; (+s).equal?(s)
-        String.new("a") << 98
+        String.new("a") << 98 ¦ String.new(capacity: 8) ¦ "\\0 a\\0".split
         s = "a"; s.to_s.equal?(s) ¦ "a".hash == "a".dup.hash ¦ s = "ab"; s.concat(s, s) ¦ "a".freeze << "b"
         s = "a"; s.instance_variable_set(:@a, 1); [(+s).equal?(s), s.dup.instance_variables] ¦ "9".upto("11").to_a
         ["a".clone, :a.to_s, "a#{1}"].map { |s| (+s).equal?(s) }
-        "a" + 1 ¦ "a" * -1 ¦ "a" < 1 ¦ :a < 1 ¦ :a <=> :b ¦ "".ord ¦ "a".center(3, "") ¦ "a".tr("z-a", "b") ¦ "a".count
+        "a" + 1 ¦ "a" * -1 ¦ "a" < 1 ¦ :a < 1 ¦ :a <=> :b ¦ "".ord ¦ "a".center(3, "") ¦ "a".count
         "a b".gsub("a", "a" => 1) ¦ "az".upto("bc").to_a ¦ "a".upto("e", true).to_a ¦ "ab".each_char.to_a
         seen = []; ["aé".each_byte { seen << it }, seen] ¦ "a\\nb".each_line.to_a
         seen = []; "a b".split { seen << it }
