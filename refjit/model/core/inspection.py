@@ -76,7 +76,8 @@ def quote_symbol(name: str) -> str:
 
 
 def _is_bare(pattern: str, name: str) -> bool:
-    return re.fullmatch(pattern, name, re.ASCII) is not None and all(map(_is_printable, name))
+    """U+0085 is escaped in a String, yet counts as printable here."""
+    return re.fullmatch(pattern, name, re.ASCII) is not None and all(map(_is_printable, name.replace("\x85", "")))
 
 
 def inspect_symbol(name: str) -> str:

@@ -63,10 +63,16 @@ def complement(world: World, self: int) -> Value:
     return ~self
 
 
+def _bit_index(world: World, index: Value) -> int:
+    if type(index) is float and not abs(index) < FIXNUMS.stop:
+        raise Unsupported("Integer#[] with a Float out of range")
+    return integer_argument(world, index)
+
+
 @primitive("Integer#[]")
 def bits(world: World, self: int, start: Value, count: Value = ABSENT) -> Value:
     if count is ABSENT and not isinstance(start, RRange):
-        index = integer_argument(world, start)
+        index = start if type(start) is int else _bit_index(world, start)
         return self >> index & 1 if index >= 0 else 0
     if count is ABSENT and isinstance(start, RRange) and type(start.begin) is int and type(start.end) is int:
         return bits(world, self, start.begin, start.end - start.begin + (not start.exclusive))

@@ -79,6 +79,8 @@ def swapcase(text: str) -> str:
 
 @_transform("capitalize")
 def capitalize(text: str) -> str:
+    if "\u1c90" <= text[:1] <= "\u1cbf":
+        raise Unsupported("capitalizing a Georgian capital, which CRuby lowers")
     return _map_case(text[:1], str.title) + downcase(text[1:])
 
 

@@ -75,7 +75,7 @@ def test_reading_numerals_and_inspecting_symbols(judge, random):
 
 def test_case_and_inspection_of_the_first_alphabets(judge):
     texts = (quoted("é" + chr(code)) for code in [*range(0x260), *range(0x391, 0x3A2), *range(0x2000, 0x2030)])
-    judge.check((f"s = {text}; [s.inspect, s.upcase, s.swapcase, s.reverse.capitalize]" for text in texts), 0.98)
+    judge.check((f"s = {text}; [s.inspect, s.to_sym, s.upcase, s.swapcase, s[1].capitalize]" for text in texts), 0.98)
 
 
 def test_identity_blocks_and_errors(judge):
