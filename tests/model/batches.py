@@ -17,7 +17,7 @@ _MARK = "\n=====\n"
 
 
 def _wrapped(case):
-    return f'begin\np(-> do\n{case}\nend.call)\nrescue Exception => error\nputs "#{{error.class}}: #{{error.message}}"\nend\n'
+    return f'begin\np(-> do\n{case}\nend.call)\nrescue Exception\nputs "#{{$!.class}}: #{{$!.message}}"\nend\n'
 
 
 def _separated(programs):
@@ -26,7 +26,8 @@ def _separated(programs):
 
 def cruby_answers(cruby, preamble, cases):
     evaluated = (
-        f"begin; eval(<<'CASE', TOPLEVEL_BINDING.dup); rescue SyntaxError; puts 'syntax error'; end\n{_wrapped(case)}CASE"
+        f"begin; eval(<<'CASE', TOPLEVEL_BINDING.dup); rescue SyntaxError; puts 'syntax error'; end\n"
+        f"{_wrapped(case)}CASE"
         for case in cases
     )
     result = cruby(f"{preamble}\n{_separated(evaluated)}")

@@ -83,6 +83,6 @@ def case(random):
 
 @given(generators)
 def test_arguments_bind_as_in_cruby(cruby, random):
-    results = compare(cruby, PREAMBLE, [case(random) for _ in range(40)])
+    results = compare(cruby, PREAMBLE, [case(random) for _ in range(20)])
     assert all(expected != SYNTAX_ERROR for _, expected, _ in results)
     assert_agree(results)

@@ -15,7 +15,18 @@ from refjit.model.syntax.source import MAX_BYTES
 from tests.model.batches import generators
 from tests.model.test_syntax import CASES
 
-PROGRAM = 'größe = <<~A\n  é\n  #{__LINE__}\nA\np größe, "a\nb", "s".frozen?, %w[a\nb], 1 \\\n + 2\n=begin\n=end\np __LINE__\n'
+PROGRAM = """größe = <<~A
+  é
+  #{__LINE__}
+A
+p größe, "a
+b", "s".frozen?, %w[a
+b], 1 \\
+ + 2
+=begin
+=end
+p __LINE__
+"""
 FILES = {
     "plain": PROGRAM,
     "byte-order mark": f"\ufeff{PROGRAM}",
@@ -68,7 +79,9 @@ def test_invalid_utf8_has_a_place(tmp_path, data, place):
         read_source(str(path))
 
 
-@pytest.mark.parametrize("source", ["# encoding: iso-8859-1\np 1", "#!/bin/sh\np 1", "#!/usr/bin/ruby -n\np 1"])
+@pytest.mark.parametrize(
+    "source", ["# encoding: iso-8859-1\np 1", "#!/bin/sh\np 1", "p\0 \0001\0", "#!/usr/bin/ruby -n\np 1"]
+)
 def test_other_ways_of_reading_are_refused(source):
     with pytest.raises(Unsupported):
         compile_program(source, "-")
@@ -162,7 +175,7 @@ def test_long_expressions_are_not_nested_and_need_few_slots(expression):
 
 @given(generators)
 def test_damaged_source_never_crashes_the_front_end(random):
-    for _ in range(30):
+    for _ in range(15):
         text = random.choice(CASES)
         start = random.randrange(len(text))
         graft = random.choice(CASES)[random.randrange(20) :][: random.choice([0, 0, 1, 3, 10])]

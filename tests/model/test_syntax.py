@@ -6,6 +6,7 @@ import pytest
 
 from refjit.model import bytecode as op
 from refjit.model.errors import BadInput, Unsupported
+from refjit.model.run import interpret
 from refjit.model.syntax import compile_eval, compile_program, prelude_methods
 from tests.model.batches import SYNTAX_ERROR, assert_agree, compare, cruby_answers
 from tests.model.test_control import assert_well_formed, functions
@@ -20,6 +21,7 @@ def attempt = (yield rescue "#{$!.class}: #{$!.message}")
 
 INVALID = [
     *("1 == 2 == 3", "1..2..3", "08", "0_8", "0x", "1__0", "01.5", "end", "p(1", "[1, 2", "'a", "<<A\nb", "1 +"),
+    *("=begin\n1", "if 1", "def f; end end", "{a: 1", "class X < end"),
     *("def f(a, a) end", "def f(*a, b = 1) end", "def f(*a, *b) end", "def f(&b, a) end", "def f(k:, a) end"),
     *("def f=(v) = 1", "def f; X = 1; end", "def f; class X; end; end", "def f; break; end", "def f; redo; end"),
     *("def f; next; end", "retry", "yield", "class X; return; end", "class X; yield; end", "class x; end"),
@@ -46,6 +48,7 @@ REFUSED = {
     "alias $a $b": "global",
     "$! = 1": r"\$!",
     "__END__ = 1": "__END__",
+    "x = 1..\n2": "later line",
     "__ENCODING__": "encodings",
 }
 
@@ -78,6 +81,19 @@ def test_cruby_rejects_the_same(cruby):
 def test_what_is_left_out_is_refused_by_name(source, construct):
     with pytest.raises(Unsupported, match=rf"^file.rb:2:\d+: unsupported: .*{construct}"):
         compile_program(f"\n{source}", "file.rb")
+
+
+def test_an_error_is_reported_on_the_line_of_its_operator_or_method(cruby):
+    source = """
+    def line = (yield rescue $!.backtrace[0].split(":")[1])
+    p line { [1]
+      .size
+      .nope }, line { (1 +
+      2) /
+      0 }, line { [1,
+      nope] }
+    """
+    assert interpret(source).output == cruby(source).stdout != ""
 
 
 def method(source):

@@ -135,7 +135,7 @@ def call_on(c: Compiler, node: Node, receiver: int, dst: int | None) -> None:
         c.jump_if(receiver, True, absent, Test.NIL)
     given = _with_block(c, arguments(c, listed), node)
     method = node.get("method")
-    c.node = method or node
+    c.node = method or (node.at(target.end) if target and node.kind == "binary" else node)  # for backtraces
     dotted_operator = method is not None and method.kind == "operator" and len(listed) == 1
     send(c, receiver, name, lookup, given, dst, operator=node.kind != "call" or dotted_operator)
     if node.operator == "&.":

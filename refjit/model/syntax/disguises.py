@@ -14,61 +14,52 @@ from refjit.model.syntax.validity import KEYWORD
 
 Words = dict[int, bool]  # by where it ends, whether a name is a local rather than a method
 
-_NAME = rb"(?<![\w\x80-\xff@$])[A-Za-z_\x80-\xff][\w\x80-\xff]*+"
-# A space, and an operator that could instead begin an argument.
-_OPERATOR_OR_ARGUMENT = rb"[ \t]++(?=\[|(?>\*\*|<<|[-+*&/%?:])(?![\s=]))(?!->|&[&.]|::)"
-_AMBIGUOUS_NAME = re.compile(rb"(%s[?!]?)%s" % (_NAME, _OPERATOR_OR_ARGUMENT))
-_NEVER_A_METHOD = re.compile(
-    rb"(?<![\w\x80-\xff#:@$?])(?<! <<)((?:@@?|\$)[\w\x80-\xff]++|(?<![^.]\.)(?:self|nil|true|false))%s"
-    % _OPERATOR_OR_ARGUMENT
+
+def _pattern(text: str) -> re.Pattern[bytes]:
+    """`{w}` stands for the bytes of a word, `{name}` for an identifier, and `{ambiguous}` as defined here."""
+    # A space, and an operator that could instead begin an argument.
+    text = text.replace("{ambiguous}", r"[ \t]++(?=\[|(?>\*\*|<<|[-+*&/%?:])(?![\s=]))(?!->|&[&.]|::)")
+    text = text.replace("{name}", r"(?<![{w}@$])(?!\d)[{w}]++")
+    return re.compile(text.replace("{w}", r"\w\x80-\xff").encode(), re.MULTILINE)
+
+
+_AMBIGUOUS_NAME = _pattern(r"({name}[?!]?){ambiguous}")
+_LOOKS_DECLARED = _pattern(r"(?<![^.]\.)({name})[ \t]*+(?:[-+*|&]{0,2}=(?![=~>])|[,|):](?![\w:|])|in\b)")
+_PLUS = _pattern(r"[ \t]+(\+)(\d?)")
+_STILL_BINARY = _pattern(r"""[ \t]+(?:\?[{w}]{2}|<<(?![-~]?[{w}"'`]))""")
+
+_NEVER_A_METHOD = _pattern(r"(?<![{w}#:@$?])(?<! <<)((?:@@?|\$)[{w}]++|(?<![^.]\.)(?:self|nil|true|false)){ambiguous}")
+_TOUCHING_OPERATOR = _pattern(r"((?:[.@$]|(?<![{w}%]))[{w}]++[?!]?)(<<|%|&(?![&.]))")
+_PERCENT_AFTER_STRING = _pattern(r"""["'][ \t]*(%)""")
+_LAMBDA_LOCALS = _pattern(r"->[ \t]*\(([^();]{0,400});")
+_SPACED_AMPERSAND = _pattern(r"[(,]\s*+(&[ \t]++)(?=[\w@:)(-])")
+_BLOCK_LIKE_A_HASH = _pattern(r"({name}[?!]?)[ \t]*\{(?=\s*+[^|#].{0,200}=>)(\s)")
+_FOREIGN_INITIAL = _pattern(r"(?<![{w}?])[\xc0-\xff][\x80-\xbf]+")
+_COMMENT_OPENER = _pattern(r"^=(?=begin\s)")
+
+_CONTINUATION = _pattern(r"(?<![$?])\\\n|^[ \t]*+(?=&&|\|\||(?:and|or)(?![{w}?!:]))")
+_COMMAND_DEF = _pattern(
+    r"\b(def[ \t]+[^\s(;]++(?:[ \t]*\((?:[^()]|\([^()]{0,99}\)){0,400}+\)[ \t]*|[ \t]+))=(?:\s|#.*)*+"
+    r"[{w}@$](?:[{w}.:?!]|&\.|\([^()\n]{0,99}\)){0,100}+[ \t]+"
+    r"(?!(?:if|unless|while|until|rescue|and|or|do|in|end|then|else)\b)"
+    r"""(?:[{w}@$"'(\[~]|![^=~]|(?:\*\*|<<|[-+*&%:])[^\s=*&<])"""
 )
-# With no space before them these are binary, so each is shown as an operator that is nothing else.
-_TOUCHING_OPERATOR = re.compile(rb"((?:\.|[@$]|(?<![\w\x80-\xff%]))[\w\x80-\xff]++[?!]?)(<<|%|&(?![&.]))")
+
 _ONLY_BINARY = {b"<<": b">>", b"%": b"*", b"&": b"^"}
-_LOOKS_DECLARED = re.compile(rb"(?<![^.]\.)(%s)[ \t]*+(?:[-+*|&]{0,2}=(?![=~>])|[,|):](?![\w:|])|in\b)" % _NAME)
-_PLUS = re.compile(rb"[ \t]+(\+)(\d?)")
-_STILL_BINARY = re.compile(rb"[ \t]+(?:\?[\w\x80-\xff]{2}|<<(?![-~]?[\w\x80-\xff\"'`]))")
-_LAMBDA_LOCALS = re.compile(rb"->[ \t]*\(([^();\n]{0,400});")
-_SPACED_AMPERSAND = re.compile(rb"[(,]\s*+(&[ \t]+)")
-_BLOCK_LIKE_A_HASH = re.compile(rb"(%s[?!]?)[ \t]+\{(?=\s*+[^|#][^\n]{0,200}=>)(\s)" % _NAME)
-_FOREIGN_INITIAL = re.compile(rb"(?<![\w\x80-\xff?])[\xc0-\xff][\x80-\xbf]+")
-_LEADING_OPERATOR = re.compile(rb"^[ \t]*+(&&|\|\||(?:and|or)(?![\w\x80-\xff?!:]))", re.MULTILINE)
-_COMMAND_DEF = re.compile(
-    rb"\b(def[ \t]+[^\s(;]++(?:[ \t]*\((?:[^()]|\([^()]{0,99}\)){0,400}+\)[ \t]*|[ \t]+))=\s*"
-    rb"[\w\x80-\xff@$](?:[\w\x80-\xff.:?!]|&\.|\([^()\n]{0,99}\)){0,100}+[ \t]+"
-    rb"(?!(?:if|unless|while|until|rescue|and|or|do|in|end|then|else)\b)"
-    rb"(?:[\w\x80-\xff@$\"'(\[~]|![^=~]|(?:\*\*|<<|[-+*&%:])[^\s=*&<])"
-)
+_VALUE_KEYWORDS = ("self", "nil", "true", "false")
 _KINDS_BY_SIGIL = {"@@": "class_variable", "@": "instance_variable", "$": "global_variable"}
 
 
 class Disguises:
     def __init__(self, source: Source) -> None:
-        self._true = source.data
-        self._names = [match.span(1) for match in _AMBIGUOUS_NAME.finditer(source.data)]
-        self._plain = data = bytearray(source.data)
-        for match in _NEVER_A_METHOD.finditer(source.data):
-            _as_number(data, *match.span(1))
-        for match in _TOUCHING_OPERATOR.finditer(source.data):
-            if not KEYWORD.fullmatch(match[1].decode()) or match[1] in (b"self", b"nil", b"true", b"false", b"end"):
-                data[match.start(2) : match.end(2)] = _ONLY_BINARY[match[2]]
-        for match in _LAMBDA_LOCALS.finditer(source.data):
-            data[match.end(1)] = ord("," if match[1].strip() else " ")
-        for match in _SPACED_AMPERSAND.finditer(source.data):
-            data[match.start(1) : match.end(1)] = match[1][::-1]
-        for match in _BLOCK_LIKE_A_HASH.finditer(source.data):
-            if not KEYWORD.fullmatch(match[1].decode()):
-                data[match.start(2)] = ord(";")
-        for match in _FOREIGN_INITIAL.finditer(source.data):
-            if match[0].decode().istitle():  # it begins a constant
-                data[match.start() : match.end()] = b"A" * len(match[0])
-        if _LEADING_OPERATOR.search(source.data):
-            _join_lines(source, data)
+        self._text = _join_lines(source)
+        self._names = [match.span(1) for match in _AMBIGUOUS_NAME.finditer(self._text)]
+        self._fixed = _fixed_disguises(self._text)
 
     def guess(self, scope: Scope) -> Words:
         """Which of the ambiguous names are locals, going by the look of the text alone."""
-        declared = {name.decode() for name in _LOOKS_DECLARED.findall(self._true)} if self._names else set()
-        names = {end: self._true[start:end].decode() for start, end in self._names if self._true[start - 1] != ord(".")}
+        declared = {name.decode() for name in _LOOKS_DECLARED.findall(self._text)} if self._names else set()
+        names = {end: self._text[start:end].decode() for start, end in self._names if self._text[start - 1] != ord(".")}
         return {
             end: True
             for end, name in names.items()
@@ -77,17 +68,50 @@ class Disguises:
 
     def apply(self, words: Words) -> bytes:
         """Makes `x -1` a subtraction if `x` is a local, and `f +1` a call if `f` is not."""
-        data = self._plain.copy()
+        data = self._fixed.copy()
         for start, end in self._names:
             if words.get(end):
                 _as_number(data, start, end)
-            elif end in words and (plus := _PLUS.match(self._true, end)):
+            elif end in words and (plus := _PLUS.match(self._text, end)):
                 data[plus.start(1)] = ord(" " if plus[2] else "~")  # `~` is never binary
         return bytes(data)
 
     def commands(self, words: Words) -> set[int]:
         """The ends of the names after which Ruby reads an argument."""
-        return {end for _, end in self._names if words.get(end) is False and not _STILL_BINARY.match(self._true, end)}
+        return {end for _, end in self._names if words.get(end) is False and not _STILL_BINARY.match(self._text, end)}
+
+    def command_definitions(self) -> dict[int, int]:
+        """Where the heads of methods such as `def f(x) = puts x` start and end.
+
+        tree-sitter allows no command as such a body. It does allow one to be assigned, so the head becomes a variable.
+        """
+        return dict(match.span(1) for match in _COMMAND_DEF.finditer(self._text))
+
+
+def _fixed_disguises(text: bytes) -> bytearray:
+    """Those that do not depend on scope."""
+    data = bytearray(text)
+    for match in _NEVER_A_METHOD.finditer(text):  # @a -1
+        _as_number(data, *match.span(1))
+    for match in _TOUCHING_OPERATOR.finditer(text):  # a<<b, a%b and a&b; `precedence` regroups the last
+        word = match[1].decode()
+        if word in (*_VALUE_KEYWORDS, "end") or not KEYWORD.fullmatch(word):
+            data[match.start(2) : match.end(2)] = _ONLY_BINARY[match[2]]
+    for match in _PERCENT_AFTER_STRING.finditer(text):  # "%d" %[1]
+        data[match.start(1) : match.end(1)] = _ONLY_BINARY[b"%"]
+    for match in _LAMBDA_LOCALS.finditer(text):  # ->(a; b)
+        data[match.end(1)] = ord("," if match[1].strip() else " ")
+    for match in _SPACED_AMPERSAND.finditer(text):  # f(& b)
+        data[match.start(1) : match.end(1)] = match[1][::-1]
+    for match in _BLOCK_LIKE_A_HASH.finditer(text):  # f { a => b }
+        if not KEYWORD.fullmatch(match[1].decode()) and match[2] != b"\n":
+            data[match.start(2)] = ord(";")
+    for match in _FOREIGN_INITIAL.finditer(text):  # Ärger is a constant
+        if match[0].decode().istitle():
+            data[match.start() : match.end()] = b"A" * len(match[0])
+    for match in _COMMENT_OPENER.finditer(text, text.rfind(b"\n=end") + 1):
+        data[match.start()] = ord(",")  # unclosed, and tree-sitter would search the rest of the file for each
+    return data
 
 
 def _as_number(data: bytearray, start: int, end: int) -> None:
@@ -100,35 +124,37 @@ def true_kind(number: Node) -> str:
     text = number.text
     if text[:1].isdigit():
         return "integer"
-    if text in ("self", "nil", "true", "false"):
+    if text in _VALUE_KEYWORDS:
         return text
     return next((kind for sigil, kind in _KINDS_BY_SIGIL.items() if text.startswith(sigil)), "identifier")
 
 
-def command_definitions(source: Source) -> dict[int, int]:
-    """Where the heads of methods such as `def f(x) = puts x` start and end.
-
-    tree-sitter allows no command as such a body, but does allow one to be assigned: so the head is shown as a variable.
-    """
-    return dict(match.span(1) for match in _COMMAND_DEF.finditer(source.data))
-
-
-def _join_lines(source: Source, data: bytearray) -> None:
-    """A line that starts with `&&`, `||`, `and` or `or` continues the one before it."""
-    asides: list[Node] = []
-
-    def note(node: Node) -> Node:
-        asides.extend([node] if node.kind in ("comment", "heredoc_body") else [])
-        return node
-
-    read_tree(source, bytes(data), 0, note)
+def _join_lines(source: Source) -> bytes:
+    """A line goes on after a backslash, and if the next starts with `&&`, `||`, `and` or `or`."""
+    text = source.data
+    continuations = list(_CONTINUATION.finditer(text))
+    asides = _asides(source) if continuations else []
     comments = {node.end: node.start for node in asides if node.kind == "comment"}
-    asides.sort(key=lambda node: node.start)
-    for match in _LEADING_OPERATOR.finditer(source.data):
-        start = end = match.start(1)
-        before = bisect_right(asides, end, key=lambda node: node.start)
-        if before and asides[before - 1].end > end:
+    data = bytearray(text)
+    for match in continuations:
+        start, end = match.span()
+        before = bisect_right(asides, end - 1, key=lambda node: node.start)
+        if before and asides[before - 1].end > start:
             continue
-        while start and (start in comments or source.data[start - 1] in b" \t\n"):
+        while match[0] != b"\\\n" and start and (start in comments or text[start - 1] in b" \t\n"):
             start = comments.get(start, start - 1)
         data[start:end] = b" " * (end - start)
+    return bytes(data)
+
+
+def _asides(source: Source) -> list[Node]:
+    """Comments and the bodies of heredocs, whose lines stay as they are."""
+    found: list[Node] = []
+
+    def note(node: Node) -> Node:
+        if node.kind in ("comment", "heredoc_body"):
+            found.append(node)
+        return node
+
+    read_tree(source, bytes(_fixed_disguises(source.data)), 0, note)
+    return sorted(found, key=lambda node: node.start)

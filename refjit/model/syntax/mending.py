@@ -8,7 +8,7 @@ scopes, which depend on the parse: we guess, parse, and guess again until the sc
 from collections.abc import Callable
 
 from refjit.model.errors import BadInput, Unsupported
-from refjit.model.syntax.disguises import Disguises, Words, command_definitions, true_kind
+from refjit.model.syntax.disguises import Disguises, Words, true_kind
 from refjit.model.syntax.reshaping import reshape
 from refjit.model.syntax.scopes import Resolver, Scope
 from refjit.model.syntax.source import Source
@@ -35,7 +35,7 @@ def parse(source: Source, new_scope: Callable[[], Scope]) -> Node:
 
 
 def _settle(source: Source, disguises: Disguises, words: Words, new_scope: Callable[[], Scope]) -> tuple[Node, Words]:
-    data, heads = disguises.apply(words), command_definitions(source)
+    data, heads = disguises.apply(words), disguises.command_definitions()
     for _ in range(_MAX_ROUNDS):
         reading = _Reading(source, data, heads)
         names = Resolver(reading.root, new_scope())

@@ -12,11 +12,12 @@ _EXCERPT_WIDTH = 100
 
 _LEADING_COMMENTS = re.compile(rb"(?:\s+|#.*|(?<![^\n])=begin\b(?s:.*?)\n=end\b.*)*+")
 _FROZEN_STRINGS = re.compile(
-    rb"^[ \t]*#(?:.*-\*-(?:.*;)?)?[ \t]*frozen[_-]string[_-]literal[ \t]*:[ \t]*(true|false)[ \t]*(?:$|.*-\*-)",
+    rb"^[ \t]*+#(?:(?>.*?-\*-)(?:.*;)?)?[ \t]*+"
+    rb"frozen[_-]string[_-]literal[ \t]*:[ \t]*(true|false)[ \t]*+(?:$|.{0,200}-\*-)",
     re.IGNORECASE | re.MULTILINE,
 )
 _ENCODING = re.compile(rb"(?:#!.*\n)?[ \t]*#.*?coding[ \t]*[:=][ \t]*([\w.-]+)", re.IGNORECASE)
-_PLAIN_SHEBANG = re.compile(rb"#!.*ruby\S*(?:[ \t]+(?:-w|-W\S*|--disable\S*gems|--[yz]?jit\S*))*[ \t]*\n")
+_PLAIN_SHEBANG = re.compile(rb"#!(?>.*ruby)\S*+(?:[ \t]+(?:-w|-W\S*|--disable\S*gems|--[yz]?jit\S*))*+[ \t]*\n")
 
 
 def read_source(path: str) -> str:
@@ -55,6 +56,8 @@ class Source:
     def check(self) -> None:
         """Refuses a text that is too long, or that asks to be read in some other way."""
         _check_size(self.data[:-1], self.file)
+        if b"\0" in self.data:
+            raise Unsupported("a NUL character: is the file UTF-16?", self.position(self.data.index(b"\0")))
         encoding = _ENCODING.match(self.data)
         if encoding and not re.fullmatch(rb"utf-8(-unix|-dos|-mac)?", encoding[1].lower()):
             raise Unsupported(f"source encoding {encoding[1].decode()}", self.position(encoding.start(1)))

@@ -69,6 +69,10 @@ class Node:
             node.effects |= child.effects
         return node
 
+    def at(self, offset: int) -> Node:
+        """An empty node, to stand for a place within this one."""
+        return Node(self.kind, self.source, offset, offset)
+
     def error(self, message: str) -> BadInput:
         return self.source.error(self.start, f"syntax error: {message}")
 
@@ -118,5 +122,5 @@ def _first_error(source: Source, node: tree_sitter.Node, base: int) -> BadInput:
         return source.error(base + node.start_byte, f"syntax error: expected {node.type!r}")
     if node.child_count > 1 and not source.data[base + node.end_byte :].strip():
         opener = next((child for child in reversed(node.children) if not child.is_named), node)
-        return source.error(base + opener.start_byte, "syntax error: the input ends before this is complete")
+        return source.error(base + opener.start_byte, "syntax error: this is incomplete")
     return source.error(base + node.start_byte, "syntax error: unexpected text")

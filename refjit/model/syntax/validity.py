@@ -20,6 +20,7 @@ _EQUALITIES = ("==", "!=", "===", "=~", "!~", "<=>")
 _TAKES_OPERAND = ("binary", "element_reference", "conditional")
 _OPEN_ENDED = ("assignment", "conditional", "rescue_modifier", "argument_list", "block_argument", "splat_argument")
 _BINARY_AFTER_PREFIX = re.compile(rb"(not|defined\?)[ \t]*[-+]\s|!~")
+_CONTINUED = re.compile(rb"[ \t]*(#.*)?\n(\s|#.*)*+(?![])},;]|(end|then|when|in|else|elsif)\b|$)")
 _OPERATOR_NAME = re.compile(r"[-+!~]@?|[*/%&|^`]|\*\*|<<|>>|[<>]=?|<=>|===?|[=!]~|!=|\[\]=?")
 _SEPARATOR_ON_NEXT_LINE = re.compile(rb"[ \t]*\n\s*(,|=>)")
 
@@ -134,18 +135,10 @@ def _check_form(node: Node) -> None:
     match node.kind:
         case "call" if method := node.get("method"):
             _check_method_name(method)
-            if _is_command(node) and node.source.data[node["arguments"].start] == ord("{"):
-                raise node["arguments"].unsupported("a block that reads like a Hash")
-            if (block := node.get("block")) and block.kind == "block" and _is_command(node):
-                if node["arguments"].children[-1].kind != "parenthesized_statements":
-                    raise block.error("a { block needs parentheses around the arguments")
+            if _is_command(node):
+                _check_braces(node)
         case "method" | "singleton_method":
-            name, body = node["name"], node.get("body")
-            _check_method_name(name)
-            if re.fullmatch(r"_[1-9]", name.text):
-                raise name.error(f"{name.text} is reserved for numbered parameters")
-            if body and body.kind != "body_statement" and (name.kind == "setter" or name.text == "[]="):
-                raise name.error("a setter cannot be an endless method")
+            _check_definition(node["name"], node.get("body"))
         case "variable_reference_pattern" if node["name"].kind == "identifier" and not node["name"].variable:
             raise node.error(f"{node['name'].text}: no such local variable")
         case "simple_symbol" if node.text[1:2].isdigit() or node.text[1:] in ("&&", "||", "..", "..."):
@@ -163,8 +156,28 @@ def _check_form(node: Node) -> None:
                 raise node["pattern"].error("duplicated variable name")
         case "pair" if node["value"].start == node.start and node["value"].text[-1] in "?!":
             raise node.error("this key needs a value")
+        case "range" if node.get("end") is None and _CONTINUED.match(node.source.data, node.end):
+            raise node.unsupported("a range that ends on a later line")
+        case "chained_string" if any(child.text.startswith("%") for child in node.children[1:]):
+            raise node.unsupported("% after a percent literal")
         case "case" if all(child.kind != "when" for child in node.children):
             raise node.error("a case needs a when")
+
+
+def _check_braces(command: Node) -> None:
+    listed, block = command["arguments"], command.get("block")
+    if listed.source.data[listed.start] == ord("{"):
+        raise listed.unsupported("a block that reads like a Hash")
+    if block and block.kind == "block" and listed.children[-1].kind != "parenthesized_statements":
+        raise block.error("a { block needs parentheses around the arguments")
+
+
+def _check_definition(name: Node, body: Node | None) -> None:
+    _check_method_name(name)
+    if re.fullmatch(r"_[1-9]", name.text):
+        raise name.error(f"{name.text} is reserved for numbered parameters")
+    if body and body.kind != "body_statement" and (name.kind == "setter" or name.text == "[]="):
+        raise name.error("a setter cannot be an endless method")
 
 
 def _check_method_name(name: Node) -> None:
@@ -214,9 +227,9 @@ def _expected_level(parent: Node, child: Node) -> Level:
         return Level.STATEMENT if child.kind.endswith("assignment") or child.operator == "not" else Level.COMMAND
     if child.role in ("body", "handler"):
         return Level.STATEMENT
-    if parent.operator in ("and", "or", "not") and child.kind.endswith("assignment") and not _assigns_several(child):
-        if child.role == "left" or child.kind == "operator_assignment":
-            return Level.STATEMENT
+    assigns_one = child.kind == "operator_assignment" or (child.role == "left" and child.kind == "assignment")
+    if parent.operator in ("and", "or", "not") and assigns_one and not _assigns_several(child):
+        return Level.STATEMENT
     if parent.kind in ("superclass", "in", "case", "case_match", "singleton_class", "expression_reference_pattern"):
         return Level.EXPRESSION
     if parent.operator in ("and", "or", "not") or (child.role == "condition" and parent.kind != "conditional"):
