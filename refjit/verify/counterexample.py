@@ -111,12 +111,12 @@ def _is_easy(unknown: z3.ExprRef) -> z3.BoolRef:
         return z3.Or([unknown == number for number in _EASY_INTEGERS])
     if unknown.sort() == BITS:
         return z3.Or([unknown == bits for bits in _EASY_FLOATS])
-    return z3.substitute(_EASY_VALUE, (_ANY_VALUE, unknown))
+    return z3.substitute(_EASY_VALUE, (_ANY_VALUE, unknown)) if unknown.sort() == Value else z3.BoolVal(True)
 
 
 _ANY_VALUE = z3.Const("any", Value)
 _EASY_VALUE = z3.And(
-    _ANY_VALUE != Value.absent,
+    Value.absent != _ANY_VALUE,
     _is_easy(Value.magnitude(_ANY_VALUE)) == Value.is_integer(_ANY_VALUE),
     z3.Implies(Value.is_float(_ANY_VALUE), _is_easy(Value.bits(_ANY_VALUE))),
     z3.Implies(Value.is_symbol(_ANY_VALUE), _is_easy(Value.name(_ANY_VALUE))),
@@ -141,7 +141,9 @@ class _Teller:
             return self._show_value(self.evaluate(thing.expr))
         if isinstance(thing, list):
             return "; ".join(map(self.show, thing))
-        return str(thing) if isinstance(thing, str | int) else self.notation.show(thing)
+        if isinstance(thing, int) and thing >> 32 > 0:
+            return f"{thing:#x}"
+        return str(thing) if isinstance(thing, str | int | None) else self.notation.show(thing)
 
     def _show_value(self, value: z3.ExprRef) -> str:
         if not z3.is_app(value) or value.sort() != Value:

@@ -111,6 +111,9 @@ class Unknown:
     def __bool__(self) -> bool:
         return self != 0
 
+    def number_in(self, model: z3.ModelRef) -> int:
+        return int(model.eval(self.term.expr, model_completion=True).as_long())
+
 
 class UnknownKey(Unknown):
     """May also be a dictionary key, where every key of its kind is unknown: all collide, so each lookup compares."""
@@ -132,7 +135,7 @@ class Anonymous:
 def concretize(item: Any, model: z3.ModelRef) -> Any:
     """`item`, with the model's number for each unknown inside it."""
     if isinstance(item, Unknown):
-        return model.eval(item.term.expr, model_completion=True).as_long()
+        return item.number_in(model)
     if isinstance(item, Anonymous):
         return item.example
     if isinstance(item, tuple | list):

@@ -1,0 +1,207 @@
+"""Every value has one word, and compiled code tests, boxes and unboxes words as the encoders in `abi` do."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import product
+
+import z3
+
+from refjit.abi import words
+from refjit.abi.layout import CELL, CellField, ClassId, StateField
+from refjit.codegen import boxing
+from refjit.codegen.code import Code, at, shared
+from refjit.codegen.lir import FA, FLOAT_REGISTERS, FloatToBits, Label, Reg
+from refjit.lattice.notation import show
+from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type
+from refjit.verify.judgement import Judgement
+from refjit.verify.lir_semantics import TRUE, WORD, Formula, Outcome, Word, word
+from refjit.verify.obligation import Goals, obligation
+from refjit.verify.sequences import Check, Regions, address_of, changes_only, ends_at, same, sequence_goal
+from refjit.verify.symbolic_integers import any_signed, any_unsigned, applied, bits_of
+from refjit.verify.theorem import Case, cases, theorem
+
+from . import _arithmetic  # noqa: F401 (its theorems are of this family)
+from ._stubs import BOOKKEEPING, DONE, NEW_REGION, heap_is_sane, linked, real_stubs, with_refills
+
+MISS = Label("miss")
+OPERANDS = (Reg.R0, Reg.A, Reg.B)
+BITS = any_unsigned("bits", 64)
+CELL_ADDRESS = z3.BitVec("cell", WORD)
+IS_CELL = z3.And(CELL_ADDRESS != 0, CELL_ADDRESS & (CELL - 1) == 0)
+
+
+@cases("every integer of 128 bits, every word")
+def integers_and_words() -> Iterable[Case]:
+    return [(any_signed("integer", 128), any_unsigned("word", 64))]
+
+
+@theorem("words", integers_and_words)
+def fixnums_round_trip(integer: int, odd: int) -> Iterator[Judgement]:
+    """The fixnums and the odd words are one to one."""
+    if words.fits_fixnum(integer):
+        encoded = words.encode_fixnum(integer)
+        law = Judgement(integer=integer, word=encoded).require(0 <= encoded < 2**64, "that is no word")
+        yield law.require(words.decode_fixnum(encoded) == integer, "it decodes to {}", words.decode_fixnum(encoded))
+    if odd & 1 == 1:
+        decoded = words.decode_fixnum(odd)
+        law = Judgement(word=odd, integer=decoded).require(words.fits_fixnum(decoded), "that is no fixnum")
+        yield law.require(words.encode_fixnum(decoded) == odd, "it encodes to {}", words.encode_fixnum(decoded))
+
+
+@cases("all 64 bits")
+def bit_patterns() -> Iterable[Case]:
+    return [(BITS,)]
+
+
+@theorem("words", bit_patterns)
+def flonums_round_trip(bits: int) -> Iterator[Judgement]:
+    """The Floats that need no cell and the words that end in 10 are one to one."""
+    if (encoded := words.encode_flonum(bits)) is not None:
+        law = Judgement(bits=bits, word=encoded).require(0 <= encoded < 2**64, "that is no word")
+        yield law.require(words.decode_flonum(encoded) == bits, "it decodes to {}", words.decode_flonum(encoded))
+    if bits & 3 == 2:
+        again = words.encode_flonum(words.decode_flonum(bits))
+        law = Judgement(word=bits, bits=words.decode_flonum(bits))
+        yield law.require(again is not None and again == bits, "it encodes to {}", again)
+
+
+@cases("every fixnum, flonum and cell address; symbols numbered below 2**32")
+def one_of_each() -> Iterable[Case]:
+    return [(any_signed("fixnum", 63), BITS, any_unsigned("symbol", 32), any_unsigned("cell", 58))]
+
+
+@theorem("words", one_of_each)
+def tags_are_disjoint(fixnum: int, bits: int, symbol: int, cell: int) -> Iterator[Judgement]:
+    """No two kinds of value share a word, and a symbol's word gives back its number."""
+    if (flonum := words.encode_flonum(bits)) is not None and cell != 0:
+        kinds = {"fixnum": words.encode_fixnum(fixnum), "flonum": flonum, "symbol": words.encode_symbol(symbol)}
+        kinds |= {"cell": cell * CELL, "nil": words.NIL, "true": words.TRUE, "false": words.FALSE, "none": words.ABSENT}
+        law = Judgement(**kinds).require(words.decode_symbol(kinds["symbol"]) == symbol, "the symbol changes")
+        for first, second in product(kinds, repeat=2):
+            law.require(first == second or kinds[first] != kinds[second], "{} and {} are one word", first, second)
+        yield law
+
+
+def _values(state: Regions) -> Iterator[tuple[str, Formula, Word, Word]]:
+    """Each kind of value: when it exists, its word by the real encoder, and its class. Fixnums have none."""
+    yield "a fixnum", TRUE, bits_of(words.encode_fixnum(any_signed("fixnum", 63))), word(-1)
+    yield "a flonum", *applied(words.encode_flonum, BITS), word(ClassId.FLOAT)
+    yield "a symbol", TRUE, bits_of(words.encode_symbol(any_unsigned("symbol", 32))), word(ClassId.SYMBOL)
+    for name in ("NIL", "TRUE", "FALSE"):
+        yield name.lower(), TRUE, word(getattr(words, name)), word(ClassId[name])
+    class_id = state[address_of(CELL_ADDRESS, CellField.CLASS)]
+    yield "a cell", z3.And(IS_CELL, class_id > ClassId.SYMBOL.value), CELL_ADDRESS, class_id
+
+
+def _falls_through_when(wanted: Formula, before: Regions, outcome: Outcome) -> Iterator[Check]:
+    passed = outcome.destination is DONE
+    yield Check(wanted if passed else z3.Not(wanted), "it falls through" if passed else "it does not fall through")
+    yield ends_at(outcome, DONE if passed else MISS)
+    yield from changes_only(before, outcome.state, [Reg.C])
+    for address in outcome.state.reads:
+        yield same("the address read", address, CELL_ADDRESS + CellField.CLASS.value)
+
+
+@obligation(family="words", bounds=f"every value; the core classes and two others; {len(OPERANDS)} registers")
+def guards_are_exact() -> Goals:
+    """A guard falls through for the values of its type and for no other, and never reads through an immediate."""
+    types: dict[Type, int] = {FIXNUM: -1, FLOAT: ClassId.FLOAT}
+    types |= {Instance(class_id): class_id for class_id in (*ClassId, 99, 1 << 40) if class_id != ClassId.FLOAT}
+    for register, (type, wanted) in product(OPERANDS, types.items()):
+        code = Code()
+        boxing.guard_type(code, register, type, MISS)
+        program = linked(code, Code())
+        for kind, exists, value, class_id in _values(Regions.arbitrary()):
+            before = Regions.arbitrary().given({register: value})
+            checks = partial(_falls_through_when, class_id == int(wanted), before)
+            about = f"guard for {show(type)} on {kind}"
+            yield sequence_goal(about, program.paths(before, max_visits=2), checks, given=exists, shown={"word": value})
+
+
+@obligation(family="words", bounds=f"every value; {len(OPERANDS)} registers")
+def only_nil_and_false_are_falsy() -> Goals:
+    """A branch on truth is taken as Ruby's would be."""
+    for register, when in product(OPERANDS, (False, True)):
+        code = Code()
+        boxing.branch_on_truth(code, register, when, MISS)
+        program = linked(code, Code())
+        for kind, exists, value, _ in _values(Regions.arbitrary()):
+            before = Regions.arbitrary().given({register: value})
+            checks = partial(_falls_through_when, z3.BoolVal((kind in ("nil", "false")) == when), before)
+            yield sequence_goal(
+                f"{kind}, when {when}", program.paths(before), checks, given=exists, shown={"word": value}
+            )
+
+
+@obligation(family="words", bounds=f"every Float; {len(OPERANDS)} registers")
+def unboxing_is_exact() -> Goals:
+    """Unboxing a flonum or a cell gives the Float's bits, and changes only C besides."""
+    in_cell = Regions.arbitrary().given({address_of(CELL_ADDRESS, CellField.FLOAT_BITS): bits_of(BITS)})
+    for register, (exists, value) in product(OPERANDS, [applied(words.encode_flonum, BITS), (IS_CELL, CELL_ADDRESS)]):
+        code, before = Code(), in_cell.given({register: value})
+        boxing.unbox(code, FA, register)
+
+        def checks(outcome: Outcome, before: Regions = before) -> Iterator[Check]:
+            yield ends_at(outcome, DONE)
+            yield same("the f64", outcome.state[FA], bits_of(BITS))
+            yield from changes_only(before, outcome.state, [FA, Reg.C])
+
+        yield sequence_goal("unbox", linked(code, Code()).paths(before), checks, given=exists, shown={"word": value})
+
+
+def _allocated(before: Regions, outcome: Outcome, size: Word) -> Iterator[Check]:
+    """A is `size` bytes off the front of a heap region, which no longer has them."""
+    cell = outcome.state[Reg.A]
+    bump, limit = outcome.state[shared(StateField.BUMP)], outcome.state[shared(StateField.BUMP_LIMIT)]
+    yield Check(cell.eq(before[shared(StateField.BUMP)]) or cell.eq(NEW_REGION), "{} was not free", (cell,))
+    yield same("the next free byte", bump, cell + size)
+    yield Check(bump <= limit, "the region ends at {}, before {}", (limit, bump))
+
+
+@obligation(family="words", bounds="every size below 2**32, with and without a refill")
+def allocation_is_fresh() -> Goals:
+    """The allocation stub hands out bytes that were free, keeps C, and traps only to refill: it never collects."""
+    code, (stub_code, stubs), size = Code(), real_stubs(), bits_of(any_unsigned("size", 32))
+    code.call(stubs.allocate)
+    before = Regions.arbitrary().given({Reg.B: size})
+
+    def checks(outcome: Outcome) -> Iterator[Check]:
+        yield ends_at(outcome, DONE)
+        yield from _allocated(before, outcome, size)
+        yield from changes_only(before, outcome.state, [Reg.A, Reg.B, Reg.LINK, *BOOKKEEPING])
+
+    outcomes = with_refills(linked(code, stub_code), stubs, before)
+    yield sequence_goal("allocate", outcomes, checks, given=heap_is_sane(before), shown={"size": size})
+
+
+@obligation(family="words", bounds="all 64 bits, with and without a refill")
+def boxing_is_exact() -> Goals:
+    """Boxing, in line or by the stub, gives the word that `encode_flonum` gives, or else a fresh cell."""
+    source = FLOAT_REGISTERS[0]
+    before = Regions.arbitrary().given({source: bits_of(BITS)})
+    is_flonum, flonum = applied(words.encode_flonum, BITS)
+
+    def checks(outcome: Outcome) -> Iterator[Check]:
+        after = outcome.state
+        assert isinstance(after, Regions)
+        cell = [at(Reg.A, CellField.CLASS), at(Reg.A, CellField.FLOAT_BITS)]
+        yield ends_at(outcome, DONE)
+        yield from changes_only(before, after, [Reg.A, Reg.B, Reg.C, Reg.LINK, *BOOKKEEPING, *map(after.locate, cell)])
+        if after.written().isdisjoint(map(after.locate, cell)):
+            yield Check(is_flonum, "the Float needs a cell, but is boxed as {}", (after[Reg.A],))
+            yield same("the word", after[Reg.A], flonum)
+        else:
+            yield Check(z3.Not(is_flonum), "the Float is a flonum, but gets a cell")
+            yield from _allocated(before, outcome, word(CELL))
+            yield same("the cell's class", after[cell[0]], ClassId.FLOAT)
+            yield same("the cell's f64", after[cell[1]], bits_of(BITS))
+
+    for how in ("in line", "by the stub"):
+        code, (stub_code, stubs) = Code(), real_stubs()
+        if how == "in line":
+            boxing.box(code, stubs, source)
+        else:
+            code.emit(FloatToBits(Reg.A, source))
+            code.call(stubs.box)
+        outcomes = with_refills(linked(code, stub_code), stubs, before)
+        yield sequence_goal(f"box {how}", outcomes, checks, given=heap_is_sane(before), shown={"bits": bits_of(BITS)})

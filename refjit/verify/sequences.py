@@ -1,0 +1,174 @@
+"""Goals about real LIR sequences: run one on an arbitrary state, and check how each of its paths ends."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import z3
+from attrs import evolve, field, frozen
+
+from refjit.codegen.lir import Imm, Label, Mem
+from refjit.verify.lir_semantics import REGISTERS, TRUE, Destination, Formula, Outcome, Register, State, Word, word
+from refjit.verify.obligation import Covered, Goal, NotReproduced
+from refjit.verify.symbolic_integers import Wide, bits_of
+
+_LONGEST_STORY = 40  # steps
+
+
+class Address(NamedTuple):
+    region: int  # the id of the term that it is an offset from
+    offset: int
+
+
+_regions: dict[int, tuple[Word, Word, int]] = {}  # by a pointer's id: the pointer, its region and its offset
+
+
+def address_of(pointer: Word, offset: int = 0) -> Address:
+    if pointer.get_id() not in _regions:
+        base, displacement = z3.simplify(pointer), 0
+        if z3.is_app_of(base, z3.Z3_OP_BADD) and base.num_args() == 2 and z3.is_bv_value(base.arg(0)):
+            base, displacement = base.arg(1), base.arg(0).as_signed_long()
+        _regions[pointer.get_id()] = pointer, base, displacement
+        _regions.setdefault(base.get_id(), (base, base, 0))
+    _, base, displacement = _regions[pointer.get_id()]
+    return Address(base.get_id(), displacement + offset)
+
+
+def pointer_to(address: Address) -> Word:
+    base = _regions[address.region][1]
+    return base + address.offset if address.offset else base
+
+
+@frozen(eq=False)
+class Regions(State):
+    """A state whose memory is in regions that do not overlap: the stack, the spill area, the shared words, each cell.
+
+    An address is a constant offset from the term that stands for its region, so no load needs the solver.
+    """
+
+    words: Mapping[Address, Word] = field(factory=dict)
+    history: tuple[tuple[Register | Address, Word], ...] = ()
+
+    @staticmethod
+    def arbitrary(prefix: str = "") -> "Regions":
+        state = State.arbitrary(prefix)
+        return Regions(state.registers, state.memory)
+
+    def __getitem__(self, operand: Register | Imm | Mem | Address) -> Word:
+        if isinstance(operand, Mem):
+            operand = self.locate(operand)
+        if isinstance(operand, Address):
+            return self.words[operand] if operand in self.words else self.memory[pointer_to(operand)]
+        if isinstance(operand, Imm):
+            return bits_of(operand.value) if isinstance(operand.value, Wide) else word(operand.value)
+        return self.registers[operand]
+
+    def locate(self, memory: Mem) -> Address:
+        return address_of(self.registers[memory.base], memory.offset)
+
+    def address(self, memory: Mem) -> Word:
+        return pointer_to(self.locate(memory))
+
+    def set(self, place: Register | Mem | Address, value: Word) -> "Regions":
+        place = self.locate(place) if isinstance(place, Mem) else place
+        history = (*self.history, (place, value))
+        if isinstance(place, Address):
+            return evolve(self, words={**self.words, place: value}, history=history)
+        return evolve(self, registers={**self.registers, place: value}, history=history)
+
+    def given(self, values: Mapping[Register | Mem | Address, Word]) -> "Regions":
+        """A state to start from, in which these places hold these values."""
+        state = self
+        for place, value in values.items():
+            state = state.set(place, value)
+        return evolve(state, history=())
+
+    def written(self) -> frozenset[Address]:
+        return frozenset(place for place, _ in self.history if isinstance(place, Address))
+
+
+class Check(NamedTuple):
+    holds: Formula | bool
+    complaint: str
+    values: tuple[Word, ...] = ()  # for the complaint's braces
+
+
+def same(what: str, found: Word, wanted: Word | int) -> Check:
+    wanted = word(wanted) if isinstance(wanted, int) else wanted
+    return Check(found.eq(wanted) or found == wanted, f"{what} is {{}}, not {{}}", (found, wanted))
+
+
+def ends_at(outcome: Outcome, wanted: Destination) -> Check:
+    found = outcome.destination
+    if z3.is_bv(found) and z3.is_bv(wanted):
+        return same("the address jumped to", found, wanted)
+    is_plain = isinstance(found, int) and isinstance(wanted, int)
+    return Check(found is wanted or (is_plain and found == wanted), f"it goes to {_name(found)}, not {_name(wanted)}")
+
+
+def changes_only(before: Regions, after: State, allowed: Collection[Register | Mem | Address]) -> Iterator[Check]:
+    assert isinstance(after, Regions)
+    words = {before.locate(place) if isinstance(place, Mem) else place for place in allowed}
+    for register in REGISTERS:
+        if after[register] is not before[register] and register not in words:
+            yield same(repr(register), after[register], before[register])
+    for address in sorted(after.written() - words):
+        yield Check(False, f"{_name(address)} is written")
+
+
+def sequence_goal(
+    about: str,
+    outcomes: Iterable[Outcome],
+    checks: Callable[[Outcome], Iterable[Check]],
+    *,
+    given: Formula = TRUE,
+    shown: Mapping[str, Word] | None = None,
+) -> Goal | Covered:
+    """On every path, every check holds. `shown` names the inputs for a counterexample."""
+    pending = [(outcome, check) for outcome in outcomes for check in checks(outcome) if check.holds is not True]
+    if not pending and given is TRUE:
+        return Covered(1)
+
+    def explain(model: z3.ModelRef) -> str:
+        def holds(formula: Formula | bool) -> bool:
+            return formula if isinstance(formula, bool) else z3.is_true(model.eval(formula, model_completion=True))
+
+        def value(term: Word) -> str:
+            return _number(model.eval(term, model_completion=True))
+
+        failed = next((pair for pair in pending if holds(pair[0].condition) and not holds(pair[1].holds)), None)
+        if failed is None or not holds(given):
+            raise NotReproduced("every check holds on those values")
+        outcome, check = failed
+        history = outcome.state.history if isinstance(outcome.state, Regions) else ()
+        rows = [("given", f"{name} = {value(term)}") for name, term in (shown or {}).items()]
+        rows += [("step", f"{_name(place)} = {value(term)}") for place, term in history[-_LONGEST_STORY:]]
+        rows.append(("wrong", check.complaint.format(*map(value, check.values))))
+        return "\n".join(f"{label:<5}  {text}" for label, text in rows)
+
+    holds = z3.And([z3.Implies(outcome.condition, check.holds) for outcome, check in pending])
+    return Goal(holds, given, about, explain)
+
+
+def together(goals: Iterable[Goal | Covered]) -> Goal:
+    """Goals without premises as one query, so that the solver does what they share only once."""
+    parts = [goal for goal in goals if isinstance(goal, Goal)]
+
+    def explain(model: z3.ModelRef) -> str:
+        failed = next(goal for goal in parts if not z3.is_true(model.eval(goal.holds, model_completion=True)))
+        return f"{failed.about}\n{failed.explain(model)}"
+
+    return Goal(z3.And([goal.holds for goal in parts]), explain=explain)
+
+
+def _number(value: Word) -> str:
+    if not z3.is_bv_value(value):
+        return "undefined"
+    return str(value.as_signed_long()) if abs(value.as_signed_long()) < 1 << 16 else f"{value.as_long():#x}"
+
+
+def _name(thing: object) -> str:
+    if isinstance(thing, Address):
+        return f"[{_regions[thing.region][1]} + {thing.offset}]".replace("\n", " ")
+    if isinstance(thing, Label):
+        return thing.name or "an unnamed label"
+    return f"{thing:#x}" if type(thing) is int else repr(thing)

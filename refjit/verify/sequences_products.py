@@ -1,0 +1,35 @@
+"""Multiplication and division as uninterpreted functions, since no solver sees through two 64-bit multipliers.
+
+What holds for any function holds for these two, so this can lose a proof but cannot make a false one.
+"""
+
+import z3
+
+from refjit.verify.obligation import SOLVER_TIMEOUT_SECONDS, Goal, NotReproduced
+
+_OPAQUE = {z3.Z3_OP_BMUL: "product", z3.Z3_OP_BSDIV: "quotient"}
+
+
+def opaque(goal: Goal) -> Goal:
+    """A counterexample is sought again with the true operations."""
+    rewritten: dict[int, z3.ExprRef] = {}
+
+    def rewrite(term: z3.ExprRef) -> z3.ExprRef:
+        if term.get_id() not in rewritten:
+            parts, name = [rewrite(part) for part in term.children()], _OPAQUE.get(term.decl().kind())
+            if name and len(parts) == 2 and not any(map(z3.is_bv_value, parts)):
+                sort = term.sort()
+                rewritten[term.get_id()] = z3.Function(f"{name}{term.size()}", sort, sort, sort)(*parts)
+            else:
+                rewritten[term.get_id()] = term.decl()(*parts) if parts else term
+        return rewritten[term.get_id()]
+
+    def explain(_: z3.ModelRef) -> str:
+        solver = z3.SolverFor("QF_BV")
+        solver.set(timeout=SOLVER_TIMEOUT_SECONDS * 1000)
+        solver.add(goal.given, z3.Not(goal.holds))
+        if solver.check() != z3.sat:
+            raise NotReproduced("it takes a product or a quotient that does not exist")
+        return goal.explain(solver.model())
+
+    return Goal(rewrite(goal.holds), rewrite(goal.given), goal.about, explain)
