@@ -4,7 +4,7 @@ from attrs import evolve
 
 from refjit.model.bytecode import SELF, Function, FunctionKind
 from refjit.model.dispatch import Hook, run_hooks
-from refjit.model.errors import GuestError
+from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Frame
 from refjit.model.hierarchy import modify_module, set_definition, singleton_class
 from refjit.model.lookup import find_method
@@ -105,6 +105,8 @@ def remove_method(world: World, module: RModule, name: str) -> Hook:
 
 def set_visibility(world: World, module: RModule, name: str, visibility: Visibility) -> list[Hook]:
     modify_module(world, module)
+    if world.get_ivar(module, "%refined") is not ABSENT:  # CRuby loses some such changes
+        raise Unsupported("changing a method's visibility in a class that has been refined")
     entry = module.methods.get(name)
     if entry is not None and (entry.body or entry.inherits):
         set_definition(world, module, name, evolve(entry, visibility=visibility))

@@ -74,7 +74,10 @@ def _super_name(world: World, receiver: Value) -> str:
         raise GuestError("RuntimeError", "super called outside of method")
     owner = current.source.owner
     if owner.is_class and owner not in world.class_of(receiver).ancestors:
-        raise Unsupported("super with a self of another class")
+        kind, expected = world.name_of(world.class_of(receiver).real), world.name_of(owner)
+        raise GuestError(
+            "TypeError", f"self has wrong type to call super in this context: {kind} (expected {expected})"
+        )
     return current.source.name
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from refjit.model.errors import GuestError, LimitReached, Unsupported
+from refjit.model.lookup import stops
 from refjit.model.modules import Definition, RModule
 from refjit.model.values import RArray, RHash, RObject, RRange, RString, Value
 from refjit.model.world import World
@@ -46,7 +47,7 @@ def set_superclass(cls: RModule, superclass: RModule) -> None:
         if module.superclass is not None:
             module.superclass.dependents.remove(module)
         module.superclass = parent
-        module.ancestors = list(_ancestors(module))
+        module.ancestors = list_ancestors(module)
         module.found.clear()
         parent.dependents.append(module)
 
@@ -110,18 +111,6 @@ def set_definition(world: World, module: RModule, name: str, definition: Definit
     world.methods_changed()
 
 
-def copy_members(source: RModule, copy: RModule) -> None:
-    """Gives a new singleton class the methods, modules and constants of another."""
-    copy.methods = dict(source.methods)
-    copy.edited = dict(source.edited)
-    copy.constants = dict(source.constants)
-    copy.mixins = [copy if module is source else module for module in source.mixins]
-    copy.ancestors = list(_ancestors(copy))
-    for module in copy.mixins:
-        if module is not copy:
-            module.dependents.append(copy)
-
-
 def descendants(module: RModule) -> Iterator[RModule]:
     """The module, and all that have it as an ancestor."""
     seen = {module}
@@ -140,11 +129,10 @@ def mix_in(world: World, host: RModule, module: RModule, prepend: bool) -> None:
         raise GuestError("ArgumentError", f"cyclic {'prepend' if prepend else 'include'} detected")
     includers = [] if host.is_class else [user for user in host.dependents if host in user.mixins]
     for user in (host, *includers):
-        world.log(user)
         _insert(user, host, module, prepend)
     for affected in descendants(host):
         affected.found.clear()
-        affected.ancestors = list(_ancestors(affected))
+        affected.ancestors = list_ancestors(affected)
     world.methods_changed()
     for name in dict.fromkeys(name for mixin in module.mixins for name in mixin.constants):
         world.constant_changed(name)
@@ -169,7 +157,5 @@ def _insert(user: RModule, host: RModule, module: RModule, prepend: bool) -> Non
             position += 1
 
 
-def _ancestors(module: RModule | None) -> Iterator[RModule]:
-    while module is not None:
-        yield from module.mixins
-        module = module.superclass
+def list_ancestors(module: RModule) -> list[RModule]:
+    return [mixin for _, mixin in stops(module)]

@@ -176,6 +176,8 @@ class RModule(RObject):
     def contents(self) -> Iterator[object]:
         yield from (self.name, self.attached, self.superclass, self.target, self.refiner, *self.mixins)
         yield from (*self.refinements.values(), *self.private_constants, *self.constants, *self.constants.values())
+        if self.is_class and not self.builtins:  # `subclasses` can hand these back to the program
+            yield from (cls for cls in self.dependents if cls.attached is None)
         for name in self.edited:
             entry = self.methods.get(name)
             yield name

@@ -44,7 +44,7 @@ class World:
 
     def roots(self) -> Iterable[object]:
         """Everything that the world itself keeps alive, in a fixed order."""
-        return self.main, self.globals, *self.classes.values()
+        return self.main, self.globals, *self.classes.values(), *self.top_nesting.refiners
 
     def class_of(self, value: Value) -> RModule:
         """Where lookup starts: the singleton class, if there is one."""

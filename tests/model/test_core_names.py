@@ -172,6 +172,13 @@ def test_no_method_exists_that_cruby_lacks():
         assert defined == {method.name for method in core_methods(owner)}, owner
 
 
+def test_the_prelude_calls_only_helpers_and_originals_that_exist():
+    known = {name for tables in library().values() for name in tables.builtins}
+    for path in (ROOT / "refjit/model/prelude").glob("*.rb"):
+        called = re.findall(r"(?<![\w:])__\w+[?!]?", re.sub(r"(?m)^ *#.*", "", path.read_text(encoding="utf-8")))
+        assert not {name for name in called if not {name, name[2:]} & known}, path.name
+
+
 def test_a_lacking_method_is_found_but_not_called():
     assert interpret("p 1.respond_to?(:to_r), respond_to?(:system, true)").output == "true\ntrue\n"
     with pytest.raises(Unsupported, match="Kernel#system"):

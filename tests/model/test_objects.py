@@ -71,7 +71,7 @@ def test_endless_recursion_gets_a_short_report():
         ("class A; def a; end; def b; end; end; p A.instance_methods(false)", "order"),
         ("TracePoint.new(:line) {}", "TracePoint"),
         ("def STDOUT.write(*) = 0", "standard output"),
-        ("Class.new.dup", "copying"),
+        ("String.dup", "copying"),
         ("eval 'def'", "syntax error"),
     ],
 )

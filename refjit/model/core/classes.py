@@ -109,7 +109,7 @@ def superclass_of(world: World, self: RModule) -> Value:
 
 @primitive("Class#subclasses")
 def subclasses(world: World, self: RModule) -> Value:
-    if self.builtins or self.name in world.classes:
+    if self.builtins or world.classes.get(self.name or "") is self or self.attached is not None:
         raise Unsupported("the subclasses of a core class")
     return world.array(cls for cls in reversed(self.dependents) if cls.attached is None)
 

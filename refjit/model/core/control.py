@@ -98,6 +98,14 @@ def collect(world: World, self: Value, *arguments: Value, keywords: bool, block:
     return None
 
 
+@primitive("GC.compact")
+def compact(world: World, self: Value) -> Value:
+    if world.frame.code[world.frame.pc].dst is not None:
+        raise Unsupported("the statistics that GC.compact gives")
+    world.store.collect()
+    return None
+
+
 @primitive("GC.disable")
 def disable(world: World, self: Value) -> Value:
     return _set_disabled(world, True)

@@ -3,20 +3,21 @@
 from collections.abc import Iterable
 
 from refjit.model.bytecode import Function
-from refjit.model.calls import invoke
+from refjit.model.calls import call_builtin, invoke
 from refjit.model.core.coercion import is_programs, name_argument
 from refjit.model.core.keys import hash_code
 from refjit.model.core.procs import arity, describe_parameters, proc_arity, source_location
 from refjit.model.core.sending import find_for_program
 from refjit.model.core_names import core_method
 from refjit.model.definitions import undefined_method
+from refjit.model.dispatch import call_missing
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.identity import identical
 from refjit.model.lookup import find_method, find_super
-from refjit.model.modules import Bytecode, Closure, Method, Reader, RModule, Visibility, Writer
+from refjit.model.modules import Bytecode, Closure, Method, Primitive, Reader, RModule, Visibility, Writer
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RObject, Value, symbol
+from refjit.model.values import ABSENT, RObject, Symbol, Value, symbol, truthy
 from refjit.model.world import World
 
 
@@ -36,6 +37,27 @@ class RMethod(RObject):
 
 
 @primitive("Kernel#method")
+def any_method(world: World, self: Value, name: Value) -> Value:
+    text = name_argument(world, name)
+    if find_for_program(world, self, text) is None and is_programs(world.class_of(self), "respond_to_missing?"):
+        return call_builtin(world, self, "__method_if_claimed", symbol(text))
+    return method_of(world, self, name)
+
+
+@primitive("Kernel#__claimed_method")
+def claimed_method(world: World, self: Value, name: Symbol, claimed: Value) -> Value:
+    """A Method object that leads to `method_missing`, if `respond_to_missing?` has claimed the name."""
+    cls = world.class_of(self)
+    if not truthy(claimed):
+        raise undefined_method(world, cls, name.name)
+
+    def forward(world: World, receiver: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
+        return call_missing(world, "undefined", receiver, name.name, list(arguments), keywords, block)
+
+    body = Primitive(name.name, forward, 0, None, takes_block=True, takes_keywords=True)
+    return RMethod(world, Method(cls, name.name, body, Visibility.PUBLIC), cls, self)
+
+
 def method_of(world: World, self: Value, name: Value) -> RMethod:
     cls, text = world.class_of(self), name_argument(world, name)
     method = find_for_program(world, self, text)
@@ -140,7 +162,7 @@ def is_equal(world: World, self: RMethod, other: Value) -> Value:
     if not isinstance(other, RMethod) or not identical(self.receiver, other.receiver):
         return False
     mine, theirs = self.method.source, other.method.source
-    if mine.name != theirs.name and not (_is_programs(mine) or _is_programs(theirs)):
+    if (mine.name != theirs.name or mine.host is None) and not (_is_programs(mine) or _is_programs(theirs)):
         raise Unsupported("comparing two core methods")
     return mine.body is theirs.body and mine.owner is theirs.owner
 

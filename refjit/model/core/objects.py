@@ -1,13 +1,14 @@
 """What every object has: an identity, a class, instance variables, and copies."""
 
 from refjit.model.calls import call_builtin, invoke, read_ivar, write_ivar
-from refjit.model.core.coercion import name_argument
+from refjit.model.copying import copy_members, copy_module
+from refjit.model.core.coercion import is_programs, name_argument
 from refjit.model.core.keys import hash_code
 from refjit.model.core.names import is_name
 from refjit.model.core.numbers import is_number
 from refjit.model.dispatch import is_primitive
 from refjit.model.errors import GuestError, Unsupported
-from refjit.model.hierarchy import allocate, copy_members, singleton_class
+from refjit.model.hierarchy import allocate, singleton_class
 from refjit.model.identity import identical, is_immediate
 from refjit.model.lookup import find_method
 from refjit.model.modules import RModule
@@ -31,8 +32,8 @@ def negate(world: World, self: Value) -> Value:
 def is_unequal(world: World, self: Value, other: Value) -> Value:
     equal = find_method(world.class_of(self), "==")
     numbers = is_number(other) and (is_primitive(equal, "Integer#==") or is_primitive(equal, "Float#=="))
-    if equal and (numbers or is_primitive(equal, "BasicObject#==")):  # these answer at once, with no frame
-        return not truthy(invoke(world, equal, self, [other]))
+    if equal and (numbers or is_primitive(equal, "BasicObject#==") or is_primitive(equal, "Symbol#==")):
+        return not truthy(invoke(world, equal, self, [other]))  # these answer at once, with no frame
     return call_builtin(world, self, "__unequal", other)
 
 
@@ -108,7 +109,7 @@ def main_to_s(world: World, self: Value) -> Value:
     return world.string("main")
 
 
-@primitive("Kernel#freeze", "Module#freeze", "Array#freeze", "Hash#freeze", "String#freeze")
+@primitive("Kernel#freeze", "Module#freeze", "String#freeze")
 def freeze(world: World, self: Value) -> Value:
     if isinstance(self, RObject):
         world.freeze(self)
@@ -192,12 +193,15 @@ def copy(world: World, self: Value, with_singleton: bool) -> Value:
     if not isinstance(self, RObject):
         return None
     if isinstance(self, RModule):
-        raise Unsupported("copying a class or a module")
-    duplicate = allocate(world, self.cls.real)
+        if any(is_programs(self.cls, hook) for hook in ("inherited", "singleton_method_added", "method_added")):
+            raise Unsupported("copying a class or a module that has hooks")
+        duplicate: RObject = copy_module(world, self)
+    else:
+        duplicate = allocate(world, self.cls.real)
+        if with_singleton and self.cls.attached is self:
+            copy_members(self.cls, singleton_class(world, duplicate))
     for name, value in ivars_of(self).items():
         world.set_ivar(duplicate, name, value)
-    if with_singleton and self.cls.attached is self:
-        copy_members(self.cls, singleton_class(world, duplicate))
     return duplicate
 
 

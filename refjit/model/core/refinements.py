@@ -36,6 +36,7 @@ def _add_refinement(world: World, refiner: RModule, target: RModule) -> None:
         raise Unsupported("refining another class in a module that is already in use")
     refinement = new_module(world, world.classes["Refinement"])
     refinement.target, refinement.refiner = target, refiner
+    world.annotate(target, "%refined", True)
     world.modify(refiner)
     refiner.refinements[target] = refinement
 

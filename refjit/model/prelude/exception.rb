@@ -30,6 +30,7 @@ module Kernel
   def exit(status = true)
     __raise TypeError, "no implicit conversion from nil to integer" if status.__equal?(nil)
     __refuse "this exit status" unless status.__is_a?(Integer) || status.__equal?(true) || status.__equal?(false)
+    __refuse "this exit status" if status.__is_a?(Integer) && status.__bit_length > 31
     __raise SystemExit.__new(status, "exit")
   end
 
@@ -108,7 +109,8 @@ class Exception
   def ==(other)
     return true if __equal?(other)
     unless other.__class.__equal?(__class)
-      __refuse "comparing an exception with one of another class" if other.__answers?(:exception) && !other.__is_a?(Exception)
+      convertible = !other.__is_a?(Exception) && other.__answers?(:exception)
+      __refuse "comparing an exception with what converts to one" if convertible
       return false
     end
     __field(:message).__same_or_equal?(other.__field(:message)) && __backtrace.__same_or_equal?(other.__backtrace)

@@ -4,6 +4,11 @@ class Module
     nil
   end
 
+  def initialize_clone(original, freeze: nil)
+    __send__(:initialize_copy, original)
+    self
+  end
+
   def include(first, *others)
     __mix([first, *others], :append_features, :included)
   end

@@ -30,6 +30,10 @@ module Kernel
     0 if __same_or_equal?(other)
   end
 
+  def __method_if_claimed(name)
+    __claimed_method(name, __responds_when_missing?(name, true))
+  end
+
   def tap
     yield self
     self

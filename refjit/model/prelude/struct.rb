@@ -10,7 +10,8 @@ class Struct
     if by_keyword || (by_keyword.__equal?(nil) && values.__empty? && !keywords.__empty?)
       keywords = values.__pop if values.__size == 1 && keywords.__empty? && values[0].__is_a?(Hash)
       return __fill_by_name(keywords) if values.__empty?
-      __raise ArgumentError, "wrong number of arguments (given #{values.__size + (keywords.__empty? ? 0 : 1)}, expected 0)"
+      given = values.__size + (keywords.__empty? ? 0 : 1)
+      __raise ArgumentError, "wrong number of arguments (given #{given}, expected 0)"
     end
     values << keywords unless keywords.__empty?
     __raise ArgumentError, "struct size differs" if values.__size > members.__size
@@ -80,7 +81,7 @@ class Struct
   end
 
   def to_h(&block) = __members_to_h(&block)
-  def deconstruct_keys(keys) = __members_among(keys)
+  def deconstruct_keys(keys, &block) = keys.__equal?(nil) ? __members_to_h(&block) : __members_among(keys)
   def ==(other) = __members_match?(other, :==) { |mine, theirs| mine.__same_or_equal?(theirs) }
   def eql?(other) = __members_match?(other, :eql?) { |mine, theirs| mine.__same_or_eql?(theirs) }
   def hash = [__class, *__values].__hash
@@ -112,7 +113,7 @@ class Data
 
   def initialize(*values, **keywords)
     __check_frozen
-    __refuse "Data#initialize with anything but Symbol keywords" unless values.__empty? && keywords.__keys.__all? { |key| key.__is_a?(Symbol) }
+    __refuse "Data#initialize without Symbol keywords" unless values.__empty? && keywords.__keys.__all?(Symbol)
     members = __class.__members
     __complain("missing", members - keywords.__keys) if keywords.__size < members.__size
     __complain("unknown", keywords.__keys - members)
@@ -139,7 +140,7 @@ class Data
 
   def members = __class.__member_list
   def to_h(&block) = __members_to_h(&block)
-  def deconstruct_keys(keys) = __members_among(keys)
+  def deconstruct_keys(keys, &block) = keys.__equal?(nil) ? __members_to_h(&block) : __members_among(keys)
   def ==(other) = __members_match?(other, :==) { |mine, theirs| mine.__same_or_equal?(theirs) }
   def eql?(other) = __members_match?(other, :eql?) { |mine, theirs| mine.__same_or_eql?(theirs) }
   def hash = [__class, *__values].__hash
@@ -152,7 +153,8 @@ class Class
   def __define_members(names, keyword_init, &body)
     members = []
     names.__each do |name|
-      __raise TypeError, "#{name.__inspected} is not a symbol nor a string" unless name.__is_a?(Symbol) || name.__is_a?(String)
+      spelled = name.__is_a?(Symbol) || name.__is_a?(String)
+      __raise TypeError, "#{name.__inspected} is not a symbol nor a string" unless spelled
       __raise ArgumentError, "duplicate member: #{name}" if members.__include?(name.__to_sym)
       members << name.__to_sym
     end
@@ -171,7 +173,6 @@ module Kernel
 
   def __members_among(keys)
     pairs = __members_to_h
-    return pairs if keys.__equal?(nil)
     __refuse "these keys for deconstruct_keys" unless keys.__is_a?(Array) && keys.__all?(Symbol)
     keys.__size > pairs.__size ? {} : pairs.__slice(*keys.__take_while { |key| pairs.__key?(key) })
   end
@@ -188,7 +189,7 @@ module Kernel
     name = __class.__to_s
     named = !name.__start_with?("#")
     __unless_recursive(:inspect, nil, "#<#{kind} #{name}:...>") do
-      fields = __class.__members.__zip(__values).__map { |member, value| "#{member.__member_label}=#{value.__inspected}" }
+      fields = __class.__members.__zip(__values).__map { |key, value| "#{key.__member_label}=#{value.__inspected}" }
       "#<#{kind} #{name if named}#{" " if named && !fields.__empty?}#{fields.__join(", ")}>"
     end
   end

@@ -135,3 +135,26 @@ class Wide; def shared = 1; end
 class Narrow < Wide; protected :shared; end
 class Cousin < Wide; def reach(other) = other.shared; end
 try { Cousin.new.reach(Narrow.new) }
+try { Ghost.new.method(:ghostly).then { [it.call(1, a: 2), it.name, it.owner] } }
+try { Ghost.new.method(:other) }
+
+class Stranger < Wide; def shared = 1.instance_eval { super() }; end
+try { Stranger.new.shared }
+
+class Original < Wide
+  include Comparable
+  LIMIT = 1
+  @@count = 1
+  @own = 1
+  def shared = [LIMIT, @@count, super]
+  def self.read = [LIMIT, @own]
+  class << self; def nested = LIMIT; end
+end
+%i[dup clone].each do |copying|
+  copy = Original.send(copying)
+  copy.send(:remove_const, :LIMIT)
+  copy.const_set(:LIMIT, 2)
+  copy.class_variable_set(:@@count, 2)
+  p [copy.name, copy.superclass, copy.ancestors[1], copy.new.shared, copy.read, copy.nested]
+end
+p Original.new.shared, Tools.dup.kept, Class.new { include Tools.clone }.new.ordinary, Sealed.clone.frozen?
