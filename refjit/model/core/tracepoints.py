@@ -28,6 +28,7 @@ def enabled(world: World, self: Value) -> Value:
 
 @primitive("TracePoint.__set_enabled")
 def set_enabled(world: World, self: Value, tracers: RArray) -> Value:
+    world.set_ivar(world.globals, "%first_tracer", world.get_ivar(world.globals, "%tracers") is ABSENT)
     world.set_ivar(world.globals, "%tracers", tracers if len(tracers.items) else None)
     _update(world)
     if world.tracing:
@@ -59,6 +60,8 @@ def begin_report(world: World, self: Value, outcome: Value) -> Value:
         "defined_class": method.source.owner,
         "self": frame.slots[SELF],
     }
+    if outcome and function.in_prelude and method.name in ("enable", "trace") and _is_first_tracer(world):
+        event["event"] = None
     if outcome is None and not function.in_prelude:
         event["lineno"] = function.position.line
     if not function.in_prelude:
@@ -68,6 +71,11 @@ def begin_report(world: World, self: Value, outcome: Value) -> Value:
     entries = world.hash({symbol(key): (symbol(key), value) for key, value in event.items()})
     world.set_ivar(world.globals, "%reporting", entries)
     return entries
+
+
+def _is_first_tracer(world: World) -> bool:
+    """The call that first turns tracing on started in uninstrumented code, so CRuby does not report its return."""
+    return read_ivar(world, world.globals, "%first_tracer") is True
 
 
 def _defaults_call(function: Function, frame: Frame) -> bool:

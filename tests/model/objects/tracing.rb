@@ -11,6 +11,8 @@ class Traced
 end
 
 events = []
+opening = TracePoint.new(:return) { |tp| events << tp.method_id }
+2.times { opening.enable; opening.disable }
 trace = TracePoint.new(:call, :return) { |tp| events << "#{tp.event} #{tp.defined_class}##{tp.method_id}" }
 object = Traced.new
 p trace.enabled?, trace.enable { object.outer }, trace.enabled?
