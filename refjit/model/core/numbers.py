@@ -86,11 +86,11 @@ def divide_floats(left: float, right: float) -> float:
 
 
 def ratio_to_float(numerator: int, denominator: int) -> float:
-    """CRuby cancels, converts each side and then divides, so it rounds twice."""
+    """Unless both sides of the cancelled ratio are exact as Floats, CRuby does not always give the nearest one."""
     common = math.gcd(numerator, denominator) if denominator else 1
     numerator, denominator = numerator // common, denominator // common
-    if numerator not in FIXNUMS or denominator not in FIXNUMS:
-        raise Unsupported("the Float nearest to a ratio of Integers beyond 62 bits")
+    if not all(side in FIXNUMS and float(side) == side for side in (numerator, denominator)):
+        raise Unsupported("a Float from a ratio of Integers that need more than 53 bits")
     return divide_floats(float(numerator), float(denominator))
 
 

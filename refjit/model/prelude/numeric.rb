@@ -88,17 +88,21 @@ class Numeric
 
   def __step_otherwise(limit, unit, rising, &block)
     endless = rising ? Float::INFINITY : -Float::INFINITY
-    limit = endless if limit.__nil? && (__float? || unit.__float?)
-    limit = nil if limit.__eql?(endless) && [self, unit].__all? { |n| n.__integer? && n.__bit_length < 63 }
+    limit = endless if limit.__nil?
+    return __step_endlessly(unit, &block) if limit.__eql?(endless) && __fixnum? && unit.__fixnum?
     return __step_in_floats(limit, unit, false, &block) if __float? || limit.__float? || unit.__float?
-    return __count_until(rising ? :> : :<, limit, :+, unit, &block) unless limit.__nil?
-    __refuse("an endless step from a Numeric of the program's own") unless __integer?
+    __count_until(rising ? :> : :<, limit, :+, unit, &block)
+  end
+
+  def __fixnum? = __integer? && __bit_length < 63
+
+  def __step_endlessly(unit)
     i = self
-    while true
+    while i.__fixnum?
       yield i
-      i = i.+(unit)
-      __refuse("an endless step past 62 bits, where CRuby wraps around") if __bit_length < 63 && i.__bit_length > 62
+      i += unit
     end
+    __refuse("an endless step past 62 bits, where CRuby wraps around")
   end
 
   # Each value is computed from the start, so errors do not add up.

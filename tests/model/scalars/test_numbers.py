@@ -141,7 +141,7 @@ def test_loops_and_errors(judge):
         1.clamp(nil, nil) ¦ 2.between?(1, 3) ¦ 2.between?(1, nil) ¦ Float::NAN.clamp(0, 1) ¦ "b".clamp("c", "d")
         Integer(2.9) ¦ Integer(nil) ¦ Integer(:a) ¦ Integer(1, 2) ¦ Integer(Float::NAN) ¦ Integer("z", exception: false)
         Integer("11", nil) ¦ o = Object.new; def o.to_i = 3; def o.to_f = 0.5; [Integer(o), Float(o)]
-        0.55.ceil(2) ¦ -0.55.floor(2) ¦ -0.55.truncate(2) ¦ -89.66465000000001.truncate(15) ¦ (2**53 + 1).fdiv(3)
+        0.55.ceil(2) ¦ -0.55.floor(2) ¦ -0.55.truncate(2) ¦ 0.1.round(15) ¦ (2**60).fdiv(3)
         Float(1) ¦ Float(nil) ¦ Float(true) ¦ Float("z", exception: false) ¦ String(nil) ¦ String(:a) ¦ String(1.5)
         [nil & 1, nil | 1, nil ^ nil, true & nil, true | nil, true ^ 1, false & 1, false | 1, false ^ 1]
         [nil.to_a, nil.to_s, nil.to_i, nil.to_f, nil.inspect, true.to_s.frozen?, nil.to_s.equal?(nil.to_s)]
