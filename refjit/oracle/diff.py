@@ -166,7 +166,7 @@ class _Triage:
         if first and kind.startswith(f"{CRASH} ("):  # it names its cause, so it needs no reduction to be recognized
             self._duplicate(first, case)
             return
-        finding = self._investigate(case, verdict.failure, max_steps=2 * verdict.steps + 1000)
+        finding = self._investigate(case, verdict.failure, verdict)
         first = next((known for known in self.found if same_fault(known, finding)), None)
         if first is None:
             self.found.append(finding)
@@ -186,13 +186,17 @@ class _Triage:
     def _duplicate(self, first: Finding, case: _Case) -> None:
         self.summary.duplicates.setdefault(str(first.reduced), []).append(case.origin)
 
-    def _investigate(self, case: _Case, failure: Failure, max_steps: int) -> Finding:
+    def _investigate(self, case: _Case, failure: Failure, first_run: Verdict) -> Finding:
+        # A candidate that needs much longer than the whole program did is not a smaller form of it.
+        max_steps, engine = 2 * first_run.steps + 1000, self.judge.engine
+        hasty = evolve(self.judge, engine=evolve(engine, timeout=min(engine.timeout, 1 + 10 * first_run.seconds)))
+
         def judge(source: str) -> Failure | None:
-            outcome = _examine(self.judge, max_steps, _Case(case.origin, source), counting=False)
+            outcome = _examine(hasty, max_steps, _Case(case.origin, source), counting=False)
             return None if isinstance(outcome, Skipped) else outcome[1].failure
 
         path = path_for(self.out, failure, case.source, self.command)
-        notes = (f"engine: {self.judge.engine.description}",)
+        notes = (f"engine: {engine.description}",)
         finding = Finding(failure, case.origin, case.source, path, self.command, notes)
         finding.save()
         reruns = [judge(case.source) for _ in range(RERUNS)]

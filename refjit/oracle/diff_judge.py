@@ -37,6 +37,7 @@ class Answer:
 class Verdict:
     failure: Failure | None
     steps: int
+    seconds: float  # the engine's
     compiled: int | None
 
 
@@ -68,7 +69,7 @@ class Judge:
             plain = self.engine.without_jit()
             if failure and plain and _compare(expected, plain.run(given, path)):
                 failure = Failure(failure.kind + WITHOUT_JIT, failure.report)
-        return Verdict(failure, expected.steps, run.compiled)
+        return Verdict(failure, expected.steps, run.seconds, run.compiled)
 
 
 def _compare(expected: Answer, run: Run) -> Failure | None:

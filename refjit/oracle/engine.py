@@ -42,6 +42,7 @@ class Run:
     output: str
     errors: str
     status: int | None  # negative for a signal; None if it had to be stopped
+    seconds: float
 
     @property
     def compiled(self) -> int | None:
@@ -92,6 +93,7 @@ class Engine:
     def run(self, source: str, path: Path) -> Run:
         """Writes the source to `path` and runs it. Whatever the engine started is ended with it."""
         path.write_bytes(source.encode())
+        started = time.monotonic()
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             try:
                 process = subprocess.Popen(
@@ -110,7 +112,7 @@ class Engine:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-            return Run(_read(output), _read(errors), status)
+            return Run(_read(output), _read(errors), status, time.monotonic() - started)
 
     def _wait(self, process: subprocess.Popen[bytes], *streams: IO[bytes]) -> int | None:
         deadline = time.monotonic() + self.timeout

@@ -10,7 +10,8 @@ from refjit.model.errors import BadInput
 from refjit.oracle.diff import diff
 from refjit.oracle.engine import Engine
 
-DEOPT = Path(__file__).parent.parent / "programs/deopt"
+ROOT = Path(__file__).parent.parent.parent
+DEOPT = ROOT / "tests/programs/deopt"
 PROGRAM = "a = 3\nb = 4\np a + b\n3.times { |i| p i }\np a.pred\np b * 2\n"
 
 
@@ -186,3 +187,14 @@ def test_real_miscompilations_are_found_and_reduced(run, plain, cruby, options, 
     assert finding.program.count("\n") <= 20
     saved = finding.reduced.read_text()
     assert cruby(saved, *options.split()).stdout != cruby(saved).stdout
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "docs/findings").glob("*.rb")), ids=lambda path: path.stem)
+def test_published_findings_replay(run, ruby, cruby, path):
+    header = dict(line[2:].split(": ", 1) for line in path.read_text().splitlines()[2:6])
+    *_, command, _ = shlex.split(header["replay"])
+    _, *options = shlex.split(command)
+    if cruby("print RUBY_DESCRIPTION", *options).stdout != header["engine"]:
+        pytest.skip(f"it was found in {header['engine']}")
+    (finding,), _ = run(shlex.join([ruby, *options]), paths=[path], reduction_seconds=0)
+    assert finding.failure.kind == header["kind"]

@@ -37,7 +37,7 @@ def escaping_proc(scope: Scope) -> str:
     return f"{hook} = {scope.choose.pick(('proc', '->'))} {{ {target.text} {change} }} if {scope.rarely()}"
 
 
-@SIMPLE.rule(weight=6, when=lambda scope: scope.yielder and scope.yielder.signature.names_block)
+@SIMPLE.rule(weight=15, when=lambda scope: scope.yielder and scope.yielder.signature.names_block)
 def escaping_block(scope: Scope) -> str:
     """Captures the caller's frames from beneath them. The block is not run again: it might call this method."""
     return f"{scope.program.name('$block')} = block if {scope.rarely()}"

@@ -10,6 +10,9 @@ from refjit.differential.generator.numbers import Kind
 from refjit.differential.generator.scope import Scope
 from refjit.differential.generator.text import clause, closed, commas, lines
 
+_ITERATOR_WORK = 6  # of one turn of `times`, which is written in Ruby
+_RAISE = "raise ArgumentError, {}.inspect"
+
 
 def _two_scopes(scope: Scope) -> tuple[Scope, Scope]:
     """Most of the statements for the first, and at least one for each."""
@@ -37,7 +40,7 @@ def case(scope: Scope) -> str:
 
 
 def _iterations(scope: Scope) -> int:
-    return scope.choose.pick([count for count in (2, 3, 4) if scope.affords(count)] or [1])
+    return scope.choose.pick([count for count in (2, 3, 2, 4) if scope.affords(count)] or [1])
 
 
 def _counting(scope: Scope) -> Scope:
@@ -61,16 +64,16 @@ def counting_block(scope: Scope) -> str:
     count = _iterations(scope)
     inner = _counting(scope.block(count))
     iterators = f"{count}.times", f"{count}.times", f"1.upto({count})", f"(0...{count}).each", f"{count}.downto(1)"
-    scope.program.work += inner.repeats * 4
+    scope.program.work += inner.repeats * _ITERATOR_WORK
     return block_body(f"{scope.choose.pick(iterators)} do |{inner.counter}|", inner)
 
 
-@COMPOUND.rule(Feature.BLOCKS, weight=5)
+@COMPOUND.rule(Feature.BLOCKS, weight=4)
 def array_block(scope: Scope) -> str:
     count, kind = _iterations(scope), scope.any_kind()
     array = f"[{commas(scope.number(kind) for _ in range(count))}]"
     inner = scope.block(count)
-    scope.program.work += inner.repeats * 5
+    scope.program.work += inner.repeats * 2 * _ITERATOR_WORK
     item = inner.declare(kind)
     match scope.choose.below(4):
         case 0:
@@ -109,9 +112,6 @@ def block_body(header: str, scope: Scope, result: Kind | None = None, ending: Bu
 @SIMPLE.rule(Feature.JUMPS, weight=8, when=lambda scope: scope.jumps)
 def jump(scope: Scope) -> str:
     return f"{scope.choose.pick(scope.jumps)} {scope.operand(Kind.FLOAT)} if {scope.condition()}"
-
-
-_RAISE = "raise ArgumentError, {}.inspect"
 
 
 @SIMPLE.rule(weight=8, when=lambda scope: scope.handled)

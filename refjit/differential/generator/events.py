@@ -83,12 +83,9 @@ def mix_in(scope: Scope) -> str:
 @EVENT.rule(Feature.VISIBILITY, weight=3, when=_members)
 def hide_method(scope: Scope) -> str:
     method = scope.choose.pick(_members(scope))
-    scope.program.before_round.append(f"{method.owner_name}.send(:public, :{method.name}) if {_late(scope)}")
+    restore = f"{method.owner_name}.send(:public, :{method.name}) if n >= {scope.program.late_round()}"
+    scope.program.before_round.append(restore)
     return f"{method.owner_name}.send(:{scope.choose.pick(('private', 'protected'))}, :{method.name})"
-
-
-def _late(scope: Scope) -> str:
-    return f"n >= {scope.program.late_round()}"
 
 
 def _constants(scope: Scope) -> list[Variable]:
@@ -114,7 +111,7 @@ def set_constant_again(scope: Scope) -> str:
     return lines(removal, f"Object.const_set(:{name}, {value})", "GC.start" if collects else "")
 
 
-@EVENT.rule(Feature.MIXINS, when=lambda scope: scope.owner and _constants(scope))
+@EVENT.rule(Feature.CONSTANTS, weight=5, when=lambda scope: scope.owner and _constants(scope))
 def shadow_constant(scope: Scope) -> str:
     assert scope.owner
     name, value = _new_binding(scope)
@@ -128,7 +125,7 @@ def set_unrelated_constant(scope: Scope) -> str:
 
 @EVENT.rule(Feature.TRACING, weight=3)
 def start_tracing(scope: Scope) -> str:
-    scope.program.before_round.append(f"{TRACE}.disable if {_late(scope)}")
+    scope.program.before_round.append(f"{TRACE}.disable if n % 2 == 0")
     return f"{TRACE}.enabled? || {TRACE}.enable"
 
 

@@ -86,8 +86,9 @@ class Nonterminal:
         rules = self.choices(scope)
         rule = scope.choose.weighted(rules, [rule.weight for rule in rules])
         scope.program.rules_used.add(rule.name)
+        text = rule.build(scope)
         scope.program.work += scope.repeats
-        return rule.build(scope)
+        return text
 
 
 ATOM = Nonterminal()  # a number of the kind `scope.wanted`, with no subexpression

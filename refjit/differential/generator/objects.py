@@ -57,7 +57,7 @@ def use_escaped(scope: Scope) -> str:
     return scope.choose.pick(scope.program.escaped)(scope)
 
 
-@SIMPLE.rule(when=lambda scope: scope.visible(Kind.ARRAY))
+@SIMPLE.rule(weight=4, when=lambda scope: scope.visible(Kind.ARRAY))
 def grow_array(scope: Scope) -> str:
     array = scope.choose.pick(scope.visible(Kind.ARRAY)).text
     shape = scope.choose.pick(("{} << {}", "{}[5] = {}"))
@@ -80,7 +80,7 @@ def add_ivars_late(scope: Scope) -> str:
     names = [scope.program.name("@late") for _ in range(scope.choose.pick((1, 2, 5, 9)))]
     values = commas(scope.literal(Kind.FLOAT) for _ in names)
     read = scope.declare(Kind.FLOAT, f"({names[-1]} || 0.25)", writable=False)
-    return lines(f"{commas(names)} = {values} if {scope.rarely()}", scope.store(read))
+    return lines(f"{commas(names)} = {values} if {scope.condition()}", scope.store(read))
 
 
 @EVENT.rule(Feature.FREEZING, when=lambda scope: _containers(scope) or scope.owner)

@@ -11,7 +11,7 @@ from refjit.differential.generator.numbers import NUMERIC, PLAIN, Kind
 from refjit.differential.generator.text import commas, lines, operand
 
 MAX_REPEATS = 9  # of one statement in one round
-MAX_WORK = 260  # past this, a program gets no more loops or repeated calls
+MAX_WORK = 180  # past this, a program gets no more loops or repeated calls
 
 _STEMS = {Kind.FLOAT: "x", Kind.INTEGER: "k", Kind.CELL: "cell", Kind.ARRAY: "pair"}
 _FIELDS = {Kind.CELL: (".x", ".y"), Kind.ARRAY: ("[0]", "[1]")}
@@ -46,7 +46,8 @@ class Scope:
         return Feature.TRACING not in self.program.features
 
     def affords(self, repeats: int) -> bool:
-        return self.repeats * repeats <= MAX_REPEATS and self.program.work < MAX_WORK
+        limit = MAX_WORK if self.untraced else MAX_WORK // 3  # a traced call is dear
+        return self.repeats * repeats <= MAX_REPEATS and self.program.work < limit
 
     def nested(self, size: int | None = None) -> Scope:
         """A scope whose declarations stay inside it, since it may not run."""

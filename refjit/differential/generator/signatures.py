@@ -71,9 +71,11 @@ class Signature:
 
 
 def _splat(scope: Scope, values: list[str]) -> str:
+    """Its length may change late."""
     array = f"[{commas(values)}]"
-    if scope.choose.chance(30):
-        return f"*{array}.take({scope.in_one_round()} ? {len(values) - 1} : {len(values)})"
+    if scope.choose.chance(40):
+        late = commas(values[:-1] if scope.choose.chance(50) else [*values, scope.literal(Kind.FLOAT)])
+        return f"*({scope.in_one_round()} ? [{late}] : {array})"
     return f"*{array}"
 
 
@@ -95,7 +97,7 @@ def draw_signature(caller: Scope, *, takes_block: bool, recursive: bool) -> Sign
         required=parameters(2) + tuple(Parameter(caller.new_name(kind), kind) for kind in shared),
         recursive=recursive,
         takes_block=takes_block,
-        names_block=takes_block and caller.has(Feature.PROCS, 35),
+        names_block=takes_block and choose.chance(60 if caller.has(Feature.PROCS) else 10),
     )
     if not caller.has(Feature.PARAMETERS, 75):
         return signature
