@@ -115,7 +115,7 @@ class Trap(IntEnum):
     POLL = auto()
     REFILL = auto()  # a heap region of at least B bytes
     GROW = auto()  # the vector of A, to a capacity of B
-    MAKE_HASH = auto()  # from the Array A of alternating keys and values
+    MAKE_HASH = auto()  # of the cell A, whose vector holds the values and then the keys
     SALVAGE_METHODS = auto()
     SALVAGE_CONSTANTS = auto()
     FORCE = auto()  # a checker may take the deopt point here

@@ -1,0 +1,54 @@
+"""Learning an operand's exact type: from its claim, by one guard, or by a polymorphic cache of a few."""
+
+from collections.abc import Callable, Sequence
+
+from refjit.abi.layout import ClassId
+from refjit.codegen.lir import Jump
+from refjit.compiler.builder import Builder
+from refjit.compiler.operands import guard
+from refjit.compiler.profile import Reason
+from refjit.compiler.storage import Place
+from refjit.lattice.claims import Constant, Kind, Mirrored, Virtual, type_of
+from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type, is_subtype
+from refjit.model.modules import RModule
+
+CACHE_WAYS = 4
+
+
+def exact_type(b: Builder, place: Place) -> Type | None:
+    claim = b.claim(place)
+    if isinstance(claim, Virtual):
+        return Instance(b.state.objects[claim].class_id)
+    type = type_of(claim)
+    if type in (FIXNUM, FLOAT) or isinstance(type, Instance):
+        return type
+    if isinstance(claim, Constant) and claim.kind is Kind.INTEGER:
+        return Instance(ClassId.BIGNUM)
+    if isinstance(claim, Constant) and isinstance(module := b.names.value(claim), RModule) and not module.attached:
+        return Instance(b.names.class_id(module.cls))
+    return None
+
+
+def dispatch(b: Builder, place: Place, seen: Sequence[Type], arm: Callable[[Type], bool]) -> bool:
+    """Compiles the instruction once for each type. `arm` ends the path, or gives False to ask for the generic one.
+
+    This follows the same rule, and gives False at a megamorphic site.
+    """
+    if (known := exact_type(b, place)) is not None:
+        return arm(known)
+    claim = b.claim(place)
+    possible = [type for type in seen if is_subtype(type, type_of(claim))]
+    if isinstance(claim, Mirrored):
+        possible = [type for type in possible if type in (FIXNUM, FLOAT)]
+    if len(possible) > CACHE_WAYS:
+        return False
+    for type in possible:
+        other = None if type is possible[-1] else b.edge()
+        guard(b, place, type, other.label if other else b.miss(Reason.TYPE))
+        if not arm(type):
+            b.give_up()
+        if other:
+            b.resume(other)
+    if not possible:
+        b.code.emit(Jump(b.miss(Reason.TYPE)))
+    return True

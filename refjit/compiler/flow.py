@@ -1,0 +1,109 @@
+"""Walking a scope's bytecode in order. Every path into an instruction is compiled before the instruction is."""
+
+from collections.abc import Callable
+from typing import Any
+
+from refjit.codegen.lir import Jump, Label
+from refjit.compiler import arrays, calls, control, numeric, variables
+from refjit.compiler.builder import Builder
+from refjit.compiler.callout import generic
+from refjit.compiler.loops import compile_loop
+from refjit.compiler.merging import merge
+from refjit.compiler.operands import give
+from refjit.compiler.profile import Reason
+from refjit.compiler.unit import Note
+from refjit.lattice.claims import Constant
+from refjit.model import bytecode as op
+
+__all__ = ["numeric", "walk_rest", "walk_scope"]  # importing `numeric` registers its intrinsics
+
+
+def _literal(b: Builder, instruction: op.Literal) -> bool:
+    give(b, b.names.constant(instruction.value))
+    return True
+
+
+def _move(b: Builder, instruction: op.Move) -> bool:
+    if instruction.dst is not None:
+        variables.assign(b, b.place(instruction.src), b.place(instruction.dst))
+    b.advance()
+    return True
+
+
+# Each ends the current path, or gives False to ask for the generic one, which is all that other instructions have.
+_WITHOUT_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
+    op.Literal: _literal,
+    op.Move: _move,
+    op.NewArray: arrays.new_array,
+    op.NewHash: arrays.new_hash,
+    op.Element: arrays.element,
+    op.Jump: control.jump,
+    op.Branch: control.branch,
+    op.Return: control.plain_return,
+}
+_WITH_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
+    op.GetOuter: variables.get_outer,
+    op.SetOuter: variables.set_outer,
+    op.GetIvar: variables.get_ivar,
+    op.SetIvar: variables.set_ivar,
+    op.GetGlobal: variables.get_global,
+    op.SetGlobal: variables.set_global,
+    op.GetConstant: variables.get_constant,
+    op.Send: calls.compile_send,
+    op.Operator: calls.compile_send,
+    op.Yield: calls.compile_yield,
+    op.Break: control.break_out,
+    op.ReturnFromMethod: control.return_from_method,
+}
+
+
+def walk_scope(b: Builder, pc: int) -> None:
+    """Compiles the innermost scope, from the current path at `pc`."""
+    b.wait_at(pc)
+    walk_rest(b, pc)
+
+
+def walk_rest(b: Builder, pc: int) -> None:
+    """If `pc` is inside loops, each one's current iteration is finished before the loop is compiled from its head."""
+    code = b.scope.function.code
+    for head in reversed(range(pc)):
+        if isinstance(loop := code[head], op.LoopHead) and pc < loop.end:
+            _walk(b, pc, loop.end)
+            _walk(b, head, loop.end)
+    _walk(b, 0 if b.active[-1].edges else len(code), len(code))
+    assert not b.active[-1].edges
+
+
+def _walk(b: Builder, start: int, end: int) -> None:
+    activation = b.active[-1]
+    while (pc := min((pc for pc in activation.edges if start <= pc < end), default=None)) is not None:
+        activation.pc, start = pc, pc + 1
+        instruction = b.instruction
+        if isinstance(instruction, op.LoopHead):
+            compile_loop(b, lambda: _walk(b, activation.pc + 1, instruction.end))  # noqa: B023
+            continue
+        edges = activation.edges.pop(pc)
+        if isinstance(instruction, op.Branch):  # an edge that knows the outcome goes straight on
+            for edge in reversed(edges.copy()):
+                if isinstance(edge.state.frames[-1].claims[instruction.src], Constant):
+                    edges.remove(edge)
+                    b.resume(edge)
+                    _compile_instruction(b)
+        if edges:
+            merge(b, edges)
+            _compile_instruction(b)
+
+
+def _compile_instruction(b: Builder) -> None:
+    activation, instruction = b.active[-1], b.instruction
+    b.notes.append(Note(Label(), b.scope, b.pc, b.state))
+    b.code.emit(b.notes[-1].label)
+    compile_it = _WITHOUT_PROFILE.get(type(instruction))
+    if compile_it is None and instruction not in b.host.profile.seen:
+        b.code.emit(Jump(b.miss(Reason.UNREACHED)))
+    elif not ((compile_it := compile_it or _WITH_PROFILE.get(type(instruction))) and compile_it(b, instruction)):
+        b.give_up()
+    if activation.slow:
+        slow, activation.slow = activation.slow, []
+        merge(b, slow)
+        generic(b)

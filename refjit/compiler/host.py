@@ -1,0 +1,52 @@
+"""What the compiler asks of the runtime."""
+
+from typing import Protocol
+
+from refjit.codegen.lir import Mem
+from refjit.codegen.stubs import Stubs
+from refjit.compiler.profile import Profile
+from refjit.compiler.settings import Settings
+from refjit.lattice.claims import Constant
+from refjit.lattice.types import Type
+from refjit.model.frames import Context
+from refjit.model.modules import RModule
+from refjit.model.values import Value
+from refjit.model.world import World
+
+
+class Names(Protocol):
+    """The numbers and words by which compiled code knows the interpreter's things."""
+
+    def constant(self, value: Value) -> Constant: ...
+
+    def value(self, constant: Constant) -> Value: ...
+
+    def word(self, constant: Constant) -> int:
+        """The word to embed. What it points to is a GC root from then on."""
+
+    def class_id(self, cls: RModule) -> int: ...
+
+    def class_of(self, type: Type) -> RModule:
+        """The class of an exact type."""
+
+    def context_word(self, context: Context) -> int: ...
+
+
+class Host(Protocol):
+    world: World
+    settings: Settings
+    profile: Profile
+    stubs: Stubs
+    forcing: bool  # whether a checker wants a forcing branch at every deopt point
+
+    @property
+    def names(self) -> Names: ...
+
+    def entry_word(self, context: Context) -> Mem:
+        """Holds the address that a direct call jumps to."""
+
+    def new_word(self) -> Mem: ...
+
+
+class Declined(Exception):
+    """The compiler leaves this code to the interpreter. The message says why."""

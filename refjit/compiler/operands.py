@@ -1,0 +1,231 @@
+"""Getting values into registers and out again, keeping the claims true as it goes.
+
+The locals of a frame that may be captured are reached through its header, and every store to them goes straight to
+memory. Their claims are always current, so no exit or bridge ever has to write them.
+"""
+
+from refjit.abi.layout import FrameField, slot_offset
+from refjit.abi.words import float_bits
+from refjit.codegen.arithmetic import untag
+from refjit.codegen.boxing import box, guard_type, unbox
+from refjit.codegen.lir import FA, FloatFromBits, FloatFromInt, FReg, Imm, Label, Load, Mem, Move, Operand, Reg, Store
+from refjit.codegen.stubs import A, C
+from refjit.compiler.builder import Builder
+from refjit.compiler.storage import CACHE_REGISTERS, Place, header_address, read_float, register_for, write_float
+from refjit.lattice.bridge import store
+from refjit.lattice.claims import (
+    NUMBER_TYPES,
+    Cached,
+    Claim,
+    Constant,
+    Kind,
+    Location,
+    Mirrored,
+    Number,
+    Register,
+    Stack,
+    Unboxed,
+    Virtual,
+    location_of,
+    type_of,
+)
+from refjit.lattice.join import vacant_register
+from refjit.lattice.types import FIXNUM, FLOAT, Type
+
+
+def is_local(b: Builder, place: Place) -> bool:
+    return isinstance(place.owner, int) and place.slot < b.active[place.owner].scope.function.local_count
+
+
+def is_shared(b: Builder, place: Place) -> bool:
+    """Whether a closure may be able to see the slot."""
+    return isinstance(place.owner, int) and not b.state.frames[place.owner].no_capture and is_local(b, place)
+
+
+def _reach(b: Builder, place: Place, scratch: Reg) -> Mem:
+    if not is_shared(b, place):
+        return b.address(place)
+    assert isinstance(place.owner, int)
+    b.code.emit(Load(scratch, header_address(b.active[place.owner].scope, FrameField.LOCALS)))
+    return Mem(scratch, slot_offset(place.slot))
+
+
+def word_operand(b: Builder, place: Place, scratch: Reg) -> Operand:
+    """The value's word. Boxing an unboxed Float changes A, B and C, so ask for such a word first."""
+    match claim := b.claim(place):
+        case Constant():
+            return Imm(b.names.word(claim))
+        case Cached(register):
+            return CACHE_REGISTERS[register]
+        case Unboxed(location):
+            box(b.code, b.stubs, read_float(b.code, location, FA))
+            b.code.emit(Move(scratch, A))
+        case _:
+            assert isinstance(claim, Stack | Mirrored), claim
+            b.code.emit(Load(scratch, _reach(b, place, scratch)))
+    return scratch
+
+
+def word(b: Builder, place: Place, scratch: Reg) -> Reg:
+    operand = word_operand(b, place, scratch)
+    if isinstance(operand, Reg):
+        return operand
+    b.code.emit(Move(scratch, operand))
+    return scratch
+
+
+def float_operand(b: Builder, place: Place, scratch: FReg) -> FReg:
+    """The f64 of a Float or a fixnum. A local that had to be unboxed keeps the result as a mirror."""
+    claim = b.claim(place)
+    if (location := location_of(claim)) is not None:
+        return read_float(b.code, location, scratch)
+    if isinstance(claim, Constant):
+        b.code.emit(
+            FloatFromBits(scratch, Imm(claim.payload if claim.kind is Kind.FLOAT else float_bits(claim.payload)))
+        )
+        return scratch
+    mirror = _mirror_for(b, place) if isinstance(claim, Stack) and is_local(b, place) else None
+    dst = scratch if mirror is None or not isinstance(mirror, Register) else register_for(mirror)
+    if type_of(claim) is FIXNUM:
+        b.code.emit(untag(C, word(b, place, C)), FloatFromInt(dst, C))
+    else:
+        unbox(b.code, dst, word(b, place, A))
+    if mirror is not None:
+        write_float(b.code, mirror, dst)
+        b.put(place, Mirrored(mirror, Number.FIXNUM if type_of(claim) is FIXNUM else Number.FLOAT))
+    return dst
+
+
+def _mirror_for(b: Builder, place: Place) -> Location | None:
+    assert isinstance(place.owner, int)
+    if type_of(b.claim(place)) is FLOAT:
+        b.float_reads.append((b.active[place.owner].scope, place.slot))
+    return _vacant(b) if place.owner == b.depth else b.home(place)
+
+
+def _vacant(b: Builder) -> Register | None:
+    return vacant_register({location_of(claim) for claim in b.state.frames[-1].claims}, b.host.settings.pool_size)
+
+
+def float_location(b: Builder, place: Place) -> Location:
+    """For a new Float in `place`: a vacant register, or else one that only mirrors use, or else its own home."""
+    if place.owner != b.depth:
+        return b.home(place)
+    if register := _vacant(b):
+        return register
+    claims = b.state.frames[-1].claims
+    register = vacant_register({c.location for c in claims if isinstance(c, Unboxed)}, b.host.settings.pool_size)
+    if register is None:
+        return b.home(place)
+    demoted = tuple(Stack(type_of(claim)) if location_of(claim) == register else claim for claim in claims)
+    b.state = b.state.with_claims(b.depth, demoted)
+    return register
+
+
+def cache_register(b: Builder) -> Reg:
+    """A register that no slot is using. Ask before loading operands: the last resort is to store one."""
+    used = [claim.register for claim in b.state.frames[-1].claims if isinstance(claim, Cached)]
+    register = next((register for register in CACHE_REGISTERS if register not in used), None)
+    if register is None:
+        register = CACHE_REGISTERS[used[0]]
+        flush_cached(b, register)
+    return register
+
+
+def flush_cached(b: Builder, only: Reg | None = None) -> None:
+    for slot, claim in enumerate(b.state.frames[-1].claims):
+        if isinstance(claim, Cached) and only in (None, claim.register):
+            make_current(b, b.place(slot))
+
+
+def make_current(b: Builder, place: Place) -> None:
+    """Puts the value in its stack slot. A constant is still known afterwards, and a Float is still mirrored."""
+    claim = b.claim(place)
+    b.run_steps(place.owner, store(place.slot, claim))
+    if isinstance(claim, Unboxed):
+        b.put(place, Mirrored(claim.location, Number.FLOAT))
+    elif isinstance(claim, Cached):
+        b.put(place, Stack(claim.type))
+
+
+def assign_word(b: Builder, place: Place, value: Operand, type: Type) -> None:
+    if place.owner == b.depth and value in CACHE_REGISTERS and not is_shared(b, place):
+        assert isinstance(value, Reg)
+        b.put(place, Cached(int(value), type))
+    else:
+        b.code.emit(Store(_reach(b, place, C), value))
+        b.put(place, Stack(type))
+
+
+def assign_float(b: Builder, place: Place, value: FReg) -> None:
+    location = float_location(b, place)
+    write_float(b.code, location, value)
+    b.put(place, Unboxed(location))
+
+
+def copy(b: Builder, src: Place, dst: Place) -> None:
+    """A shared `dst` needs a `src` that is not virtual."""
+    claim = b.claim(src)
+    if src == dst:
+        return
+    if is_shared(b, dst):
+        assign_word(b, dst, word_operand(b, src, A), type_of(claim))
+    elif isinstance(claim, Constant | Virtual):
+        b.put(dst, claim)
+    elif type_of(claim) is FLOAT and (location := location_of(claim)) is not None:
+        if isinstance(location, Register) and dst.owner == b.depth:
+            b.put(dst, Unboxed(location))
+        else:
+            assign_float(b, dst, read_float(b.code, location, FA))
+    else:
+        scratch = cache_register(b) if dst.owner == b.depth and not isinstance(claim, Cached) else A
+        assign_word(b, dst, word(b, src, scratch), type_of(claim))
+
+
+def guard(b: Builder, place: Place, type: Type, miss: Label) -> None:
+    guard_type(b.code, word(b, place, A), type, miss)
+    b.put(place, _narrowed(b.claim(place), type))
+
+
+def _narrowed(claim: Claim, type: Type) -> Claim:
+    match claim:
+        case Cached(register):
+            return Cached(register, type)
+        case Mirrored(location) if type in (FIXNUM, FLOAT):
+            return Mirrored(location, next(kind for kind, named in NUMBER_TYPES.items() if named is type))
+        case Constant():
+            return claim
+    return Stack(type)
+
+
+# The current instruction's result. Each of these ends the current path.
+
+
+def give(b: Builder, claim: Claim) -> None:
+    """The claim is one that needs no place of its own: not `S`, and not a home."""
+    if (dst := b.instruction.dst) is not None:
+        b.put(b.place(dst), claim)
+    b.advance()
+
+
+def give_word(b: Builder, register: Reg, type: Type) -> None:
+    """The register is from `cache_register`."""
+    give(b, Cached(int(register), type))
+
+
+def give_copy(b: Builder, src: Place) -> None:
+    if (dst := b.instruction.dst) is not None:
+        copy(b, src, b.place(dst))
+    b.advance()
+
+
+def float_result(b: Builder) -> Location:
+    """Where to compute the result, which may be where a dying operand is. No guard may follow."""
+    b.keep_only(b.active[-1].liveness.during[b.pc])
+    dst = b.instruction.dst
+    return b.ledger.home("unused") if dst is None else float_location(b, b.place(dst))
+
+
+def give_float(b: Builder, location: Location) -> None:
+    write_float(b.code, location, register_for(location))
+    give(b, Unboxed(location))

@@ -1,0 +1,86 @@
+"""Scopes: the activations that a unit compiles, from its root down through every inlined call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import Final, TypeAlias
+
+from attrs import frozen
+
+from refjit.abi.layout import frame_size
+from refjit.model.bytecode import Function
+from refjit.model.frames import Context
+
+MAX_SCOPE_DEPTH = 64
+
+
+class Unknown(Enum):
+    IN_HEADER = auto()  # known only at run time, from the frame's header, where it is written on entry
+
+
+IN_HEADER: Final = Unknown.IN_HEADER
+
+
+@frozen
+class LiteralBlock:
+    context: Context
+    outer: Scope
+
+
+Outer: TypeAlias = "Scope | Unknown | None"
+GivenBlock: TypeAlias = LiteralBlock | Unknown | None
+
+
+@frozen(eq=False)
+class Scope:
+    """`caller` follows the call chain and `outer` the lexical one: `Integer#times` is in the first but not the second.
+
+    Each scope has a place on the stack where the interpreter would have put its frame, whether or not it builds one.
+    """
+
+    id: int
+    context: Context
+    caller: Scope | None
+    call_pc: int  # in the caller
+    outer: Outer
+    block: GivenBlock
+    depth: int
+    offset: int  # from the root's frame
+
+    @property
+    def function(self) -> Function:
+        return self.context.function
+
+    @property
+    def end(self) -> int:
+        return self.offset + frame_size(self.function.slot_count)
+
+    def chain(self) -> list[Scope]:
+        """From the root to this one."""
+        return [*self.caller.chain(), self] if self.caller else [self]
+
+    def lexical_chain(self) -> Iterator[Scope]:
+        """This one and its lexical ancestors, as far as the unit holds them."""
+        scope: Outer = self
+        while isinstance(scope, Scope):
+            yield scope
+            scope = scope.outer
+
+
+class ScopeTable:
+    """A scope refers only to scopes issued before it, so no chain can be cyclic."""
+
+    def __init__(self) -> None:
+        self._scopes: dict[object, Scope] = {}
+
+    def __iter__(self) -> Iterator[Scope]:
+        return iter(self._scopes.values())
+
+    def scope(self, context: Context, caller: Scope | None, call_pc: int, outer: Outer, block: GivenBlock) -> Scope:
+        """The same scope again when a loop is compiled again."""
+        key = context, caller, call_pc, outer, block
+        if key not in self._scopes:
+            depth, offset = (caller.depth + 1, caller.end) if caller else (0, 0)
+            self._scopes[key] = Scope(len(self._scopes), *key, depth, offset)
+        return self._scopes[key]

@@ -1,0 +1,116 @@
+"""Where a unit keeps things, and the code for the lattice's steps."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from refjit.abi.layout import WORD, slot_offset
+from refjit.codegen.boxing import guard_type, unbox
+from refjit.codegen.code import Code
+from refjit.codegen.lir import (
+    FA,
+    FB,
+    FLOAT_REGISTERS,
+    FloatFromBits,
+    FloatLoad,
+    FloatMove,
+    FloatStore,
+    FloatToBits,
+    FReg,
+    Imm,
+    Label,
+    Load,
+    Mem,
+    Reg,
+    Store,
+)
+from refjit.codegen.stubs import A, Stubs
+from refjit.compiler.scopes import Scope
+from refjit.lattice import bridge as steps
+from refjit.lattice.claims import Constant, Home, Location, Register, Virtual
+from refjit.lattice.homes import Ledger
+from refjit.lattice.state import Owner
+
+CACHE_REGISTERS = (Reg.R0, Reg.R1, Reg.R2, Reg.R3)
+
+
+class Place(NamedTuple):
+    """A slot of a frame, or a field of a virtual object."""
+
+    owner: Owner
+    slot: int
+
+
+def home_address(home: Home) -> Mem:
+    return Mem(Reg.SPILL, home.index * WORD)
+
+
+def slot_address(scope: Scope, slot: int) -> Mem:
+    return Mem(Reg.FRAME, scope.offset + slot_offset(slot))
+
+
+def header_address(scope: Scope, field: int) -> Mem:
+    return Mem(Reg.FRAME, scope.offset + field)
+
+
+def field_address(ledger: Ledger, virtual: Virtual, index: int) -> Mem:
+    """What a stack slot is to a frame, for a virtual object."""
+    return home_address(ledger.home(("word", Place(virtual, index))))
+
+
+def read_float(code: Code, location: Location, scratch: FReg) -> FReg:
+    if isinstance(location, Register):
+        return FLOAT_REGISTERS[location.index]
+    code.emit(FloatLoad(scratch, home_address(location)))
+    return scratch
+
+
+def register_for(location: Location) -> FReg:
+    """Where to compute a float that `write_float` will then put at `location`."""
+    return FLOAT_REGISTERS[location.index] if isinstance(location, Register) else FA
+
+
+def write_float(code: Code, location: Location, src: FReg) -> None:
+    if isinstance(location, Home):
+        code.emit(FloatStore(home_address(location), src))
+    elif src != register_for(location):
+        code.emit(FloatMove(register_for(location), src))
+
+
+def emit_steps(
+    code: Code,
+    stubs: Stubs,
+    plan: Iterable[steps.Step],
+    address: Callable[[int], Mem],
+    word: Callable[[Constant], int],
+    miss: Label | None = None,
+) -> None:
+    """Bridges and write-backs alike. `address` locates a slot, and `word` gives a constant's."""
+    for step in plan:
+        match step:
+            case steps.StoreLiteral(slot, constant):
+                code.emit(Store(address(slot), Imm(word(constant))))
+            case steps.StoreCached(slot, register):
+                code.emit(Store(address(slot), CACHE_REGISTERS[register]))
+            case steps.Box(slot, src):
+                code.emit(
+                    FloatToBits(A, register_for(src)) if isinstance(src, Register) else Load(A, home_address(src))
+                )
+                code.call(stubs.box)
+                code.emit(Store(address(slot), A))
+            case steps.MoveFloat(dst, src):
+                write_float(code, dst, read_float(code, src, register_for(dst)))
+            case steps.SwapFloats(first, second):
+                code.emit(FloatMove(FB, read_float(code, first, FB)))
+                write_float(code, first, read_float(code, second, FA))
+                write_float(code, second, FB)
+            case steps.Unbox(dst, slot):
+                code.emit(Load(A, address(slot)))
+                unbox(code, register_for(dst), A)
+                write_float(code, dst, register_for(dst))
+            case steps.LoadLiteral(dst, bits):
+                code.emit(FloatFromBits(register_for(dst), Imm(bits)))
+                write_float(code, dst, register_for(dst))
+            case steps.Guard(slot, type):
+                assert miss is not None
+                code.emit(Load(A, address(slot)))
+                guard_type(code, A, type, miss)

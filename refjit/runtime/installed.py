@@ -1,0 +1,72 @@
+"""Compiled code once it has an address, and how the runtime finds its way back from one."""
+
+from attrs import Factory, define
+
+from refjit.abi.layout import WORD, StateField
+from refjit.codegen.assembler import Assembly, assemble
+from refjit.codegen.backends import Backend
+from refjit.codegen.code import shared
+from refjit.codegen.lir import Mem
+from refjit.codegen.stubs import write_stubs
+from refjit.compiler.unit import DeoptPoint, Unit
+from refjit.model.errors import LimitReached
+from refjit.runtime.cpu import Memory
+from refjit.runtime.space import STATE_SIZE
+
+_ALIGNMENT = 16
+
+
+@define(eq=False)
+class Installed:
+    unit: Unit
+    assembly: Assembly
+    discarded: bool = False  # nothing enters it any more, though frames may still be running it
+    misses: dict[DeoptPoint, int] = Factory(dict)
+    deferrals: int = 0
+
+
+@define(eq=False)
+class InstalledPoint:
+    point: DeoptPoint
+    code: Installed
+
+
+class CodeSpace:
+    def __init__(self, memory: Memory, backend: Backend) -> None:
+        self.memory = memory
+        self.backend = backend
+        code, labels = write_stubs(backend.jump_size)
+        self.stub_code = assemble(backend, code.finish(), memory.code_end)
+        memory.install(self.stub_code.address, self.stub_code.code)
+        self.stubs = labels.installed(self.stub_code.addresses)
+        self.units: list[Installed] = []
+        self.points: list[InstalledPoint | None] = [None]  # by number; 0 stands for no exit
+        self.stops: dict[int, InstalledPoint] = {}  # by the address at which a call or a poll returns
+        self.forced: dict[int, InstalledPoint] = {}  # by the address after the forcing branch
+        self._next_word = int(StateField.UNIT_WORDS)
+
+    def new_word(self) -> Mem:
+        self._next_word += WORD
+        if self._next_word > STATE_SIZE:
+            raise LimitReached(f"more than {STATE_SIZE // WORD} entry and version words")
+        return shared(self._next_word - WORD)
+
+    def assemble(self, unit: Unit) -> Installed:
+        return Installed(
+            unit, assemble(self.backend, unit.ops, self.memory.code_end + -self.memory.code_end % _ALIGNMENT)
+        )
+
+    def install(self, code: Installed) -> None:
+        addresses = code.assembly.addresses
+        self.memory.install(code.assembly.address, code.assembly.code)
+        self.units.append(code)
+        for point in code.unit.points:
+            installed = InstalledPoint(point, code)
+            self.points.append(installed)
+            if point.stop:
+                self.stops[addresses[point.stop]] = installed
+            if point.forced:
+                self.forced[addresses[point.forced]] = installed
+
+    def containing(self, address: int) -> Installed:
+        return next(code for code in reversed(self.units) if code.assembly.address <= address)

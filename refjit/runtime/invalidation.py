@@ -1,0 +1,105 @@
+"""Keeping compiled code true as the program changes the world under it.
+
+The class and constant versions only move. A unit that finds one moved asks to be salvaged: if every answer that it
+baked in still holds, its version word is rewritten and it goes on. Operators have no guard, so they are looked up
+again at every definition.
+"""
+
+from collections.abc import Callable
+
+from refjit.abi.layout import WORD, StateField
+from refjit.compiler.unit import ConstantLookup, MethodLookup
+from refjit.lattice.claims import Constant
+from refjit.model.frames import Events
+from refjit.model.lookup import find_constant, resolve
+from refjit.model.modules import Method
+from refjit.model.values import ABSENT, Value
+from refjit.runtime.installed import Installed
+from refjit.runtime.space import state_index
+from refjit.runtime.statistics import Statistics
+
+CLASS_VERSION = state_index(StateField.CLASS_VERSION)
+CONSTANT_VERSION = state_index(StateField.CONSTANT_VERSION)
+MAX_DEFERRALS = 3
+
+
+def lookups_hold(assumed: dict[MethodLookup, Method | None]) -> bool:
+    return all(resolve(lookup.cls, lookup.send, lookup.context) == method for lookup, method in assumed.items())
+
+
+class Invalidation(Events):
+    def __init__(
+        self,
+        words: memoryview,
+        statistics: Statistics,
+        constant: Callable[[Value], Constant],
+        discard: Callable[[Installed], None],
+        convert_frames: Callable[[str], None],
+    ) -> None:
+        self.words = words
+        self.statistics = statistics
+        self.constant = constant
+        self.discard = discard
+        self.convert_frames = convert_frames
+        self.valid: list[Installed] = []  # code that frames may be running, discarded or not
+        self.epochs: dict[str | None, int] = {}  # the constant version at each name's last change; None is any name
+
+    def admit(self, code: Installed) -> None:
+        """The code was compiled just now, so its answers hold."""
+        assumptions = code.unit.assumptions
+        self.words[assumptions.class_version.offset // WORD] = self.words[CLASS_VERSION]
+        self.words[assumptions.constant_version.offset // WORD] = self.words[CONSTANT_VERSION]
+        self.valid.append(code)
+
+    def methods_changed(self) -> None:
+        self.words[CLASS_VERSION] += 1
+        self._evict([code for code in self.valid if not lookups_hold(code.unit.assumptions.operators)], "operator")
+
+    def constant_changed(self, name: str | None) -> None:
+        self.words[CONSTANT_VERSION] += 1
+        self.epochs[name] = self.words[CONSTANT_VERSION]
+
+    def frames_needed(self) -> None:
+        self.convert_frames("binding")
+
+    def tracing_started(self) -> None:
+        self._evict(self.valid, "tracing")
+
+    def _evict(self, stale: list[Installed], why: str) -> None:
+        """Discarding code is not enough: the frames that are running it must leave it too."""
+        if stale:
+            for code in stale:
+                self.discard(code)
+                self.statistics.evictions += 1
+            self.convert_frames(why)
+            self.valid = [code for code in self.valid if not code.discarded]
+
+    def salvage_methods(self, code: Installed) -> bool:
+        assumptions = code.unit.assumptions
+        if not lookups_hold(assumptions.methods):
+            self.discard(code)
+            return False
+        self.words[assumptions.class_version.offset // WORD] = self.words[CLASS_VERSION]
+        self.statistics.salvages += 1
+        return True
+
+    def salvage_constants(self, code: Installed) -> bool:
+        """Only names that have changed since are read again. One that is missing just now may be back soon."""
+        assumptions = code.unit.assumptions
+        word = assumptions.constant_version.offset // WORD
+        touched = [lookup for lookup in assumptions.constants if self._epoch(lookup) > self.words[word]]
+        found = {lookup: find_constant(lookup.nesting, lookup.scope, lookup.name) for lookup in touched}
+        self.statistics.constant_rechecks += len(touched)
+        if any(value is ABSENT for value in found.values()) and code.deferrals < MAX_DEFERRALS:
+            code.deferrals += 1
+            self.statistics.deferrals += 1
+            return False
+        if any(self.constant(found[lookup]) != self.constant(assumptions.constants[lookup]) for lookup in touched):
+            self.discard(code)
+            return False
+        self.words[word] = self.words[CONSTANT_VERSION]
+        self.statistics.salvages += 1
+        return True
+
+    def _epoch(self, lookup: ConstantLookup) -> int:
+        return max(self.epochs.get(lookup.name, 0), self.epochs.get(None, 0))

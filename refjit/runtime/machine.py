@@ -1,0 +1,283 @@
+"""The running machine: it goes back and forth between the interpreter and the CPU."""
+
+from collections.abc import Callable
+
+from refjit.abi import words
+from refjit.abi.layout import FrameField, StateField, Trap
+from refjit.codegen.backends import backend
+from refjit.codegen.lir import Reg, Target
+from refjit.compiler.profile import Reason
+from refjit.compiler.settings import Settings
+from refjit.model.boot import new_world, start
+from refjit.model.bytecode import Function, LoopHead
+from refjit.model.interpreter import step
+from refjit.model.unwinding import Finished, unwind
+from refjit.model.world import MAX_DEPTH
+from refjit.runtime.allocator import ALLOCATIONS
+from refjit.runtime.collector import Collection
+from refjit.runtime.cpu import open_cpu
+from refjit.runtime.heap import Heap
+from refjit.runtime.installed import CodeSpace, Installed, InstalledPoint
+from refjit.runtime.invalidation import Invalidation
+from refjit.runtime.profiling import observe
+from refjit.runtime.run import out_of_steps
+from refjit.runtime.space import CODE_SIZE, DATA_SIZE, Space, register_index, state_index
+from refjit.runtime.stack import MachineFrame, MachineStore, machine_frame
+from refjit.runtime.statistics import Statistics
+from refjit.runtime.tiering import Tiering
+
+A, B, LINK, FRAME, SPILL, FUEL = map(register_index, (Reg.A, Reg.B, Reg.LINK, Reg.FRAME, Reg.SPILL, Reg.FUEL))
+TRAP, EXIT, BOXINGS = map(state_index, (StateField.TRAP, StateField.EXIT, StateField.BOXINGS))
+INNERMOST, AFTER_WALK = map(state_index, (StateField.INNERMOST, StateField.AFTER_WALK))
+
+POLL_INTERVAL = 5_000_000  # bytecodes; Python can be interrupted only while the CPU is stopped
+NO_LIMIT = 1 << 62
+
+
+class Monitor:
+    """Watches a machine. This one does nothing."""
+
+    forcing = False  # whether compiled code gets forcing branches
+    machine: "Machine"
+
+    def entering(self, above: int) -> None:
+        """The interpreter is handing over to the CPU. Nothing on the stack from `above` on is in use."""
+
+    def at_point(self, point: InstalledPoint) -> bool:
+        """Compiled code is stopped at a forcing branch. True has it take the deopt for real."""
+        return False
+
+    def deoptimized(self, reason: str, point: InstalledPoint | None) -> None:
+        """The chain has been converted: at an exit, or else lazily."""
+
+    def interpreting(self) -> None:
+        """The interpreter is about to run its first instruction since the CPU stopped."""
+
+    def collected(self, collection: Collection) -> None: ...
+
+
+class Machine:
+    def __init__(
+        self,
+        write: Callable[[str], object],
+        isa: str,
+        cpu: str = "unicorn",
+        settings: Settings | None = None,
+        monitor: Monitor | None = None,
+        max_steps: int | None = None,
+    ) -> None:
+        self.settings = settings or Settings()
+        self.monitor = monitor or Monitor()
+        self.monitor.machine = self
+        self.max_steps = NO_LIMIT if max_steps is None else max_steps
+        memory, self.cpu = open_cpu(cpu, isa, DATA_SIZE, CODE_SIZE, hostile=self.monitor.forcing)
+        self.space = Space(memory)
+        self.words = self.space.words
+        self.code = CodeSpace(memory, backend(isa))
+        self.stubs = self.code.stubs
+        self.world = new_world(write)
+        self.heap = Heap(self.world, self.space)
+        self.counts = Statistics()
+        self.tiering = Tiering(self.heap, self.code, self.settings, self.counts, self.monitor.forcing)
+        self.world.store = self.store = MachineStore(self.heap, _address(self.stubs.continuation))
+        self.world.events = self.tiering.invalidation = self.invalidation = Invalidation(
+            self.words, self.counts, self.heap.names.constant, self.tiering.discard, self.convert_frames
+        )
+        self.words[SPILL] = self.space.stack_end
+        self._enter = _address(self.stubs.enter)
+        self._deadline = 0  # the clock at which the fuel runs out
+        self._allocations_collected = 0
+        self._forced = False  # the exit being taken is no guard's failure
+        self._just_stopped = False
+
+    def close(self) -> None:
+        self.cpu.close()
+
+    def statistics(self) -> Statistics:
+        counts = self.counts
+        counts.interpreted_bytecodes = self.world.clock - counts.compiled_bytecodes
+        counts.float_boxings, counts.allocations = self.words[BOXINGS], self.words[ALLOCATIONS]
+        counts.captured_frames = self.store.captures
+        return counts
+
+    def run(self, main: Function) -> Finished:
+        start(self.world, main)
+        self.store.fresh = None
+        try:
+            while True:
+                if self.store.returning:
+                    (frame, self.words[A]), self.store.returning = self.store.returning, None
+                    self._execute(self.space[frame + FrameField.RETURN], frame, frame + FrameField.SLOTS)
+                else:
+                    self._interpret()
+        except Finished as finished:
+            return finished
+
+    @property
+    def has_compiled_frames(self) -> bool:
+        return self.words[SPILL] != self.space.stack_end
+
+    # The interpreter's side
+
+    def _interpret(self) -> None:
+        world, frame = self.world, machine_frame(self.world.frame)
+        instruction = frame.code[frame.pc]
+        if world.clock >= self.max_steps:
+            raise out_of_steps(self.max_steps)
+        if self._just_stopped:  # one instruction comes before any new entry, so that a failing guard makes progress
+            self._just_stopped = False
+            self.monitor.interpreting()
+        elif frame is self.store.fresh or type(instruction) is LoopHead:
+            if self._collection_is_due():
+                self._collect(frame.address, None)
+            if not world.tracing and self._enters_compiled_code(frame):
+                return
+        self.store.fresh = None
+        observe(self.tiering.profile, self.heap.names, frame, instruction)
+        step(world)
+
+    def _enters_compiled_code(self, frame: MachineFrame) -> bool:
+        found: tuple[Installed | None, MachineFrame] | None
+        if frame is self.store.fresh:
+            found = self.tiering.code_for_call(frame), frame
+        else:
+            found = self.tiering.code_for_loop(frame)
+        code, root = found or (None, frame)
+        if code is None or not self._has_room(code, root):
+            return False
+        self.counts.loop_entries += code.unit.entry.at_loop
+        self.store.fresh = None
+        self._execute(code.assembly.address, root.address, frame.end)
+        return True
+
+    def _has_room(self, code: Installed, root: MachineFrame) -> bool:
+        unit = code.unit
+        fits = root.address + unit.stack_size + unit.spill_size <= self.words[SPILL]
+        return fits and root.depth + unit.depth <= MAX_DEPTH
+
+    def convert_frames(self, reason: str) -> None:
+        """A lazy deopt of every compiled frame, in the middle of an instruction, by the same walk as an exit's."""
+        if not self.has_compiled_frames:
+            return
+        frame = machine_frame(self.world.frame)
+        self.words[FRAME] = self.words[INNERMOST] = frame.end if frame.suspended else frame.address
+        self.words[AFTER_WALK] = _address(self.stubs.walked)
+        self.words[LINK] = _address(self.stubs.walk)
+        self._refuel(self.world.clock)
+        self.run_cpu()
+        self.counts.deopts += 1
+        self.counts.lazy_deopts += 1
+        self.monitor.deoptimized(reason, None)
+
+    # The CPU's side
+
+    @property
+    def clock(self) -> int:
+        """While the CPU is stopped: the bytecodes that compiled code has told of."""
+        fuel = self.words[FUEL]
+        return self._deadline - fuel + ((fuel & 1 << 63) << 1)
+
+    def _refuel(self, clock: int) -> None:
+        urgent = self.heap.allocator.budget < 0 or self.settings.gc_stress or self.store.stress
+        fuel = -1 if urgent else min(POLL_INTERVAL, self.max_steps - clock)
+        self._deadline, self.words[FUEL] = clock + fuel, fuel & words.MASK
+
+    def _execute(self, address: int, frame: int, above: int) -> None:
+        world, memory = self.world, self.words
+        self.monitor.entering(above)
+        memory[LINK], memory[FRAME] = address, frame
+        self._refuel(world.clock)
+        trap = self.run_cpu()
+        self.counts.compiled_bytecodes += self.clock - world.clock
+        world.clock = self.clock
+        if trap == Trap.STEP:
+            self.counts.generic_steps += 1
+            world.frame = self.store.frame_at(self.space[memory[FRAME] + FrameField.CALLER])
+            step(world)
+            return
+        world.frame = self.store.frame_at(memory[FRAME], suspended=False)
+        if trap == Trap.CALLED:
+            self._complete(world.frame)
+            return
+        self._just_stopped = True
+        self._account_for_exit()
+        if trap == Trap.RETHROW:
+            assert self.store.unwinding is not None
+            unwind(world, self.store.unwinding)
+
+    def _complete(self, frame: MachineFrame) -> None:
+        """A direct call lays out no more than its callee's compiled code would need."""
+        function = frame.context.function
+        for slot in range(1 + function.parameters.count, function.slot_count):
+            frame.slots[slot] = None
+        frame.pc = 0
+        self.store.fresh = frame
+
+    def _account_for_exit(self) -> None:
+        taken, self.words[EXIT] = self.code.points[self.words[EXIT]], 0
+        if taken and not self._forced:
+            self.counts.deopts += 1
+            self.monitor.deoptimized(taken.point.reason.value, taken)
+            self.tiering.missed(taken)
+        self._forced = False
+
+    def run_cpu(self) -> int:
+        """Runs from LINK, serving requests, until the interpreter is to take over."""
+        memory, call, enter, state = self.words, self.cpu.call, self._enter, self.space.base
+        while True:
+            call(enter, state)
+            trap = memory[TRAP]
+            if trap == Trap.FORCE:
+                point = self.code.forced[memory[LINK]]
+                if self.monitor.at_point(point):
+                    self._forced = True
+                    memory[LINK] = self.exit_address(point)
+            elif trap >= Trap.POLL:
+                self._serve(Trap(trap))
+            else:
+                return trap
+
+    def exit_address(self, taken: InstalledPoint) -> int:
+        if taken.point.reason is Reason.CALL:
+            return _address(self.stubs.lazy_deopt)
+        return taken.code.assembly.addresses[taken.point.exit]
+
+    def _serve(self, trap: Trap) -> None:
+        memory = self.words
+        match trap:
+            case Trap.POLL:
+                if self.clock >= self.max_steps:
+                    raise out_of_steps(self.max_steps)
+                if self._collection_is_due():
+                    self._collect(memory[FRAME], self.code.stops[memory[LINK]])
+            case Trap.REFILL:
+                self.heap.allocator.refill(memory[B])
+            case Trap.GROW:
+                self.heap.reserve(memory[A], memory[B])
+            case Trap.MAKE_HASH:
+                self.heap.make_hash(memory[A])
+                return  # a probe may be under way, which must leave the clock as it was
+            case Trap.SALVAGE_METHODS:
+                memory[A] = self.invalidation.salvage_methods(self.code.containing(memory[LINK]))
+            case Trap.SALVAGE_CONSTANTS:
+                memory[A] = self.invalidation.salvage_constants(self.code.containing(memory[LINK]))
+        self._refuel(self.clock)
+
+    # Collection
+
+    def _collection_is_due(self) -> bool:
+        stressed = self.settings.gc_stress or self.store.stress
+        return self.heap.allocator.budget < 0 or (stressed and self.words[ALLOCATIONS] != self._allocations_collected)
+
+    def _collect(self, frame: int, stop: InstalledPoint | None) -> None:
+        collection = Collection(self.store, self.code)
+        collection.mark_stack(frame, stop, self.words[SPILL])
+        collection.finish()
+        self._allocations_collected = self.words[ALLOCATIONS]
+        self.counts.collections += 1
+        self.monitor.collected(collection)
+
+
+def _address(stub: Target) -> int:
+    assert isinstance(stub, int)
+    return stub

@@ -1,0 +1,70 @@
+"""Running a program."""
+
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from typing import Literal
+
+from attrs import frozen
+
+from refjit.compiler.settings import Settings
+from refjit.model.boot import new_world, start
+from refjit.model.bytecode import Function
+from refjit.model.errors import LimitReached
+from refjit.model.interpreter import run_until
+from refjit.model.syntax import compile_program
+from refjit.model.unwinding import Finished
+from refjit.model.world import World
+from refjit.runtime.statistics import Statistics
+
+
+@frozen
+class RunResult:
+    output: str  # empty if it went to `write`
+    status: int
+    error: str  # the report of an uncaught exception
+    statistics: Statistics
+
+
+def run(
+    source: str,
+    file: str = "-",
+    *,
+    tier: Literal["interp", "jit"] = "jit",
+    isa: str | None = None,
+    cpu: str = "unicorn",
+    settings: Settings | None = None,
+    max_steps: int | None = None,
+    write: Callable[[str], object] | None = None,
+    trace_deopt: Callable[[str], object] | None = None,
+) -> RunResult:
+    """Runs Ruby source text. Bad input, a refusal or a limit raises its `RefjitError`."""
+    main = compile_program(source, file)
+    output: list[str] = []
+    if tier == "interp":
+        world = new_world(write or output.append)
+        end = run_reference(world, main, max_steps)
+        return RunResult("".join(output), end.status, end.error, Statistics(interpreted_bytecodes=world.clock))
+
+    from refjit.runtime.machine import Machine
+    from refjit.runtime.native import host_isa
+    from refjit.runtime.tracing import DeoptTracer
+
+    tracer = DeoptTracer(trace_deopt) if trace_deopt else None
+    isa = isa or host_isa() or "x86_64"
+    with closing(Machine(write or output.append, isa, cpu, settings, tracer, max_steps)) as machine:
+        end = machine.run(main)
+        return RunResult("".join(output), end.status, end.error, machine.statistics())
+
+
+def run_reference(world: World, main: Function, max_steps: int | None) -> Finished:
+    start(world, main)
+    try:
+        run_until(world, sys.maxsize if max_steps is None else max_steps)
+    except Finished as finished:
+        return finished
+    raise out_of_steps(world.clock)
+
+
+def out_of_steps(limit: int) -> LimitReached:
+    return LimitReached(f"the program ran past the limit of {limit:,} steps (--max-steps)")

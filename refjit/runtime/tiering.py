@@ -1,0 +1,130 @@
+"""When to compile, and what to do about code that keeps deoptimizing.
+
+A storm is met in stages. A point that misses often enough ends its unit; the next compilation waits twice as long;
+a speculation that has ended enough units is withdrawn at that one site; and at last the code stays interpreted.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from refjit.abi.layout import WORD
+from refjit.codegen.lir import Mem
+from refjit.compiler.host import Declined
+from refjit.compiler.profile import Profile, Reason
+from refjit.compiler.settings import Settings
+from refjit.compiler.storage import Place
+from refjit.compiler.unit import Entry, EntryFrame
+from refjit.lattice.types import Type
+from refjit.model.frames import Context
+from refjit.model.values import ABSENT
+from refjit.runtime.entries import adoptable, loop_entry, number_types
+from refjit.runtime.heap import Heap
+from refjit.runtime.installed import CodeSpace, Installed, InstalledPoint
+from refjit.runtime.invalidation import Invalidation
+from refjit.runtime.stack import MachineFrame
+from refjit.runtime.statistics import Statistics
+
+MAX_COMPILATIONS = 24  # of one entry
+MAX_DOUBLINGS = 6
+
+
+class Tiering:
+    """The compiler's `Host`."""
+
+    invalidation: Invalidation
+
+    def __init__(self, heap: Heap, code: CodeSpace, settings: Settings, statistics: Statistics, forcing: bool) -> None:
+        self.world = heap.world
+        self.names = heap.names
+        self.words = heap.space.words
+        self.code = code
+        self.stubs = code.stubs
+        self.settings = settings
+        self.statistics = statistics
+        self.forcing = forcing
+        self.profile = Profile()
+        self.compiled: dict[Entry, Installed] = {}
+        self.compilations: Counter[Entry] = Counter()
+        self.heat: Counter[object] = Counter()  # by context for calls, and by instruction and then entry for loops
+        self._call_entries: dict[Context, Entry] = {}
+        self._entry_words: dict[Context, Mem] = {}
+
+    def new_word(self) -> Mem:
+        return self.code.new_word()
+
+    def entry_word(self, context: Context) -> Mem:
+        if context not in self._entry_words:
+            self._entry_words[context] = self.new_word()
+            self._point_calls_at(context, None)
+        return self._entry_words[context]
+
+    def _point_calls_at(self, context: Context, code: Installed | None) -> None:
+        assert isinstance(self.stubs.called, int)
+        self.words[self.entry_word(context).offset // WORD] = code.assembly.address if code else self.stubs.called
+
+    def code_for_call(self, frame: MachineFrame) -> Installed | None:
+        context = frame.context
+        entry = self._call_entries.get(context) or self._call_entries.setdefault(context, Entry((EntryFrame(context),)))
+        if entry not in self.compiled and self._is_hot(entry, self.settings.call_threshold):
+            self._point_calls_at(context, self._compile(entry, {}))
+        return self.compiled.get(entry)
+
+    def code_for_loop(self, frame: MachineFrame) -> tuple[Installed, MachineFrame] | None:
+        """The code, and the frame that is its root."""
+        head = frame.code[frame.pc]
+        self.heat[head] += 1
+        if self.heat[head] <= self.settings.loop_threshold:
+            return None
+        chain = adoptable(frame)
+        if any(_awaits_default(running) for running in chain):
+            return None
+        entry = loop_entry(chain)
+        if entry not in self.compiled and self._is_hot(entry, self.settings.loop_threshold // 2):
+            self._compile(entry, number_types(chain))
+        return (self.compiled[entry], chain[0]) if entry in self.compiled else None
+
+    def _is_hot(self, entry: Entry, threshold: int) -> bool:
+        self.heat[entry] += 1
+        return self.heat[entry] > threshold << min(self.compilations[entry], MAX_DOUBLINGS)
+
+    def _compile(self, entry: Entry, types: Mapping[Place, Type]) -> Installed | None:
+        from refjit.compiler.compile import compile_unit  # a short program never needs the compiler
+
+        self.heat[entry] = 0
+        self.compilations[entry] += 1
+        try:
+            if self.compilations[entry] > MAX_COMPILATIONS:
+                raise Declined(f"it has been compiled {MAX_COMPILATIONS} times")
+            code = self.code.assemble(compile_unit(self, entry, types, len(self.code.points)))
+        except Declined as declined:
+            self.statistics.declined[entry.name] = str(declined)
+            return None
+        self.code.install(code)
+        self.invalidation.admit(code)
+        self.statistics.compilations += 1
+        self.compiled[entry] = code
+        return code
+
+    def discard(self, code: Installed) -> None:
+        if not code.discarded:
+            code.discarded = True
+            entry = code.unit.entry
+            del self.compiled[entry]
+            if not entry.at_loop:
+                self._point_calls_at(entry.frames[0].context, None)
+
+    def missed(self, taken: InstalledPoint) -> None:
+        """A guard has really failed."""
+        point, code = taken.point, taken.code
+        if point.reason in (Reason.ERROR, Reason.METHODS, Reason.CONSTANTS) or code.discarded:
+            return
+        code.misses[point] = code.misses.get(point, 0) + 1
+        if code.misses[point] >= self.settings.miss_threshold:
+            self.profile.traps[point.instruction, point.reason] += 1
+            self.discard(code)
+
+
+def _awaits_default(frame: MachineFrame) -> bool:
+    parameters = frame.context.function.parameters
+    has_defaults = parameters.optional or parameters.keywords
+    return bool(has_defaults) and any(frame.slots[slot] is ABSENT for slot in range(1 + parameters.count))
