@@ -50,9 +50,8 @@ def get(world: World, self: RArray, index: Value, length: Value = ABSENT) -> Val
 
 @primitive("Array#at")
 def at(world: World, self: RArray, index: Value) -> Value:
-    position, items = index_argument(world, index), self.items
-    size = len(items)
-    return items[position % size] if -size <= position < size else None
+    position, size = index_argument(world, index), len(self.items)
+    return self.items[position % size] if -size <= position < size else None
 
 
 @primitive("Array#size", "Array#length")

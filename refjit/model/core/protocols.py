@@ -6,12 +6,15 @@ from refjit.model.core.coercion import (
     array_argument,
     class_name,
     index_argument,
+    integer_argument,
     is_programs,
     may_answer,
+    refuse_conversion,
     type_name,
 )
 from refjit.model.core.hashes import hash_argument
 from refjit.model.core.inspection import is_plain_key
+from refjit.model.core.procs import arity, proc_arity
 from refjit.model.errors import Unsupported
 from refjit.model.frames import Block
 from refjit.model.lookup import find_builtin, find_method
@@ -55,6 +58,11 @@ def same_or_eql(world: World, self: Value, other: Value) -> Value:
 @primitive("BasicObject#__as_index")
 def as_index(world: World, self: Value) -> Value:
     return index_argument(world, self)
+
+
+@primitive("BasicObject#__as_integer")
+def as_integer(world: World, self: Value) -> Value:
+    return integer_argument(world, self)
 
 
 @primitive("BasicObject#__as_array")
@@ -117,9 +125,8 @@ def check_count(world: World, self: Value, count: int, least: int, most: int) ->
 @primitive("BasicObject#__takes_several?")
 def takes_several(world: World, self: Value, *, block: Block) -> Value:
     """Whether the block's arity is above one. Some methods give such a block several values in place of an Array."""
-    parameters = block.context.function.parameters
-    fixed = not parameters.rest and not (block.context.strict and parameters.optional)
-    return fixed and parameters.required + parameters.post > 1
+    stated = proc_arity(world, block.proc) if block.proc else arity(block.context.function, block.context.strict)
+    return type(stated) is int and stated > 1
 
 
 @primitive("BasicObject#__yield_loosely")
@@ -130,6 +137,8 @@ def yield_loosely(world: World, self: Value, *, block: Block) -> Value:
     most = mandatory + function.parameters.optional
     if not block.context.strict or function.in_prelude or most + function.parameters.rest < 2:
         return call_block(world, block, [self])
+    if not isinstance(self, RArray):
+        refuse_conversion(world, self, "to_ary")
     items = self.items[:] if isinstance(self, RArray) else [self]
     padded = [*items, *[None] * (mandatory - len(items))]
     return call_block(world, block, padded if function.parameters.rest else padded[:most])

@@ -2,10 +2,11 @@
 
 class Array
   def initialize(size = 0, item = (unfilled = true; nil))
-    __clear
+    __check_unfrozen
     source = unfilled && (size.__integer? ? nil : size.__try_array)
     return __replace(source) if source
     size = __size_argument(size)
+    __clear
     return __fill_with(item, 0, size) unless block_given?
     index = 0
     while index < size
@@ -179,8 +180,11 @@ class Array
       item = block_given? ? yield(self[index]) : self[index]
       index += 1
       next exact += item if exact && lost && item.__integer?
-      total += exact if exact && exact != 0
-      exact = nil
+      if exact
+        total += exact if exact != 0
+        exact = nil
+        next index -= 1 if total.__float? # CRuby reads this item again, and its block sees it twice
+      end
       if lost && item.__summable?
         lost += total.__lost_in_adding(item)
         total += item
@@ -190,7 +194,8 @@ class Array
       end
     end
     return total unless lost
-    exact == 0 ? total : total + (exact || lost)
+    return total + lost unless exact
+    exact == 0 ? total : total + exact
   end
 
   def zip(*others, &block)

@@ -22,6 +22,7 @@ class Array
   end
 
   def __choose(length, ascending, repeats, &block)
+    return __each { |item| yield [item] } if length == 1
     possible = length >= 0 && (repeats || length <= __size)
     __plain_copy.__extend_choice([], [], 0, length, ascending, repeats, &block) if possible
     self

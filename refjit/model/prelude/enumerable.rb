@@ -20,8 +20,8 @@ module Enumerable
   # Whether `each` is Array's own, so that a plain loop does the same.
   def __indexable? = false
 
-  # Whether `each` would give this block a key and a value apart.
-  def __splits_pairs? = false
+  # Whether `each` is Hash's own, which gives some methods the key and the value apart.
+  def __gives_pairs? = false
 
   def map(&block) = block_given? ? __mapped(&block) : __to_enum(:map)
 
@@ -29,7 +29,7 @@ module Enumerable
 
   def __mapped(&block)
     __check_listable
-    split = __splits_pairs?(&block)
+    split = __gives_pairs? && __takes_several?(&block)
     result = []
     each { |*values| result << (split ? yield(*values[0]) : yield(*values)); nil }
     result
@@ -89,7 +89,8 @@ module Enumerable
     result = []
     each do |*values|
       item = __item(values)
-      result << (block_given? ? __hand_over(values, &block) : item) if outcome.__equal?(pattern.===(item) ? true : false)
+      wanted = pattern.===(item) ? outcome : !outcome
+      result << (block_given? ? __hand_over(values, &block) : item) if wanted
       nil
     end
     result
@@ -100,7 +101,8 @@ module Enumerable
   def find(*arguments, &block)
     fallback = __optional(arguments)
     return __to_enum(:find, *arguments) unless block_given?
-    each { |*values| return __item(values) if __hand_over(values, &block) }
+    split = __gives_pairs?
+    each { |*values| return __item(values) if __hand_over(split ? values[0] : values, &block) }
     fallback&.call
   end
 
@@ -144,7 +146,7 @@ module Enumerable
       else
         verdict = omitted ? __item(values) : pattern.===(__item(values))
       end
-      return count if outcome.__equal?(verdict ? true : false) && (count += 1) == limit
+      return count if (verdict ? outcome : !outcome) && (count += 1) == limit
     end
     count
   end

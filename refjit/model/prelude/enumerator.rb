@@ -21,7 +21,7 @@ end
 
 class Enumerator
   def initialize(size = nil, &producer)
-    raise ArgumentError, "no block given" unless producer
+    raise ArgumentError, "tried to create Proc object without a block" unless producer
     __refuse("this size for an Enumerator") unless nil.__equal?(size) || size.__summable? || Proc === size
     __produce_by(size.__float? && size.__finite? ? size.__to_i : size, &producer)
   end
@@ -32,19 +32,6 @@ class Enumerator
     __record_call(generator, :each, [], {}, size)
   end
 
-  def self.produce(item = (unseeded = true; nil), &successor)
-    raise ArgumentError, "no block given" unless successor
-    __refuse("Enumerator.produce with keywords") if Hash === item
-    Enumerator.new(Float::INFINITY) do |yielder|
-      current = unseeded ? successor.call : item
-      begin
-        (yielder << current; current = successor.call(current)) while true
-      rescue StopIteration
-        current
-      end
-    end
-  end
-
   def each(*more, &block)
     __refuse("Enumerator#each with arguments") unless more.__empty?
     block_given? ? __run(&block) : self
@@ -52,14 +39,14 @@ class Enumerator
 
   def __run(&block) = __receiver.__send__(__name, *__arguments, **__keywords, &block)
 
-  def __splits_pairs?(&block)
-    (:each == __name || :each_pair == __name) && Enumerable === __receiver && __receiver.__splits_pairs?(&block)
+  def __gives_pairs?
+    (:each == __name || :each_pair == __name) && Enumerable === __receiver && __receiver.__gives_pairs?
   end
 
   def with_index(*arguments)
     offset = __optional(arguments)
     return __to_enum(:with_index, *arguments) unless block_given?
-    index = (offset.__integer? ? offset : (nil.__equal?(offset) ? 0 : offset.__as_index)) - 1
+    index = nil.__equal?(offset) ? -1 : offset.__as_integer - 1
     __run { |*values| yield __item(values), index += 1 }
   end
 
@@ -93,6 +80,7 @@ class Enumerator
       size.__integer? ? (size + count.__as_index - 1) / count.__as_index : size
     when :each_cons then (size = __size_of(receiver)) && [size - count.__as_index + 1, 0].__max
     when :cycle
+      __refuse("the size of this Enumerator") unless count.__integer? || nil.__equal?(count)
       return 0 if 0.__equal?(size = __size_of(receiver))
       rounds = nil.__equal?(count) ? Float::INFINITY : [count.__as_index, 0].__max
       size && size * rounds
@@ -175,6 +163,7 @@ class Enumerator::Yielder
   def initialize(&consumer)
     raise LocalJumpError, "no block given" unless consumer
     self.__consumer = consumer
+    self
   end
 
   def yield(*values) = __consumer.__call(*values)
@@ -217,7 +206,7 @@ class Enumerator::ArithmeticSequence
 
   def last(*count)
     raise RangeError, "cannot get the last element of endless arithmetic sequence" unless __end
-    __refuse("the last of a sequence of Floats") unless [__begin, __end, __step].__all?(Integer)
+    __refuse("this `last` of a sequence") unless [__begin, __end, __step, *count].__all?(Integer)
     __size == 0 && count.__size > 0 ? [] : __listed.__last(*count)
   end
 
@@ -235,6 +224,7 @@ class Enumerator::ArithmeticSequence
   def hash = __parts.__hash
 
   def inspect
+    __refuse("the order of the keywords that made a sequence") if __keywords.__size > 1
     receiver = Range === __receiver ? "(#{__receiver.__inspected})" : __receiver.__inspected
     "(#{receiver}.#{__call_text})"
   end

@@ -27,6 +27,11 @@ class Hash
     table
   end
 
+  def self.try_convert(value)
+    __refuse("Hash.try_convert through to_hash") if !(Hash === value) && value.__answers?(:to_hash)
+    value if Hash === value
+  end
+
   def __resolve_and_call(name, key, *arguments)
     code = [key.hash].__mixed
     twin = __keys_hashed(code).__find { |stored| key.__same_or_eql?(stored) }
@@ -37,7 +42,7 @@ class Hash
 
   def __holds?(key) = __key?(key)
 
-  def __splits_pairs?(&block) = __takes_several?(&block) && __original?(:each)
+  def __gives_pairs? = __original?(:each)
 
   def __add_unless_present(key, value)
     self[key] = value unless __key?(key)

@@ -22,8 +22,6 @@ class Enumerator::Lazy
 
   def force(*arguments) = arguments.__empty? ? __listed : __refuse("Enumerator::Lazy#force with arguments")
 
-  def first(*count) = super
-
   def __step(name, block, &step)
     raise ArgumentError, "tried to call lazy #{name} without a block" unless block
     __lazily { |yielder, item| step.__call(yielder, item, block.__call(item)) }

@@ -52,9 +52,15 @@ class Array
   # The least item if `sign` is -1, the greatest if it is 1.
   def __extreme(sign)
     (!block_given? && __native_extreme(sign)) || __each_folded(self[0], 1) do |best, item|
-      order = block_given? ? yield(item, best).__sign(item, best) : 0 - best.__compare(item)
+      order = block_given? ? yield(item, best).__sign(item, best) : 0 - __compare_with_best(best, item)
       order == sign ? item : best
     end
+  end
+
+  # CRuby compares the other way round if the Array is a literal, which its error message shows.
+  def __compare_with_best(best, item)
+    order = best.<=>(item)
+    nil.__equal?(order) ? __refuse("min or max of items that cannot be compared") : order.__sign(best, item)
   end
 
   # Keeps the least `count` items by quickselect, and gives the last pivot. Its swaps decide the order of ties.

@@ -137,9 +137,11 @@ class Range
   def last(*count)
     raise RangeError, "cannot get the last element of endless range" if __endless?
     return __end if count.__empty?
-    return __entries.__last(*count) unless __integral? && __original?(:each)
-    return [] if __stop <= __begin
-    __range([__begin, __stop - [].__size_argument(__optional(count))].__max, __stop, true).__integers
+    counted = __end.__integer? && (__beginless? || __integral?) && __original?(:each)
+    return __entries.__last(*count) unless counted
+    return [] if __begin && __stop <= __begin
+    start = __stop - [].__size_argument(__optional(count))
+    __range(__begin && __begin > start ? __begin : start, __stop, true).__integers
   end
 
   def min(*count, &block)
@@ -166,8 +168,8 @@ class Range
     return __end unless __exclude_end?
     raise TypeError, "cannot exclude non Integer end value" unless __end.__integer?
     return nil if order == 0
-    raise TypeError, "cannot exclude end value with non Integer begin value" unless __begin.__integer?
-    __end - 1
+    return __end - 1 if __beginless? || __begin.__integer?
+    raise TypeError, "cannot exclude end value with non Integer begin value"
   end
 
   def minmax(&block) = block_given? ? __bounds(false, &block) : [max, min].__reverse
@@ -198,8 +200,8 @@ class Range
   alias member? include?
 
   def bsearch
+    __refuse("bsearch unless between small Integers") unless __integral? && __begin.__abs + __end.__abs < 2**62
     return __to_enum(:bsearch) unless block_given?
-    __refuse("bsearch on a Range that is not of small Integers") unless __integral? && __begin.__abs + __end.__abs < 2**62
     low, high, found = __begin - 1, __stop, nil
     while low + 1 < high
       middle = (low + high) / 2

@@ -4,8 +4,10 @@ class Set
   def self.[](*items) = __allocate.__start.__add_all(items)
 
   def initialize(items = nil)
-    __start
+    __check_unfrozen
+    __start unless __table
     __each_of(items) { |item| __add(block_given? ? yield(item) : item) } unless nil.__equal?(items)
+    self
   end
 
   def __start
@@ -88,6 +90,7 @@ class Set
     __check_unfrozen
     self if __table.__select! { |item, _| yield item }
   end
+  alias filter! select!
 
   def keep_if(&block) = block_given? ? __select!(&block) || self : __to_enum(:keep_if)
 
@@ -115,6 +118,12 @@ class Set
     __like(common)
   end
   alias intersection &
+
+  def ^(items)
+    result = __like(self)
+    (Set === items ? items : __like(items)).__items.__each { |item| result.__delete?(item) || result.__add(item) }
+    result
+  end
 
   def subset?(other) = __size <= __as_set(other).__size && __items.__all? { |item| other.__include?(item) }
   alias <= subset?

@@ -1,4 +1,4 @@
-"""Running cases after support.rb: all in one CRuby process, and each in a world of its own, since any may be refused."""
+"""Running cases after support.rb: all in one CRuby process, but each in a new world, as any may be refused."""
 
 import re
 from functools import cache
@@ -36,7 +36,7 @@ def our_output(case):
 
 def steady(output):
     """Without addresses, or the count that an arity error expects, which CRuby states loosely for a few methods."""
-    return re.sub(r"0x\w{16}( -:\d+)?|(?<=given [23], )expected [01](\.\.[12])?", "", output)
+    return re.sub(r"0x\w{16}|(?<=given [23], )expected [01](\.\.[12])?", "", output)
 
 
 def answers(cruby, cases):

@@ -44,10 +44,15 @@ e = [1, 2].each; p e.next, e.peek, e.next, attempt { e.next }, e.rewind.next; e 
 p loop { [].each.next }, (e = [1].each; loop { e.next }), (e = 1.times; loop { e.next })
 p %w[a b].each.with_index(1).map { |s, i| s * i }, %w[a b].map.with_index { |s, i| [s, i] }, [1, 2, 3].select.with_index { |_, i| i.odd? }, 3.times.map.with_index(1).to_a
 fib = Enumerator.new { |y| a, b = 0, 1; loop { y << a; a, b = b, a + b } }; p fib.take(6), fib.find { it > 20 }, fib.each_slice(2).first(2), fib.size
-p Enumerator.new(2) { |y| [1, 2].each(&y) }.then { [it.size, it.to_a] }, Enumerator.produce(1) { it * 2 }.take(4), Enumerator.produce(1) { raise StopIteration }.to_a
+p Enumerator.new(2) { |y| [1, 2].each(&y) }.then { [it.size, it.to_a] }
 o = Object.new; def o.walk(n, by: 1) = block_given? ? yield(n, by) : to_enum(:walk, n, by:) { n }; p o.walk(2, by: 3).to_a, o.walk(4).size
 p (1..).lazy.map { it * 2 }.select { it % 3 == 0 }.first(2), (1..Float::INFINITY).first(2), (1..).step(5).first(2), (1..).each_cons(2).first, loop.size
 p 1.step(10, 4).to_a, 1.0.step(2.0, 0.5).map { it }, 1.step(by: 2).first(2), 10.downto(7).size, "ab".each_char.with_index.to_a, 5.times.each_slice(2).map(&:sum)
+
+def two(a, b) = [b, a]; p({ a: 1 }.map(&method(:two)), [1].zip([2], &method(:two)), attempt { { a: 1 }.each(&method(:two)) }, Hash.try_convert(1))
+p({ a: 1 }.find(&->(k, v = 2) { p [k, v] }), { a: 1 }.map(&->(k, v = 2) { [k, v] }), (..3).last(2), [1, 2].each_with_index.select(&->(a, b) { b > 0 }))
+
+p [1, 0.5, 2].sum(0.5) { p it }, [1, 0.5].sum { p it }, (...3).max, [1].each.with_index(1e20).to_a
 
 # Size without cost
 p (1..10**12).sum, (1..10**12).size, (1..10**12).include?(5), (1..10**12).max, (1..10**12).last(2), (1..10**12).bsearch { it * it > 10**15 }, (1..10**12).count

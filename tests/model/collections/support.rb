@@ -45,6 +45,7 @@ end
 
 class Pair
   def to_ary = [7, 8]
+  def call = :called
   def inspect = "pair"
 end
 

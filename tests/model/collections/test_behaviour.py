@@ -4,13 +4,13 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 
 import pytest
-from hypothesis import given
 
 from refjit.model.errors import LimitReached, Unsupported
 from refjit.model.run import interpret
-from tests.model.batches import assert_agree, generators
+from tests.model.batches import assert_agree
 from tests.model.collections.running import answers
 
 
@@ -25,9 +25,10 @@ def test_scenarios(cruby):
     assert_all_agree(cruby, [f"-> do {line} end.call" for line in lines if line and not line.startswith("#")])
 
 
-@given(generators)
-def test_ties_and_rounding_errors(cruby, random):
-    keys = [random.choice((int, int, float))(random.randrange(6)) for _ in range(random.randrange(70))]
+@pytest.mark.parametrize("length", [3, 16, 17, 40, 150])
+def test_ties_and_rounding_errors(cruby, length):
+    random = Random(length)
+    keys = [random.choice((int, int, float))(random.randrange(6)) for _ in range(length)]
     terms = [random.choice((1, 2**53 + 1, 0.1, -0.0, 1e16, -1e16, 1e308, random.random())) for _ in range(6)]
     count, start = random.randrange(1, 6), random.choice(("0", "0.0", "-0.0", "0.3", "2**70"))
     pairs = f"{keys}.each_with_index.to_a"
@@ -61,6 +62,8 @@ def test_programs_that_change_or_watch_the_core(cruby, source):
         "[Float::NAN] == [Float::NAN]",
         "[Float::NAN].include?(Float::NAN)",
         "[0.0, Float::NAN].max",
+        "[1, :a].max",
+        "1.step(to: 5, by: 2).inspect",
         "{ Float::NAN => 1 }",
         "key = [1]; table = { key => 1 }; key << 2; table[[1]]",
         "a = []; a << a; { a => 1 }",

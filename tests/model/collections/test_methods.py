@@ -1,5 +1,8 @@
 """Every method of the collections against CRuby, on random receivers, arguments and blocks."""
 
+from functools import cache
+from random import Random
+
 import pytest
 from hypothesis import given
 
@@ -7,7 +10,6 @@ from refjit.model.library import library
 from refjit.model.modules import Lacking, Visibility
 from tests.model.batches import assert_agree, generators
 from tests.model.collections.running import answers
-
 
 FAMILIES = (
     ("0", "1", "2", "3", "-1", "5"),
@@ -35,7 +37,7 @@ FAMILIES = (
     ),
 )
 NUMBERS = ("0", "1", "1", "2", "2", "3", "4", "-1", "-2", "-3", "7", "-9")
-ODDITIES = ("nil", "1.5", '"-"', ":+", "true", "Integer", "2**64", "[]", "{}", "-> { 9 }")
+ODDITIES = ("nil", "1.5", '"-"', ":+", "true", "Integer", "2**64", "[]", "{}", "Pair.new")
 RANGES = ("1..3", "0...2", "2..", "..1", "-2..-1", "3..1", "-9..2", "1..-9", "4...9", "0..0", "nil..nil", "0.5..2.5")
 FINITE_RANGES = (
     *(
@@ -64,7 +66,7 @@ SEQUENCES = (
     "1.step(9, 3)",
     "(1..6).step(2)",
     "(0.0...1.0) % 0.25",
-    "9.step(by: -4, to: 0)",
+    "9.step(0, by: -4)",
     "1.0.step(2, 0.5)",
     "2.step(1)",
 )
@@ -88,6 +90,7 @@ BOUNDED = {"first", "take", "each", "step", "%", "size", "min", "max", "last", "
 BOUNDED |= {"begin", "end", "===", "==", "cover?", "include?", "each_slice", "each_with_index", "eql?"}
 
 
+@cache
 def methods_of(*owners):
     tables = (library()[f"{owner}#"].methods for owner in owners)
     written = (
@@ -132,14 +135,15 @@ def argument(random, family):
     return random.choice(choices)
 
 
-def arity_counts(cruby, owners):
-    """How many arguments are worth giving each method."""
+@pytest.fixture(scope="module")
+def arities(cruby):
+    """By owner and name, such as `Array#first`."""
+    owners = ", ".join(sorted({owner for owners, _ in SUBJECTS.values() for owner in owners}))
     listed = cruby(
-        f"[{', '.join(owners)}].each {{ |c| c.instance_methods.each {{ puts [it, c.instance_method(it).arity] }} }}"
+        f'[{owners}].each {{ |c| c.instance_methods.each {{ puts "#{{c}}##{{it}}", c.instance_method(it).arity }} }}'
     )
-    words = listed.stdout.split()
-    arities = dict(zip(words[::2], map(int, words[1::2]), strict=True))
-    return {name: (arity,) if arity >= 0 else (0, 0, 1, 1, 1, 2, 2, 3) for name, arity in arities.items()}
+    lines = listed.stdout.splitlines()
+    return dict(zip(lines[::2], map(int, lines[1::2]), strict=True))
 
 
 def call(random, receiver, name, counts, family):
@@ -172,29 +176,27 @@ SUBJECTS = {
 }
 
 
-BATCHES = {"Array": 16, "Hash": 10, "Range": 6}
-
-
-def cases_for(subject, random, counts, size):
+def random_call(random, subject, arities, name=None):
     owners, receiver = SUBJECTS[subject]
-    names = methods_of(*owners)
-    for name in random.choices(names, k=size):
-        family = random.choice(FAMILIES)
-        yield call(random, receiver(random, family, name), name, counts[name], family)
+    name = name or random.choice(methods_of(*owners))
+    arity = arities[f"{owners[-1]}#{name}"]
+    family = random.choice(FAMILIES)
+    counts = (arity,) if arity >= 0 else (0, 0, 1, 1, 1, 2, 2, 3)
+    return call(random, receiver(random, family, name), name, counts, family)
 
 
 @pytest.mark.parametrize("subject", SUBJECTS)
-def test_methods_agree_with_cruby(cruby, subject):
-    counts = arity_counts(cruby, SUBJECTS[subject][0])
-    asked, answered = [], []
+def test_every_method(cruby, arities, subject):
+    random = Random(subject)
+    cases = {random_call(random, subject, arities, name) for name in methods_of(*SUBJECTS[subject][0]) * 2}
+    results = answers(cruby, sorted(cases))
+    assert_agree(results)
+    assert len(results) > 0.7 * len(cases)
 
-    @given(generators)
-    def check(random):
-        cases = sorted(set(cases_for(subject, random, counts, BATCHES.get(subject, 3))))
-        results = answers(cruby, cases)
-        assert_agree(results)
-        asked.extend(cases)
-        answered.extend(results)
 
-    check()
-    assert len(answered) > len(asked) / 2
+@given(generators)
+def test_random_calls(cruby, arities, random):
+    cases = {
+        random_call(random, subject, arities) for subject in random.choices((*SUBJECTS, "Array", "Array", "Hash"), k=8)
+    }
+    assert_agree(answers(cruby, sorted(cases)))
