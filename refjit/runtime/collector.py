@@ -154,5 +154,5 @@ class Collection:
         free = [(start + run.start() * CELL, start + run.end() * CELL) for run in _UNMARKED.finditer(self.marks)]
         heap.allocator.reclaim(free, (self.marks.count(1) + len(self.visited)) * CELL)
 
-    def survived(self, thing: RObject) -> bool:
+    def survived(self, thing: object) -> bool:
         return id(thing) in self.visited

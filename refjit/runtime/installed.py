@@ -36,7 +36,8 @@ class CodeSpace:
         self.memory = memory
         self.backend = backend
         code, labels = write_stubs(backend.jump_size)
-        self.stub_code = assemble(backend, code.finish(), memory.code_end)
+        self.stub_ops = code.finish()
+        self.stub_code = assemble(backend, self.stub_ops, memory.code_end)
         memory.install(self.stub_code.address, self.stub_code.code)
         self.stubs = labels.installed(self.stub_code.addresses)
         self.units: list[Installed] = []

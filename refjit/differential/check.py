@@ -1,0 +1,223 @@
+"""`refjit check`: force a chain deopt at every deopt point of a program, and compare with the interpreter."""
+
+import shlex
+import time
+import traceback
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import closing
+
+from attrs import Factory, fields, frozen
+
+from refjit.codegen.backends import ISAS
+from refjit.compiler.settings import EAGER, Settings
+from refjit.differential.coverage import Case, exercised
+from refjit.differential.lockstep import Lockstep, Probing, Resuming
+from refjit.differential.mismatch import Mismatch, differ
+from refjit.lattice.notation import show
+from refjit.model.backtrace import program_position
+from refjit.model.boot import new_world
+from refjit.model.bytecode import Function
+from refjit.model.errors import LimitReached, RefjitError
+from refjit.model.syntax import compile_program
+from refjit.model.unwinding import Finished
+from refjit.model.world import World
+from refjit.runtime.cpu import MachineFault
+from refjit.runtime.machine import Machine
+from refjit.runtime.run import run_reference
+from refjit.runtime.statistics import Statistics
+from refjit.runtime.tracing import chain_text, frame_name
+
+MAX_STEPS = 10_000_000
+RESUME_RUNS = 8
+
+
+@frozen
+class Finding:
+    """A mismatch, or an internal error of the JIT."""
+
+    kind: str
+    file: str
+    line: int
+    isa: str
+    when: str  # such as "forced deopt 412"
+    reason: str  # of the deopt point, if there was one
+    chain: str
+    frame: str
+    local: str
+    interpreter: str
+    machine: str
+    claim: str
+    replay: str
+    number: int | None = None  # of the probe, for `--at`
+
+    def __str__(self) -> str:
+        about = ", ".join(filter(None, (self.isa, self.reason and f"{self.reason} point")))
+        values = [self.frame, self.local, f"interpreter {self.interpreter}", f"machine {self.machine}"]
+        values += [f"claim {self.claim}"] * bool(self.claim)
+        return "\n".join(
+            [
+                f"{self.file}:{self.line}: mismatch ({self.kind}) {self.when} ({about})",
+                f"  chain   {self.chain}",
+                f"  differs {'   '.join(filter(None, values))}",
+                f"  replay  {self.replay}",
+            ]
+        )
+
+
+@frozen
+class CheckReport:
+    file: str
+    isa: str
+    checked: int  # dynamic deopts compared
+    resumed: int  # distinct exits and chains, taken for real
+    not_resumed: int  # those that did not come again in a further run
+    deepest_chain: int
+    with_unboxed_outer: int
+    seconds: float
+    finding: Finding | None
+    statistics: Statistics  # of the probing run
+    exercised: Counter[Case] = Factory(Counter)
+
+    @property
+    def ok(self) -> bool:
+        return self.finding is None
+
+
+@frozen
+class _Expected:
+    world: World
+    end: Finished
+    output: str
+
+
+def check(
+    source: str,
+    file: str = "-",
+    *,
+    isas: Sequence[str] = ISAS,
+    settings: Settings = EAGER,
+    max_steps: int = MAX_STEPS,
+    resume_runs: int = RESUME_RUNS,
+    at: int | None = None,
+    coverage: bool = False,
+) -> list[CheckReport]:
+    """Checks Ruby source text on each ISA. With `at`, only that probe is made. Bad input raises a `RefjitError`."""
+    main = compile_program(source, file)
+    started, output = time.perf_counter(), []
+    world = new_world(output.append)
+    expected = _Expected(world, run_reference(world, main, max_steps), "".join(output))  # finds a refusal or a limit
+    shared = (time.perf_counter() - started) / len(isas)
+    job = _Job(main, expected, settings, max_steps, resume_runs, at, coverage)
+    return [job.check(isa, shared) for isa in isas]
+
+
+def settings_options(settings: Settings) -> Iterator[str]:
+    """The options that give `refjit check` these settings."""
+    for field in fields(Settings):
+        value, option = getattr(settings, field.name), "--" + field.name.replace("_", "-")
+        if value != getattr(EAGER, field.name):
+            yield from [option] if value is True else [option, str(value)]
+
+
+@frozen
+class _Job:
+    main: Function
+    expected: _Expected
+    settings: Settings
+    max_steps: int
+    resume_runs: int
+    at: int | None
+    coverage: bool
+
+    def check(self, isa: str, seconds: float) -> CheckReport:
+        started = time.perf_counter()
+        probing = Probing(self.main, self.max_steps, self.at)
+        finding, statistics = self._run(probing, isa)
+        wanted: dict[Hashable, int] = probing.first_seen
+        distinct = len(wanted)
+        for _ in range(self.resume_runs):
+            before = len(wanted)
+            if finding or not wanted:
+                break
+            finding, _ = self._run(Resuming(self.main, self.max_steps, wanted), isa)
+            if len(wanted) == before:
+                break
+        return CheckReport(
+            self.main.position.file,
+            isa,
+            checked=probing.depths.total(),
+            resumed=distinct - len(wanted),
+            not_resumed=len(wanted),
+            deepest_chain=max(probing.depths, default=0),
+            with_unboxed_outer=probing.with_unboxed_outer,
+            seconds=seconds + time.perf_counter() - started,
+            finding=finding,
+            statistics=statistics,
+            exercised=exercised(probing) if self.coverage else Counter(),
+        )
+
+    def _run(self, monitor: Lockstep, isa: str) -> tuple[Finding | None, Statistics]:
+        steps = self.expected.world.clock
+        with closing(Machine(monitor.write, isa, "unicorn", self.settings, monitor, steps + 1)) as machine:
+            monitor.attach(machine)
+            try:
+                self._compare_end(monitor, machine.run(self.main))
+            except Mismatch as mismatch:
+                return self._finding(monitor, isa, mismatch), machine.statistics()
+            except Exception as error:  # the reference has run the program, so this is a fault of the JIT
+                if isinstance(error, LimitReached) and max(machine.world.clock, machine.clock) <= steps:
+                    raise
+                return self._finding(monitor, isa, _internal(error)), machine.statistics()
+            return None, machine.statistics()
+
+    def _compare_end(self, monitor: Lockstep, end: Finished) -> None:
+        expected, world = self.expected, monitor.machine.world
+        monitor.at_end = True
+        for kind, mine, theirs in (
+            ("output", expected.output, "".join(monitor.output)),
+            ("exit", (expected.end.status, expected.end.error), (end.status, end.error)),
+            ("clock", expected.world.clock, world.clock),
+        ):
+            if mine != theirs:
+                raise differ(kind, repr(mine)[-120:], repr(theirs)[-120:])
+        monitor.comparison.compare_everything(expected.world)
+
+    def _finding(self, monitor: Lockstep, isa: str, mismatch: Mismatch) -> Finding:
+        innermost, point = monitor.reference.frame, monitor.current and monitor.current.point
+        frame, local, claim = innermost, mismatch.path, ""
+        while mismatch.depth is not None and frame.caller is not None and frame.depth > mismatch.depth:
+            frame = frame.caller
+        if mismatch.slot is not None:
+            names = frame.context.function.local_names
+            local = [names[mismatch.slot] if mismatch.slot < len(names) else f"s{mismatch.slot}", *local]
+            inside = innermost.depth - frame.depth
+            if point and monitor.probing and inside < len(point.state.frames):
+                claim = show(point.state.frames[-1 - inside].claims[mismatch.slot])
+        number = monitor.number if monitor.probing else None
+        file = self.main.position.file
+        replay = ["refjit", "check", file, "--isa", isa, *settings_options(self.settings)]
+        replay += ["--at", str(number)] if number else []
+        return Finding(
+            mismatch.kind,
+            file,
+            program_position(innermost).line,
+            isa,
+            f"after forced deopt {number}" if number else "at the end" if monitor.at_end else monitor.occasion,
+            point.reason.value if point else "",
+            chain_text(innermost),
+            "" if mismatch.depth is None else frame_name(frame.context),
+            " ".join(filter(None, local)),
+            mismatch.interpreter,
+            mismatch.machine,
+            claim,
+            shlex.join(replay),
+            number,
+        )
+
+
+def _internal(error: Exception) -> Mismatch:
+    if isinstance(error, MachineFault | RefjitError):
+        return Mismatch("fault" if isinstance(error, MachineFault) else "stopped", "goes on", str(error))
+    origin = traceback.extract_tb(error.__traceback__)[-1]
+    return Mismatch(f"{type(error).__name__} in {origin.name}", "goes on", f"{error!r} at line {origin.lineno}")

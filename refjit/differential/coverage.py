@@ -1,0 +1,73 @@
+"""What a check exercised, out of all that it could have."""
+
+from collections import Counter
+from itertools import combinations_with_replacement
+from typing import get_args
+
+from refjit.abi.layout import ClassId
+from refjit.codegen import lir
+from refjit.compiler.profile import Reason
+from refjit.compiler.unit import DeoptPoint, Unit
+from refjit.differential.lockstep import Probing
+from refjit.lattice.bridge import Step
+from refjit.lattice.claims import Cached, Claim, Constant, Dead, Mirrored, Stack, Unboxed, Virtual
+
+Case = tuple[str, str]  # an area, and one case in it
+
+_MODES: dict[type, str] = {
+    Constant: "C",
+    Unboxed: "F",
+    Cached: "R",
+    Stack: "S",
+    Mirrored: "Sf",
+    Dead: "V",
+    Virtual: "O",
+}
+_WRITE_BACKS: dict[type, str] = {Unboxed: "float", Constant: "literal", Dead: "void", Cached: "cached register"}
+_MATERIALIZATIONS: dict[int, str] = {ClassId.ARRAY: "Array", ClassId.HASH: "Hash"}
+
+
+def exercised(run: Probing) -> Counter[Case]:
+    """Joins, bridges and LIR count once compiled; exits and write-backs count each time they are taken."""
+    cases: Counter[Case] = Counter()
+    for code in (*run.machine.code.units, None):
+        ops = code.unit.ops if code else run.machine.code.stub_ops
+        cases.update({("LIR operation", kind.__name__): count for kind, count in Counter(map(type, ops)).items()})
+        if code:
+            cases.update(_decisions(code.unit))
+    for installed, visits in (Counter(run.visits()) + run.real_exits).items():
+        cases["exit reason", installed.point.reason.value] += visits
+        cases.update(dict.fromkeys(_write_backs(installed.point), visits))
+    cases.update({("chain depth", str(depth)): count for depth, count in run.depths.items()})
+    return cases
+
+
+def _decisions(unit: Unit) -> list[Case]:
+    pairs = {(type(a), type(b)) for left, right in unit.joins for a, b in zip(left, right, strict=True)}
+    steps = {type(step) for record in unit.bridges for step in record.steps}
+    return [*(_join_case(*pair) for pair in pairs), *(("bridge", kind.__name__) for kind in steps)]
+
+
+def _join_case(left: type, right: type) -> Case:
+    return "join", " with ".join(sorted((_MODES[left], _MODES[right])))
+
+
+def _write_backs(point: DeoptPoint) -> set[Case]:
+    claims: list[Claim] = [claim for frame in point.state.frames for claim in frame.claims]
+    kinds = {_WRITE_BACKS[type(claim)] for claim in claims if type(claim) in _WRITE_BACKS}
+    kinds |= {_MATERIALIZATIONS.get(made.class_id, "object") for made in point.state.objects.values()}
+    kinds |= {"frame" for frame in point.state.frames if not frame.linked}
+    return {("write-back", kind) for kind in kinds}
+
+
+def possible_cases() -> set[Case]:
+    """A dead slot is dead on every edge, and a virtual object meets only itself: any other is first made real."""
+    joinable = [Constant, Unboxed, Cached, Stack, Mirrored]
+    joins = [*combinations_with_replacement(joinable, 2), (Dead, Dead), (Virtual, Virtual)]
+    return {
+        *(_join_case(*pair) for pair in joins),
+        *(("bridge", kind.__name__) for kind in get_args(Step)),
+        *(("LIR operation", kind.__name__) for kind in get_args(lir.Op)),
+        *(("exit reason", reason.value) for reason in Reason),
+        *(("write-back", kind) for kind in (*_WRITE_BACKS.values(), *_MATERIALIZATIONS.values(), "object", "frame")),
+    }

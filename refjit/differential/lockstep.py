@@ -1,0 +1,238 @@
+"""One run of the machine beside the reference, forcing deopts as it goes.
+
+A probe takes a deopt point's real exit, compares, and puts the machine back as it was, so one run checks every
+point that it passes. That cannot show that execution goes on correctly, so a resume takes the exit for good.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from attrs import define
+
+from refjit.abi.layout import CELL, WORD, FrameField, StateField, Trap, slot_offset
+from refjit.codegen.lir import Reg
+from refjit.compiler.profile import Reason
+from refjit.compiler.scopes import IN_HEADER
+from refjit.compiler.unit import DeoptPoint
+from refjit.differential.comparison import Comparison, LoggingStore
+from refjit.differential.mismatch import Mismatch
+from refjit.lattice.claims import Unboxed, is_current
+from refjit.model.boot import new_world, start
+from refjit.model.bytecode import Function
+from refjit.model.errors import LimitReached
+from refjit.model.interpreter import run_until
+from refjit.model.unwinding import Finished
+from refjit.runtime.allocator import BUMP, BUMP_LIMIT
+from refjit.runtime.collector import Collection
+from refjit.runtime.installed import InstalledPoint
+from refjit.runtime.machine import FRAME, LINK, Machine, Monitor
+from refjit.runtime.space import register_index, state_index
+from refjit.runtime.stack import CALLER, CONTEXT, PC, RETURN, machine_frame
+
+FORCING = state_index(StateField.FORCING)
+POISON = 0x00DE_AD00_DEAD_0000  # shaped like a pointer, but to nothing
+_POISONED_STACK = POISON.to_bytes(WORD, "little") * 256
+_SCRATCH = slice(register_index(Reg.R0), register_index(Reg.A)), slice(register_index(Reg.B), register_index(Reg.LINK))
+POISONED_VISITS = 4  # an exit's code is the same at every visit
+FREE_DEPTH = 64  # a probe costs time for each frame, so those past this many count as steps
+
+
+@define
+class _PointFacts:
+    """What is the same at every visit of a point."""
+
+    name: tuple[Hashable, ...]  # what identifies it in another run too
+    exit: int
+    root_offset: int  # from FRAME, where it stops
+    stale: list[int]  # words, from the root frame, that its exit must not rely on
+    holds_outer_float: bool  # in a frame that is waiting
+    visits: int = 0
+
+
+class Lockstep(Monitor):
+    """Compares whenever the interpreter takes over a stack that has no compiled frames. Subclasses force deopts."""
+
+    forcing = True
+    occasion = "after a deopt"
+
+    def __init__(self, main: Function, max_steps: int) -> None:
+        self.main = main
+        self.max_steps = self.frame_budget = max_steps
+        self.outputs: tuple[list[str], list[str]] = [], []
+        self.reference = new_world(self.outputs[0].append)
+        self.reference.store = LoggingStore()
+        self.output: list[str] = []  # all of the machine's
+        self.real_exits: Counter[InstalledPoint] = Counter()
+        self.probing = self.at_end = False
+        self.following = True  # whether the reference still keeps step
+        self.current: InstalledPoint | None = None  # the deopt that a mismatch would be blamed on
+        self.number = 0  # of points passed
+        self._facts: dict[InstalledPoint, _PointFacts] = {}
+        self._ordinals: Counter[Hashable] = Counter()
+
+    def write(self, text: str) -> None:
+        self.output.append(text)
+        self.outputs[1].append(text)
+
+    def attach(self, machine: Machine) -> None:
+        start(self.reference, self.main)
+        self.comparison = Comparison(self.reference, machine, self.outputs)
+        self.space, self.words = machine.space, machine.words
+        self.words[FORCING] = 1
+
+    def entering(self, above: int) -> None:
+        """No stale stack word or scratch register may be right by luck."""
+        offset = above - self.space.base
+        self.space.bytes[offset : offset + len(_POISONED_STACK)] = _POISONED_STACK
+        for registers in _SCRATCH:
+            self.words[registers] = memoryview(_POISONED_STACK).cast("Q")[: registers.stop - registers.start]
+
+    def collected(self, collection: Collection) -> None:
+        self.comparison.collected(collection)
+
+    def deoptimized(self, reason: str, point: InstalledPoint | None) -> None:
+        self.current = point
+        self.real_exits.update([point] if point else [])
+
+    def interpreting(self) -> None:
+        if self.following and not self.machine.has_compiled_frames:
+            frame = machine_frame(self.machine.world.frame)
+            self.compare(self.machine.world.clock, frame.address, frame.pc)
+
+    def compare(self, clock: int, innermost: int, pc: int) -> int:
+        try:
+            run_until(self.reference, clock)
+        except Finished:
+            raise Mismatch("clock", "has finished", "goes on") from None
+        if self.reference.clock != clock:
+            raise Mismatch("clock", f"step {self.reference.clock}", f"step {clock}")
+        depth = self.comparison.compare(innermost, pc)
+        if depth > FREE_DEPTH:
+            self.frame_budget -= depth - FREE_DEPTH
+            if self.frame_budget < 0:
+                raise LimitReached(f"comparing chains this deep takes over {self.max_steps:,} steps (--max-steps)")
+        return depth
+
+    def facts(self, installed: InstalledPoint) -> _PointFacts:
+        facts = self._facts.get(installed)
+        if facts is None:
+            point = installed.point
+            chain = point.chain()
+            name = (point.reason, *(_site(state.scope.function, state.pc) for state in chain))
+            self._ordinals[installed.code, name] += 1
+            waiting = chain if point.reason is Reason.CALL else chain[:-1]
+            facts = self._facts[installed] = _PointFacts(
+                (self._ordinals[installed.code, name], hash(name)),
+                self.machine.exit_address(installed),
+                point.scope.end if point.reason is Reason.CALL else 0,
+                _stale_words(point),
+                any(isinstance(claim, Unboxed) for state in waiting for claim in state.frame.claims),
+            )
+        return facts
+
+    def situation(self, facts: _PointFacts) -> tuple[Hashable, bool]:
+        """The exit with the call sites under its unit, each once; and whether a waiting frame holds an unboxed Float."""
+        memory, base, machine = self.words, self.space.base, self.machine
+        index = (memory[FRAME] - facts.root_offset - base) >> 3
+        if not memory[index + CALLER]:
+            return facts.name, facts.holds_outer_float
+        sites: dict[Hashable, None] = {}
+        holds_float = facts.holds_outer_float
+        while caller := memory[index + CALLER]:
+            if stop := machine.code.stops.get(memory[index + RETURN]):
+                outer = self.facts(stop)
+                sites[outer.name[1]] = None
+                holds_float |= outer.holds_outer_float
+                index -= outer.root_offset >> 3
+            else:
+                index = (caller - base) >> 3
+                sites[_site(machine.heap.names.context(memory[index + CONTEXT]).function, memory[index + PC])] = None
+        return (facts.name, *sites), holds_float
+
+
+class Probing(Lockstep):
+    def __init__(self, main: Function, max_steps: int, only: int | None) -> None:
+        super().__init__(main, max_steps)
+        self.only = only
+        self.depths: Counter[int] = Counter()  # probes, by the length of their chain
+        self.with_unboxed_outer = 0
+        self.first_seen: dict[Hashable, int] = {}  # each distinct situation, and the step at which it first came
+
+    def at_point(self, point: InstalledPoint) -> bool:
+        self.number += 1
+        if self.only is not None and self.number != self.only:
+            return False
+        machine, memory, space, facts = self.machine, self.words, self.space, self.facts(point)
+        situation, holds_float = self.situation(facts)
+        root = memory[FRAME] - facts.root_offset - space.base
+        stack = slice(space.stack - space.base, root + point.point.scope.end + FrameField.SLOTS)
+        state_before, stack_before = space.bytes[: StateField.UNIT_WORDS], space.bytes[stack]
+        facts.visits += 1
+        if facts.visits <= POISONED_VISITS:
+            for word in facts.stale:
+                memory[(root >> 3) + word] = POISON
+        memory[LINK], memory[BUMP], memory[BUMP_LIMIT] = facts.exit, space.arena, space.heap
+        self.current, self.probing = point, True
+
+        if machine.run_cpu() != Trap.RESUME or machine.has_compiled_frames:
+            raise Mismatch("unconverted", "resumes with every frame converted", "does not")
+        depth = self.compare(machine.clock, memory[FRAME], space[memory[FRAME] + FrameField.PC])
+
+        if memory[BUMP] != space.arena:
+            self._take_back(memory[BUMP])
+        space.bytes[: StateField.UNIT_WORDS], space.bytes[stack] = state_before, stack_before
+        self.current, self.probing = None, False
+        self.first_seen.setdefault(situation, self.reference.clock)
+        self.depths[depth] += 1
+        self.with_unboxed_outer += holds_float
+        return False
+
+    def _take_back(self, end: int) -> None:
+        self.comparison.pairing.end_probe()
+        for cell in range(self.space.arena, end, CELL):
+            self.machine.heap.held.pop(cell, None)
+        self.space.clear(self.space.arena, end)
+
+    def visits(self) -> dict[InstalledPoint, int]:
+        return {point: facts.visits for point, facts in self._facts.items() if facts.visits}
+
+
+class Resuming(Lockstep):
+    """Takes each of the `wanted` situations for real when it next comes, and removes it."""
+
+    occasion = "after resuming from a forced deopt"
+    PATIENCE = 20_000  # steps to wait for one, once all have had their first chance
+
+    def __init__(self, main: Function, max_steps: int, wanted: dict[Hashable, int]) -> None:
+        super().__init__(main, max_steps)
+        self.wanted = wanted
+        self.give_up_at = max(wanted.values()) + self.PATIENCE
+
+    def at_point(self, point: InstalledPoint) -> bool:
+        situation, _ = self.situation(self.facts(point))
+        if self.wanted.pop(situation, None) is not None:
+            self.current = point
+            self.give_up_at = max(self.give_up_at, self.machine.clock + self.PATIENCE)
+            return True
+        if self.machine.clock > self.give_up_at:
+            self.words[FORCING] = self.following = False  # the end of the run is still compared
+            self.comparison.stop_logging()
+        return False
+
+
+def _site(function: Function, pc: int) -> Hashable:
+    return function.position.line, function.position.column, function.name, pc
+
+
+def _stale_words(point: DeoptPoint) -> list[int]:
+    offsets: list[int] = []
+    for state in point.chain():
+        scope, frame = state.scope, state.frame
+        offsets += [
+            scope.offset + slot_offset(slot) for slot, claim in enumerate(frame.claims) if not is_current(claim)
+        ]
+        if not frame.linked:
+            written = [FrameField.OUTER] * (scope.outer is IN_HEADER)
+            written += [FrameField.BLOCK, FrameField.BLOCK_OUTER] * (scope.block is IN_HEADER)
+            offsets += [scope.offset + field for field in list(FrameField)[:-1] if field not in written]
+    return [offset // WORD for offset in offsets]

@@ -1,0 +1,233 @@
+"""Comparing two heaps up to renaming.
+
+Each object of the reference is paired with one of the machine, and no other, when the two are first met together.
+From then on a pair is compared again only where either side has written. Floats compare by bits, NaNs as one class.
+"""
+
+from collections.abc import Hashable, Iterable
+from math import isnan
+
+from refjit.abi import words
+from refjit.abi.layout import CELL, WORD, CellField, FrameField, frame_size
+from refjit.differential.mismatch import Mismatch, brief, differ
+from refjit.model.bytecode import Function
+from refjit.model.frames import Frame
+from refjit.model.values import RArray, RHash, RObject, Value
+from refjit.runtime.collector import STRUCTURES, Collection, parts
+from refjit.runtime.cpu import MachineFault
+from refjit.runtime.heap import vector_of
+from refjit.runtime.stack import MachineStore, machine_frame
+
+Trail = tuple[str | int, "Trail"] | None  # how a pair was reached, last step first
+
+
+class Pairing:
+    def __init__(self, store: MachineStore) -> None:
+        self.store = store
+        self.heap = store.heap
+        self.space = store.space
+        # By id(), which also keeps both alive. A captured frame's partner is the address of its locals.
+        self.partners: dict[int, tuple[object, object]] = {}
+        self.taken: dict[int, object] = {}  # by the machine's id() or address: its partner in the reference
+        self.owners: dict[int, object] = {}  # by heap cell: the reference's object whose partner lies there
+        self.provisional: list[object] = []  # paired with what the current probe made
+        self.saw_probe_data = False
+        self._unchecked: list[tuple[object, object, Trail]] = []
+
+    def clear(self) -> None:
+        for mine, _ in self.partners.values():
+            if isinstance(mine, RObject):
+                mine.cell = 0
+        self.partners, self.taken, self.owners = {}, {}, {}
+
+    def end_probe(self) -> None:
+        for mine in self.provisional:
+            self._unpair(mine)
+        self.provisional.clear()
+
+    def forget_dead(self, collection: Collection) -> None:
+        for mine, theirs in list(self.partners.values()):
+            if not (collection.is_marked(theirs) if isinstance(theirs, int) else collection.survived(theirs)):
+                self._unpair(mine)
+        self.owners = {cell: mine for cell, mine in self.owners.items() if id(mine) in self.partners}
+
+    def _unpair(self, mine: object) -> None:
+        _, theirs = self.partners.pop(id(mine))
+        del self.taken[_key(theirs)]
+        if isinstance(mine, RObject):
+            mine.cell = 0
+
+    # Values
+
+    def same_word(self, mine: Value, word: int, trail: Trail = None) -> None:
+        """A reference object's `cell` remembers its partner's address, which makes most of these one comparison."""
+        if self.space.arena <= word < self.space.heap:
+            self.saw_probe_data = True
+        try:
+            theirs = self.heap.decode(word)
+        except MachineFault:
+            raise _traced(Mismatch("not a value", brief(mine), f"the word {word:#x}"), trail) from None
+        self.same(mine, theirs, trail)
+        if isinstance(mine, RObject) and word >= self.space.heap:
+            mine.cell = word
+        elif type(mine) in (int, float) and word & words.IMMEDIATE_MASK == 0 and not _needs_cell(mine):
+            raise _traced(Mismatch("encoding", brief(mine), "the same, but in a heap cell"), trail)
+
+    def same(self, mine: object, theirs: object, trail: Trail = None) -> None:
+        if isinstance(mine, Frame) and isinstance(theirs, Frame):
+            self.pair(mine, machine_frame(theirs).locals_address, trail)
+        elif type(mine) is not type(theirs):
+            raise _traced(differ("value", mine, theirs), trail)
+        elif isinstance(mine, RObject):
+            self.pair(mine, theirs, trail)
+        elif isinstance(mine, STRUCTURES):
+            self._same_parts(parts(mine), parts(theirs), trail)
+        elif not _same_data(mine, theirs):
+            raise _traced(differ("value", mine, theirs), trail)
+
+    def _same_parts(self, mine: Iterable[object], theirs: Iterable[object], trail: Trail) -> None:
+        mine, theirs = list(mine), list(theirs)
+        if len(mine) != len(theirs):
+            raise _traced(differ("contents", f"{len(mine)} parts", f"{len(theirs)} parts"), trail)
+        for left, right in zip(mine, theirs, strict=True):
+            if left is not right:
+                self.same(left, right, trail)
+
+    def pair(self, mine: object, theirs: object, trail: Trail) -> None:
+        known = self.partners.get(id(mine))
+        if known and _key(known[1]) == _key(theirs):
+            return
+        if known or _key(theirs) in self.taken:
+            sharing = ("one object", "two objects") if known else ("two objects", "one object")
+            raise _traced(Mismatch("aliasing", *sharing), trail)
+        self.partners[id(mine)], self.taken[_key(theirs)] = (mine, theirs), mine
+        if isinstance(theirs, RObject) and 0 < theirs.cell < self.space.heap:
+            self.provisional.append(mine)
+        self._unchecked.append((mine, theirs, trail))
+
+    def settle(self) -> None:
+        """Compares the insides of the new pairs."""
+        while self._unchecked:
+            mine, theirs, trail = self._unchecked.pop()
+            if isinstance(mine, Frame):
+                assert isinstance(theirs, int)
+                self._same_captured(mine, theirs, trail)
+            else:
+                assert isinstance(mine, RObject)
+                assert isinstance(theirs, RObject)
+                self._same_object(mine, theirs, trail)
+
+    # Objects
+
+    def _same_object(self, mine: RObject, theirs: RObject, trail: Trail) -> None:
+        self._same_header(mine, theirs, trail)
+        self._same_parts(parts(mine), parts(theirs), trail)
+        names = () if isinstance(mine, RArray) else tuple(mine.cls.ivar_indices)
+        for index in range(len(vector_of(mine))):
+            self._same_item(mine, theirs, index, (names[index] if names else index, trail))
+        if theirs.cell >= self.space.heap:
+            data, capacity = self.space[theirs.cell + CellField.DATA], self.space[theirs.cell + CellField.CAPACITY]
+            self._own(mine, theirs.cell, CELL)
+            self._own(mine, data, capacity * WORD)
+
+    def _same_header(self, mine: RObject, theirs: RObject, trail: Trail) -> None:
+        cls, frozen = theirs.cls, theirs.frozen
+        if cell := theirs.cell:
+            cls, frozen = (
+                self.heap.names.classes.things[self.heap.class_id(cell)],
+                bool(self.space[cell + CellField.FROZEN]),
+            )
+            if self.space[cell + CellField.LENGTH] > self.space[cell + CellField.CAPACITY]:
+                raise _traced(Mismatch("overrun", "a vector within its capacity", "one past it"), trail)
+        self.pair(mine.cls, cls, ("class", trail))
+        for what, left, right in (
+            ("length", len(vector_of(mine)), len(vector_of(theirs))),
+            ("frozen", mine.frozen, frozen),
+            ("object_id", mine.number, theirs.number),
+            ("ivar order", mine.ivar_order, theirs.ivar_order),
+        ):
+            if left != right:
+                raise _traced(differ(what, left, right), (what, trail))
+
+    def _same_item(self, mine: RObject, theirs: RObject, index: int, trail: Trail) -> None:
+        value = vector_of(mine)[index]
+        if theirs.cell:
+            self.same_word(value, self.space[self.space[theirs.cell + CellField.DATA] + index * WORD], trail)
+        else:
+            self.same(value, vector_of(theirs)[index], trail)
+
+    def _own(self, mine: object, start: int, size: int) -> None:
+        self.owners.update(dict.fromkeys(range(start // CELL, (start + size - 1) // CELL + 1), mine))
+
+    def _same_captured(self, mine: Frame, address: int, trail: Trail) -> None:
+        theirs, function = self.store.frame_at(address), mine.context.function
+        trail = f"closure over {function.name}", trail
+        if address < self.space.heap:
+            raise _traced(Mismatch("capture", "a captured frame", "one on the stack"), trail)
+        self.same(mine.context, theirs.context, trail)
+        self.same(mine.outer, theirs.outer, trail)
+        self.same(mine.block, theirs.block, ("block", trail))
+        for slot, name in enumerate(function.local_names):
+            self.same_word(mine.slots[slot], self.space[address + FrameField.SLOTS + slot * WORD], (name, trail))
+        self._own(mine, address, frame_size(function.local_count))
+
+    # Writes
+
+    def written(self, mine: object, part: Hashable = None) -> None:
+        """Either side has changed this object of the reference, or its partner. If it has none, nothing can see that."""
+        _, theirs = self.partners.get(id(mine), (None, None))
+        trail: Trail = brief(mine) if isinstance(mine, RObject) else "", None
+        if isinstance(mine, RArray) and isinstance(theirs, RArray) and isinstance(part, int):
+            self._same_header(mine, theirs, trail)
+            if part < len(mine.items):
+                self._same_item(mine, theirs, part, (part, trail))
+        elif isinstance(mine, RHash) and isinstance(theirs, RHash) and part is not None and _both(mine, theirs, part):
+            self._same_parts(mine.entries.get(part, ()), theirs.entries.get(part, ()), trail)
+        elif theirs is not None:
+            self._unchecked.append((mine, theirs, trail))
+
+    def stored(self, address: int) -> tuple[object, Hashable] | None:
+        """What machine code has changed by storing to this address, as `written` takes it."""
+        mine = self.owners.get(address // CELL)
+        theirs = self.partners[id(mine)][1] if id(mine) in self.partners else None
+        if not isinstance(theirs, RArray):
+            return None if theirs is None else (mine, None)
+        index = (address - self.space[theirs.cell + CellField.DATA]) // WORD
+        if address == theirs.cell + CellField.LENGTH:  # a push, whose item is a store of its own
+            return mine, len(theirs.items)
+        return mine, index if 0 <= index < len(theirs.items) else None
+
+
+def _both(mine: RHash, theirs: RHash, fingerprint: Hashable) -> bool:
+    """False for the fingerprint of an object, which only its own side can look up."""
+    same_size = len(mine.entries) == len(theirs.entries)
+    return same_size and (fingerprint in mine.entries) == (fingerprint in theirs.entries)
+
+
+def _key(theirs: object) -> int:
+    return -theirs if isinstance(theirs, int) else id(theirs)
+
+
+def _needs_cell(number: Value) -> bool:
+    if isinstance(number, float):
+        return words.encode_flonum(words.float_bits(number)) is None
+    return isinstance(number, int) and not words.fits_fixnum(number)
+
+
+def _same_data(mine: object, theirs: object) -> bool:
+    if isinstance(mine, float) and isinstance(theirs, float):
+        return words.float_bits(mine) == words.float_bits(theirs) or (isnan(mine) and isnan(theirs))
+    if isinstance(mine, Function) and isinstance(theirs, Function):  # each side compiles its own `eval`
+        return (mine.position, mine.local_names, len(mine.code)) == (
+            theirs.position,
+            theirs.local_names,
+            len(theirs.code),
+        )
+    return mine == theirs
+
+
+def _traced(mismatch: Mismatch, trail: Trail) -> Mismatch:
+    while trail is not None:
+        step, trail = trail
+        mismatch.path.insert(0, f"[{step}]" if isinstance(step, int) else step)
+    return mismatch
