@@ -117,7 +117,7 @@ def _operator_goals(*names: str) -> Goals:
             given=laws(*values) if laws else TRUE,
             shown=dict(zip(("left", "right"), values, strict=True)),
         )
-        yield opaque(goal) if laws and isinstance(goal, Goal) else goal
+        yield opaque(goal, values) if laws and isinstance(goal, Goal) else goal
 
 
 @obligation(family="words", bounds=BOUNDS, solver=BIT_BLASTER)

@@ -35,6 +35,10 @@ def real_stubs() -> tuple[Code, Stubs]:
     return write_stubs(JUMP_SIZE)
 
 
+def return_label(program: Program, state: State) -> Label:
+    return next(op for op in program.ops if isinstance(op, Label) and program.address_of(op).eq(state[Reg.LINK]))
+
+
 def with_refills(program: Program, stubs: Stubs, state: State) -> Iterator[Outcome]:
     """Every path, where the runtime answers one request for a heap region of B bytes. Any other trap ends a path."""
     service = label(stubs.service)
@@ -45,7 +49,7 @@ def with_refills(program: Program, stubs: Stubs, state: State) -> Iterator[Outco
             continue
         limit = NEW_REGION + first.state[Reg.B] + z3.ZeroExt(32, z3.BitVec("spare", 32))
         refilled = first.state.set(shared(StateField.BUMP), NEW_REGION).set(shared(StateField.BUMP_LIMIT), limit)
-        back = next(op for op in program.ops if isinstance(op, Label) and program.address_of(op).eq(refilled[Reg.LINK]))
+        back = return_label(program, refilled)
         for rest in program.paths(refilled.set(Reg.A, z3.FreshConst(WORD)), start=back, stop_at=[service]):
             yield Outcome(z3.And(first.condition, rest.condition), rest.state, rest.destination)
 

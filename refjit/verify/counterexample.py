@@ -1,16 +1,17 @@
 """Finds the values that break a judgement, and tells what happens to them, step by step."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import z3
 from attrs import frozen
 
 from refjit.abi.words import float_bits
-from refjit.lattice.bridge import Guard
-from refjit.lattice.claims import Constant, Kind
+from refjit.lattice.bridge import Guard, Step
+from refjit.lattice.claims import Claim, Constant, Kind, Location
 from refjit.lattice.notation import Notation, show_float
-from refjit.lattice.types import Instance
+from refjit.lattice.state import AbstractState
+from refjit.lattice.types import Instance, Type
 from refjit.model.errors import LimitReached
 from refjit.verify.judgement import Judgement, name_of
 from refjit.verify.meaning import BITS, CLASS_OF, INTEGER, Place, Value, rounds
@@ -19,6 +20,7 @@ from refjit.verify.terms import Term, conjunction
 
 _EASY_INTEGERS = (7, 8, 9, 10, 2**62)
 _EASY_FLOATS = [float_bits(value) for value in (1.5, 2.5, 3.5, 4.5, 5.5)]
+_NOTATED = (*get_args(Type), *get_args(Location), *get_args(Claim), *get_args(Step), tuple, AbstractState)
 _SINGLETONS = {"nil": "nil", "yes": "true", "no": "false", "absent": "None", "garbage": "garbage"}
 
 
@@ -111,7 +113,7 @@ def _is_easy(unknown: z3.ExprRef) -> z3.BoolRef:
         return z3.Or([unknown == number for number in _EASY_INTEGERS])
     if unknown.sort() == BITS:
         return z3.Or([unknown == bits for bits in _EASY_FLOATS])
-    return z3.substitute(_EASY_VALUE, (_ANY_VALUE, unknown)) if unknown.sort() == Value else z3.BoolVal(True)
+    return z3.substitute(_EASY_VALUE, (_ANY_VALUE, unknown)) if unknown.sort() == Value else z3.ULT(unknown, 10)
 
 
 _ANY_VALUE = z3.Const("any", Value)
@@ -143,7 +145,7 @@ class _Teller:
             return "; ".join(map(self.show, thing))
         if isinstance(thing, int) and thing >> 32 > 0:
             return f"{thing:#x}"
-        return str(thing) if isinstance(thing, str | int | None) else self.notation.show(thing)
+        return self.notation.show(thing) if isinstance(thing, _NOTATED) else str(thing)
 
     def _show_value(self, value: z3.ExprRef) -> str:
         if not z3.is_app(value) or value.sort() != Value:

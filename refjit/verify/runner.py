@@ -7,6 +7,7 @@ import signal
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from refjit.model.errors import BadInput
 from refjit.verify.obligation import REGISTRY, Obligation, Result
@@ -37,11 +38,6 @@ def obligations(only: str | Iterable[str] = ()) -> list[Obligation]:
 def verify(only: str | Iterable[str] = (), jobs: int = 1, smt2: Path | None = None) -> Iterator[Result]:
     """Yields each result when it is ready. `smt2` is a directory that gets one file of queries per obligation."""
     keys = [(each.family, each.name) for each in obligations(only)]
-    if smt2:
-        try:
-            smt2.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise BadInput(f"cannot write to {smt2}: {error.strerror}") from error
     if jobs <= 1:
         yield from (_discharge(key, smt2) for key in keys)
         return
@@ -55,7 +51,15 @@ def _ignore_interrupts() -> None:
 
 
 def _discharge(key: tuple[str, str], smt2: Path | None) -> Result:
+    return discharge(REGISTRY[key], smt2)
+
+
+def discharge(theorem: Obligation, smt2: Path | None) -> Result:
     if smt2 is None:
-        return REGISTRY[key].discharge()
-    with (smt2 / f"{'.'.join(key)}.smt2").open("w", encoding="utf-8") as file:
-        return REGISTRY[key].discharge(file)
+        return theorem.discharge()
+    try:
+        smt2.mkdir(parents=True, exist_ok=True)
+        with (smt2 / f"{theorem.family}.{quote(theorem.name, safe='')}.smt2").open("w", encoding="utf-8") as file:
+            return theorem.discharge(file)
+    except OSError as error:
+        raise BadInput(f"cannot write to {smt2}: {error.strerror}") from error

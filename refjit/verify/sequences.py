@@ -18,6 +18,9 @@ class Address(NamedTuple):
     region: int  # the id of the term that it is an offset from
     offset: int
 
+    def __str__(self) -> str:
+        return " ".join(f"[{_regions[self.region][1]} + {self.offset}]".split())
+
 
 _regions: dict[int, tuple[Word, Word, int]] = {}  # by a pointer's id: the pointer, its region and its offset
 
@@ -94,7 +97,8 @@ class Check(NamedTuple):
 
 def same(what: str, found: Word, wanted: Word | int) -> Check:
     wanted = word(wanted) if isinstance(wanted, int) else wanted
-    return Check(found.eq(wanted) or found == wanted, f"{what} is {{}}, not {{}}", (found, wanted))
+    is_plain = found.eq(wanted) or address_of(found) == address_of(wanted)
+    return Check(is_plain or found == wanted, f"{what} is {{}}, not {{}}", (found, wanted))
 
 
 def ends_at(outcome: Outcome, wanted: Destination) -> Check:
@@ -112,7 +116,7 @@ def changes_only(before: Regions, after: State, allowed: Collection[Register | M
         if after[register] is not before[register] and register not in words:
             yield same(repr(register), after[register], before[register])
     for address in sorted(after.written() - words):
-        yield Check(False, f"{_name(address)} is written")
+        yield Check(False, f"{address} is written")
 
 
 def sequence_goal(
@@ -142,7 +146,7 @@ def sequence_goal(
         history = outcome.state.history if isinstance(outcome.state, Regions) else ()
         rows = [("given", f"{name} = {value(term)}") for name, term in (shown or {}).items()]
         rows += [("step", f"{_name(place)} = {value(term)}") for place, term in history[-_LONGEST_STORY:]]
-        rows.append(("wrong", check.complaint.format(*map(value, check.values))))
+        rows.append(("wrong", check.complaint.format(*(value(term) + _origin(term) for term in check.values))))
         return "\n".join(f"{label:<5}  {text}" for label, text in rows)
 
     holds = z3.And([z3.Implies(outcome.condition, check.holds) for outcome, check in pending])
@@ -166,9 +170,16 @@ def _number(value: Word) -> str:
     return str(value.as_signed_long()) if abs(value.as_signed_long()) < 1 << 16 else f"{value.as_long():#x}"
 
 
+def _origin(term: Word) -> str:
+    """Where a value came from, if that is short to say."""
+    plain = z3.simplify(term)
+    text = " ".join(str(plain).split())
+    return "" if z3.is_bv_value(plain) or len(text) > 40 else f" ({text})"
+
+
 def _name(thing: object) -> str:
     if isinstance(thing, Address):
-        return f"[{_regions[thing.region][1]} + {thing.offset}]".replace("\n", " ")
+        return str(thing)
     if isinstance(thing, Label):
         return thing.name or "an unnamed label"
     return f"{thing:#x}" if type(thing) is int else repr(thing)

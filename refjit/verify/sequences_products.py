@@ -3,6 +3,8 @@
 What holds for any function holds for these two, so this can lose a proof but cannot make a false one.
 """
 
+from collections.abc import Sequence
+
 import z3
 
 from refjit.verify.obligation import SOLVER_TIMEOUT_SECONDS, Goal, NotReproduced
@@ -10,8 +12,8 @@ from refjit.verify.obligation import SOLVER_TIMEOUT_SECONDS, Goal, NotReproduced
 _OPAQUE = {z3.Z3_OP_BMUL: "product", z3.Z3_OP_BSDIV: "quotient"}
 
 
-def opaque(goal: Goal) -> Goal:
-    """A counterexample is sought again with the true operations."""
+def opaque(goal: Goal, operands: Sequence[z3.BitVecRef]) -> Goal:
+    """A counterexample is sought again with the true operations, first among small operands."""
     rewritten: dict[int, z3.ExprRef] = {}
 
     def rewrite(term: z3.ExprRef) -> z3.ExprRef:
@@ -25,11 +27,12 @@ def opaque(goal: Goal) -> Goal:
         return rewritten[term.get_id()]
 
     def explain(_: z3.ModelRef) -> str:
-        solver = z3.SolverFor("QF_BV")
-        solver.set(timeout=SOLVER_TIMEOUT_SECONDS * 1000)
-        solver.add(goal.given, z3.Not(goal.holds))
-        if solver.check() != z3.sat:
-            raise NotReproduced("it takes a product or a quotient that does not exist")
-        return goal.explain(solver.model())
+        for wishes in ([z3.ULT(operand + 16, 32) for operand in operands], []):
+            solver = z3.SolverFor("QF_BV")
+            solver.set(timeout=SOLVER_TIMEOUT_SECONDS * 1000)
+            solver.add(z3.Not(goal.holds), *wishes)
+            if solver.check() == z3.sat:
+                return goal.explain(solver.model())
+        raise NotReproduced("it takes a product or a quotient that does not exist")
 
     return Goal(rewrite(goal.holds), rewrite(goal.given), goal.about, explain)

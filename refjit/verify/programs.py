@@ -1,0 +1,106 @@
+"""Validates what the compiler really made of a program. The theorems have bounds; this has none."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import z3
+
+from refjit.compiler.profile import Reason
+from refjit.compiler.settings import EAGER, Settings
+from refjit.compiler.storage import Place
+from refjit.compiler.unit import BridgeRecord, DeoptPoint, Unit
+from refjit.lattice.bridge import Guard
+from refjit.lattice.claims import Cached, Home, Register, location_of
+from refjit.model.syntax import compile_program
+from refjit.runtime.machine import Machine as Runtime
+from refjit.verify.judgement import Judgement, Machine
+from refjit.verify.lowering import Validator
+from refjit.verify.obligation import Goals, Obligation, Result
+from refjit.verify.runner import discharge
+from refjit.verify.theorem import for_all
+from refjit.verify.units import UnitCode
+from refjit.verify.units_conversion import Conversion
+
+FAMILY = "program"
+MAX_STEPS = 2_000_000_000
+
+
+def validate(
+    source: str,
+    file: str = "-",
+    *,
+    isas: Sequence[str] = ("x86_64", "aarch64"),
+    settings: Settings = EAGER,
+    max_steps: int | None = MAX_STEPS,
+    smt2: Path | None = None,
+) -> Iterator[Result]:
+    """Runs the program on each ISA, and judges every unit that was compiled. If none was, the result is vacuous.
+
+    The LIR differs between ISAs only in addresses, so bridges and write-backs are judged on the first.
+    """
+    main = compile_program(source, file)
+    for isa in isas:
+        with closing(Runtime(lambda text: None, isa, settings=settings, max_steps=max_steps)) as runtime:
+            runtime.run(main)
+            units = [code.unit for code in runtime.code.units]
+            theorems: dict[str, Callable[[Runtime], Goals]] = {}
+            if isa == isas[0] and any(unit.bridges for unit in units):
+                theorems["bridges"] = bridges_are_right
+            if isa == isas[0] and any(_emitted_points(unit) for unit in units):
+                theorems["write_backs"] = write_backs_are_right
+            for name, goals in (theorems | {isa: bytes_are_right}).items():
+                bounds = f"the {len(units)} units that this run compiled"
+                theorem = Obligation(
+                    f"{file}:{name}", FAMILY, goals.__doc__ or "", bounds, partial(goals, runtime), z3.SimpleSolver
+                )
+                yield discharge(theorem, smt2)
+
+
+def bridges_are_right(runtime: Runtime) -> Goals:
+    """Every merge, loop entry, back edge, parking and return segment keeps every slot's value."""
+    units = [code.unit for code in runtime.code.units]
+    return for_all(((partial(_judge_bridge, unit, record),) for unit in units for record in unit.bridges), _call)
+
+
+def _call(judge: Callable[[], Iterable[Judgement]]) -> Iterable[Judgement]:
+    return judge()
+
+
+def _judge_bridge(unit: Unit, record: BridgeRecord) -> Iterator[Judgement]:
+    where = f"{record.scope.function.code[record.pc].position}: {record.kind}"
+    judgement = Machine(record.source, at=where, source=record.source, target=record.target)
+    judgement.after(record.steps).described_by(record.target)
+    if record.kind != "adoption":
+        judgement.require(not any(isinstance(step, Guard) for step in record.steps), "a merge has a guard")
+    # What makes each owner's bridge independent of the others'.
+    for claims in (record.source, record.target):
+        for slot, claim in enumerate(claims):
+            location = location_of(claim)
+            if isinstance(location, Home):
+                is_own = unit.ledger.issued.get(Place(record.owner, slot)) == location
+                judgement.require(is_own, "{} is not the home of s{}", location, slot)
+            elif isinstance(location, Register) or isinstance(claim, Cached):
+                judgement.require(record.owner == record.scope.depth, "s{} of an outer frame is in a register", slot)
+    yield judgement
+
+
+def _emitted_points(unit: Unit) -> list[DeoptPoint]:
+    """Polls and returns have exits only in checked code."""
+    return [point for point in unit.points if point.forced or point.reason not in (Reason.POLL, Reason.RETURN)]
+
+
+def write_backs_are_right(runtime: Runtime) -> Goals:
+    """The LIR of every exit and replay stub yields the interpreter's frames, and touches no other unit."""
+    for code in runtime.code.units:
+        unit = code.unit
+        conversion = Conversion(UnitCode(unit.ops, runtime.stubs), runtime.heap.names, unit.ledger, unit.spill_size)
+        yield from map(conversion.goal, _emitted_points(unit))
+
+
+def bytes_are_right(runtime: Runtime) -> Goals:
+    """The bytes of every unit do what its LIR says."""
+    validator = Validator(runtime.code.backend)
+    for code in runtime.code.units:
+        yield from validator.assembly(code.unit.ops, code.assembly)

@@ -1,0 +1,74 @@
+"""Runs a compiled unit's LIR symbolically. A stub that allocates stands for what `words` proves of it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import z3
+from attrs import evolve, frozen
+
+from refjit.abi.layout import StateField, Trap
+from refjit.codegen.code import shared
+from refjit.codegen.lir import Jump, Label, LoadAddress, Op, Reg
+from refjit.codegen.stubs import Stubs
+from refjit.verify.lir_semantics import TRUE, WORD, Outcome, State, Word
+from refjit.verify.lir_semantics_paths import Program
+from refjit.verify.sequences import Regions
+
+BOXED = z3.Function("boxed", WORD, WORD)  # a word for the Float with these bits
+SCRAMBLED = State.arbitrary("scrambled_")  # what a call leaves in the registers that it does not keep
+
+
+@frozen(eq=False)
+class Allocating(Regions):
+    cells: tuple[tuple[Word, Word], ...] = ()  # each new cell, and its size
+    hashes: tuple[tuple[Word, int], ...] = ()  # each cell made a Hash, and how much had happened by then
+
+    @staticmethod
+    def arbitrary(prefix: str = "") -> "Allocating":
+        state = State.arbitrary(prefix)
+        return Allocating(state.registers, state.memory)
+
+
+class UnitCode:
+    def __init__(self, ops: Sequence[Op], stubs: Stubs) -> None:
+        self.program = Program(ops)
+        self.stubs = stubs
+        self._returns = {self.program.address_of(op.label).get_id(): op.label for op in ops if type(op) is LoadAddress}
+        self._before = {label: op for op, label in pairwise(ops) if isinstance(label, Label)}
+
+    def replay_stub(self, return_address: Label) -> Label | None:
+        """Where the walk goes from a return address: by the jump just before it."""
+        op = self._before.get(return_address)
+        return op.target if isinstance(op, Jump) and isinstance(op.target, Label) else None
+
+    def paths(self, state: State, start: Label | None) -> Iterator[Outcome]:
+        pending = [(TRUE, state, start)]
+        while pending:
+            condition, state, start = pending.pop()
+            for outcome in self.program.paths(state, start=start):
+                both = outcome.condition if condition is TRUE else z3.And(condition, outcome.condition)
+                returned = self._after_stub(outcome)
+                if returned is None:
+                    yield Outcome(both, outcome.state, outcome.destination)
+                else:
+                    pending.append((both, returned, self._returns[outcome.state[Reg.LINK].get_id()]))
+
+    def _after_stub(self, outcome: Outcome) -> State | None:
+        state, stub = outcome.state, outcome.destination
+        if not isinstance(stub, int) or state[Reg.LINK].get_id() not in self._returns:
+            return None
+        assert isinstance(state, Allocating)
+        if stub == self.stubs.box:
+            return _scrambled(state, Reg.B, Reg.C).set(Reg.A, BOXED(state[Reg.A]))
+        if stub == self.stubs.allocate:
+            cell = z3.BitVec(f"cell{len(state.cells)}", WORD)
+            return _scrambled(evolve(state, cells=(*state.cells, (cell, state[Reg.B]))), Reg.B).set(Reg.A, cell)
+        if stub == self.stubs.service and z3.is_true(
+            z3.simplify(state[shared(StateField.TRAP)] == Trap.MAKE_HASH.value)
+        ):
+            return _scrambled(evolve(state, hashes=(*state.hashes, (state[Reg.A], len(state.history)))), Reg.A)
+        return None
+
+
+def _scrambled(state: Regions, *registers: Reg) -> Regions:
+    return evolve(state, registers={**state.registers, **{each: SCRAMBLED[each] for each in (*registers, Reg.LINK)}})

@@ -1,0 +1,59 @@
+"""Every fault marked P is refuted by the obligations that it names."""
+
+import pytest
+
+from refjit.verify.obligation import Status
+from refjit.verify.runner import verify
+from tests.faults.registry import Patch, faults, patched
+
+
+@pytest.mark.parametrize("fault", faults("P").values(), ids=lambda fault: fault.name)
+def test_a_planted_fault_is_refuted(fault):
+    assert fault.refuted_by
+    with fault.planted():
+        results = list(verify(only=fault.refuted_by))
+    assert [result.status for result in results] == [Status.REFUTED] * len(fault.refuted_by)
+    for result in results:
+        print(result.detail)
+        assert "Error" not in result.detail, "the patch broke the code instead of planting the fault"
+
+
+LINKING, ARITHMETIC = "refjit.compiler.linking", "refjit.codegen.arithmetic"
+INVALIDATION = "refjit.runtime.invalidation:Invalidation"
+EXITS = "chain.exits_yield_the_interpreters_frames"
+# So that no obligation of the later families is a check that cannot fail.
+OTHER_FAULTS = [
+    ("words.fixnums_round_trip", "refjit.abi.words:decode_fixnum", " - (word & 1 << 63)", ""),
+    ("words.tags_are_disjoint", "refjit.abi.words:encode_symbol", "SYMBOL_TAG", "NIL"),
+    ("words.only_nil_and_false_are_falsy", "refjit.codegen.boxing:branch_on_truth", "words.FALSY_BIT", "0"),
+    ("words.unboxing_is_exact", "refjit.codegen.boxing:unbox", "words.FLONUM_ZERO", "0"),
+    ("words.allocation_is_fresh", "refjit.codegen.stubs:_allocate", "LINK, A, B)", "LINK, A, Imm(0))"),
+    ("words.products_are_exact", f"{ARITHMETIC}:times", "dst, words.FIXNUM_TAG", "dst, 3"),
+    ("words.quotients_are_floored", f"{ARITHMETIC}:divide", "dst, dst, -1)", "dst, dst, 0)"),
+    ("words.like_comparisons_are_exact", f"{ARITHMETIC}:compare_floats", "right, left", "left, right"),
+    ("chain.steps_are_lowered_faithfully", "refjit.compiler.storage:emit_steps", "second, FB)", "second, FA)"),
+    ("chain.a_lazy_deopt_keeps_the_result", "refjit.codegen.stubs:_lazy_deopt", "RESULT), A)", "RESULT), B)"),
+    ("chain.traps_keep_the_registers", "refjit.codegen.stubs:_host_boundary", "forcing, Load(C,", "forcing, Load(B,"),
+    (EXITS, f"{LINKING}:link_to_caller", "Imm(pc)", "Imm(pc + 1)"),
+    (EXITS, "refjit.compiler.virtuals:build", "Imm(length)", "Imm(0)"),
+    ("invalidation.definitions_keep_the_invariant", f"{INVALIDATION}._evict", "self.convert_frames(why)", "pass"),
+    ("invalidation.constant_changes_keep_the_invariant", f"{INVALIDATION}.constant_changed", "+= 1", "+= 0"),
+    ("invalidation.salvage_is_exact", f"{INVALIDATION}.salvage_methods", "assumptions.methods", "{}"),
+    ("invalidation.salvage_is_exact", f"{INVALIDATION}._epoch", "self.epochs.get(None, 0)", "0"),
+    ("invalidation.a_passing_guard_means_true_assumptions", f"{INVALIDATION}.admit", "self.valid.append(code)", "pass"),
+    ("invalidation.version_guards_read_the_units_word", "refjit.compiler.assumptions:_guard", "NOT_EQUAL", "LESS"),
+]
+
+
+@pytest.mark.parametrize(("name", "function", "old", "new"), OTHER_FAULTS, ids=[row[0] for row in OTHER_FAULTS])
+def test_the_other_obligations_can_fail(name, function, old, new):
+    with patched(Patch(function, old, new)):
+        (result,) = verify(only=name)
+    print(result.detail)
+    assert result.status is Status.REFUTED
+    assert "Error" not in result.detail
+
+
+def test_a_patch_whose_text_is_gone_fails():
+    with pytest.raises(LookupError), patched(Patch("refjit.lattice.join:join", "no such text", "")):
+        pass
