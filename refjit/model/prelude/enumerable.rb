@@ -220,8 +220,9 @@ module Enumerable
   end
 
   def sum(total = 0)
-    series = !block_given? && total.__integer? && __series
-    return total + series if series
+    if (series = !block_given? && !total.__float? && __series)
+      return total.__integer? ? total + series : __refuse("the sum of a Range, starting from something else")
+    end
     lost = total.__summable? ? 0 : nil
     each do |*values|
       item = block_given? ? yield(__item(values)) : __item(values)
