@@ -16,6 +16,10 @@ REFUSED = "refused\n"
 _MARK = "\n=====\n"
 
 
+class CRubyCrashed(Exception):
+    pass
+
+
 def _wrapped(case):
     return f'begin\np(-> do\n{case}\nend.call)\nrescue Exception\nputs "#{{$!.class}}: #{{$!.message}}"\nend\n'
 
@@ -31,6 +35,8 @@ def cruby_answers(cruby, preamble, cases):
         for case in cases
     )
     result = cruby(f"{preamble}\n{_separated(evaluated)}")
+    if "[BUG]" in result.stderr:
+        raise CRubyCrashed
     assert result.returncode == 0, result.stderr
     return result.stdout.split(_MARK)[:-1]
 
@@ -46,7 +52,10 @@ def _runnable(case):
 
 
 def our_answers(preamble, cases):
-    outcome = interpret(f"{preamble}\n{_separated(map(_runnable, cases))}")
+    try:
+        outcome = interpret(f"{preamble}\n{_separated(map(_runnable, cases))}")
+    except Unsupported:
+        return [REFUSED] if len(cases) == 1 else [our_answers(preamble, [case])[0] for case in cases]
     assert outcome.status == 0, outcome.error
     return outcome.output.split(_MARK)[:-1]
 
@@ -59,6 +68,7 @@ def compare(cruby, preamble, cases):
 
 def assert_agree(results):
     wrong = [(case, expected, got) for case, expected, got in results if expected != got]
+    assert results
     if wrong:
         case, expected, got = min(wrong, key=lambda result: len(result[0]))
         raise AssertionError(

@@ -1,5 +1,7 @@
 """Arguments bind as they do in CRuby, over random parameter lists and call shapes."""
 
+import re
+
 from hypothesis import given
 
 from tests.model.batches import SYNTAX_ERROR, assert_agree, compare, generators
@@ -68,11 +70,7 @@ def case(random):
     ]
     given += random.sample(KEYWORDS, random.choice([0, 0, 0, 1, 1, 2]))
     trailing_comma = parameters and all(each.isalnum() for each in parameters) and random.random() < 0.3
-    form = random.choice(FORMS)
-    if "->" in form or "lambda" in form:
-        # Given a splat and keywords that it does not take, a lambda miscounts its arguments in CRuby's message.
-        given = [each for each in given if each not in SPLATS or given[-1] not in KEYWORDS]
-    return form.format(
+    return random.choice(FORMS).format(
         parameters=", ".join(parameters),
         block_parameters=", ".join(parameters) + ("," if trailing_comma else ""),
         body=f"[{', '.join(shown)}]",
@@ -81,8 +79,13 @@ def case(random):
     )
 
 
+def comparable(text, answer):
+    """Given too many arguments through a splat, CRuby can miscount them in its message."""
+    return re.sub(r"given \d+", "given", answer) if any(splat in text for splat in SPLATS) else answer
+
+
 @given(generators)
 def test_arguments_bind_as_in_cruby(cruby, random):
     results = compare(cruby, PREAMBLE, [case(random) for _ in range(20)])
     assert all(expected != SYNTAX_ERROR for _, expected, _ in results)
-    assert_agree(results)
+    assert_agree([(text, comparable(text, expected), comparable(text, got)) for text, expected, got in results])

@@ -96,6 +96,14 @@ def test_an_error_is_reported_on_the_line_of_its_operator_or_method(cruby):
     assert interpret(source).output == cruby(source).stdout != ""
 
 
+def test_a_raise_that_cruby_sends_to_a_handler_already_left_is_refused(cruby):
+    source = "def f; begin; return; ensure; print 1; end; ensure; raise if $raises; end; (f rescue 0); 0"
+    assert interpret(source).output == cruby(source).stdout == "1"
+    assert cruby(f"$raises = true; {source}").stdout == "11"
+    with pytest.raises(Unsupported, match="ensure clause"):
+        interpret(f"$raises = true; {source}")
+
+
 def method(source):
     return compile_program(source, "-").code[0].function
 

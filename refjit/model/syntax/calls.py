@@ -43,6 +43,8 @@ def arguments(c: Compiler, nodes: Sequence[Node], later: int = 0) -> Arguments:
 def _passed_block(c: Compiler, node: Node) -> BlockSource | int:
     if c.scope.home.passes_block_on(node.variable):
         return BlockSource.OWN
+    if node.variable and c.scope.home.defers_block(node.variable):
+        return c.read(node.variable, passing_on=True)
     top = c.top
     value = c.value(node.children[0])
     c.top = top

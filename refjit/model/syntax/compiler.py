@@ -6,14 +6,15 @@ A rule leaves the node's value in the temporary `dst`, or drops it if `dst` is N
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 from operator import or_
 
 from attrs import Factory, define, frozen
 
 from refjit.model import bytecode as op
-from refjit.model.bytecode import SELF, Function, FunctionKind, Lookup, Parameters
+from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Lookup, Parameters
 from refjit.model.syntax.builder import Builder, Label
 from refjit.model.syntax.scopes import Effect, Scope, Variable
 from refjit.model.syntax.tree import Node
@@ -54,6 +55,14 @@ class Cleanup:
 
     carried: int
     exits: dict[str, Label] = Factory(dict)
+    treacherous: bool = False  # some jump comes to it by way of a `Trap`
+
+
+@frozen
+class Trap:
+    """A handler that CRuby 4.0 leaves in force after these jumps, while it runs the `ensure` clauses further out."""
+
+    keywords: tuple[str, ...] = ("return", "break", "next", "redo")
 
 
 class Compiler(Builder, ABC):
@@ -64,7 +73,7 @@ class Compiler(Builder, ABC):
         self.label = label  # of the enclosing method or body
         self.in_prelude = in_prelude
         self.operator_lookup = Lookup.BUILTIN if in_prelude else Lookup.PUBLIC
-        self.regions: list[Target | Cleanup] = []  # innermost last
+        self.regions: list[Target | Cleanup | Trap] = []  # innermost last
         self._blocks: dict[Node, Function] = {}  # an `ensure` clause is compiled more than once, its blocks only once
         self._root = node
 
@@ -85,6 +94,12 @@ class Compiler(Builder, ABC):
     @abstractmethod
     def block(self, node: Node) -> Function:
         """The function of a block that is written in this one."""
+
+    @contextmanager
+    def inside(self, region: Target | Cleanup | Trap) -> Iterator[None]:
+        self.regions.append(region)
+        yield
+        self.regions.pop()
 
     def compile(self, node: Node | None, dst: int | None) -> None:
         """A missing node is nil."""
@@ -132,9 +147,20 @@ class Compiler(Builder, ABC):
         if dst == self.top - 1:
             self.top -= 1
 
-    def read(self, variable: Variable) -> int:
+    def read(self, variable: Variable, passing_on: bool = False) -> int:
         levels = self.scope.level - variable.scope.level
-        return self.produce(op.GetOuter, levels, variable.slot) if levels else variable.slot
+        slot = self.produce(op.GetOuter, levels, variable.slot) if levels else variable.slot
+        if variable.scope.defers_block(variable):
+            slot = slot if levels else self.produce(op.Move, slot)
+            self.jump_if(slot, True, made := Label())
+            self.own_block_as_proc(slot)
+            if not passing_on:
+                self.write(variable, slot)
+            self.place(made)
+        return slot
+
+    def own_block_as_proc(self, dst: int) -> None:
+        self.emit(op.Send, SELF, "__block_as_proc", Lookup.BUILTIN, block=BlockSource.OWN, dst=dst)
 
     def write(self, variable: Variable, src: int) -> None:
         if levels := self.scope.level - variable.scope.level:

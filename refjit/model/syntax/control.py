@@ -5,7 +5,7 @@ from collections.abc import Callable
 from refjit.model import bytecode as op
 from refjit.model.bytecode import FunctionKind, Lookup
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Cleanup, Compiler, Target, compiles, total_effects
+from refjit.model.syntax.compiler import Cleanup, Compiler, Target, Trap, compiles, total_effects
 from refjit.model.syntax.literals import KEYWORD_KINDS, splatted
 from refjit.model.syntax.scopes import Effect
 from refjit.model.syntax.tree import Node
@@ -77,23 +77,18 @@ def require_any(c: Compiler, patterns: list[Node], test: Callable[[Node, bool, L
 @compiles("while", "until", "while_modifier", "until_modifier")
 def _loop(c: Compiler, node: Node, dst: int | None) -> None:
     body, condition, ends_when = node["body"], node["condition"], node.kind.startswith("until")
+    if condition.effects & Effect.REDOES:
+        raise condition.unsupported("redo in the condition of a loop")
     tests_last = body.kind == "begin"
     ended, broken, test = Label(), Label(), Label()
-    with c.loop() as head:
-        target = Target({"break": broken, "next": test if tests_last else head}, dst)
-        c.regions.append(target)
+    with c.loop() as head, c.inside(Target({"break": broken, "next": test if tests_last else head}, dst)):
         if not tests_last:
             c.branch(condition, ends_when, ended)
-        with c.repeatable(bool(body.effects & Effect.REDOES)) as again:
-            target.labels["redo"] = again
+        with c.repeatable(bool(body.effects & Effect.REDOES)) as again, c.inside(Target({"redo": again})):
             c.compile(body, None)
-            del target.labels["redo"]
         if tests_last:
             c.place(test)
             c.branch(condition, ends_when, ended)
-        c.regions.pop()
-    if condition.effects & Effect.REDOES:
-        raise condition.unsupported("redo in the condition of a loop")
     c.place(ended)
     c.literal(None, dst)
     c.place(broken)
@@ -125,8 +120,11 @@ def jump_out(c: Compiler, keyword: str, value: int) -> None:
     if leaving in (op.Break, op.ReturnFromMethod):  # these unwind, and so meet the handlers
         c.emit(leaving, value)
         return
+    trapped = False
     for region in reversed(c.regions):
+        trapped |= isinstance(region, Trap) and keyword in region.keywords
         if isinstance(region, Cleanup):
+            region.treacherous |= trapped
             c.move(value, region.carried)
             c.jump(region.exits.setdefault(keyword, Label()))
             return

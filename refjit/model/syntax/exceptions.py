@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, Handler
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Cleanup, Compiler, Target, compiles, total_effects
+from refjit.model.syntax.compiler import Cleanup, Compiler, Target, Trap, compiles, total_effects
 from refjit.model.syntax.control import jump_out, require_any
 from refjit.model.syntax.literals import splatted
 from refjit.model.syntax.scopes import Effect
@@ -37,12 +37,7 @@ def _body(c: Compiler, node: Node, dst: int | None) -> None:
     elif total_effects(last.children) & Effect.ENSURES:
         _ensure_with_one_copy(c, body, last, earlier_error, dst)
     else:
-        _protect(
-            c,
-            lambda: body(dst),
-            lambda: c.compile(last, None),
-            lambda: _handling(c, earlier_error, lambda: c.compile(last, None)),
-        )
+        _protect(c, lambda: body(dst), lambda: c.compile(last, None), earlier_error)
 
 
 @compiles("rescue_modifier")
@@ -62,16 +57,16 @@ def _rescue(
     done, unmatched = Label(), Label()
     with c.repeatable(any(clause.effects & Effect.RETRIES for clause in clauses)) as again:
         start = c.pc
-        c.sequence(statements, None if otherwise else dst)
+        with c.inside(Trap() if c.node.kind == "rescue_modifier" else Trap(("redo",))):
+            c.sequence(statements, None if otherwise else dst)
         end = c.pc
         if otherwise:
             c.compile(otherwise, dst)
         c.jump(done)
         error = c.temporary()
         c.handlers.append(Handler(start, end, c.pc, error, ensures=False))
-        c.regions.append(Target({"retry": again}))
-        _handling(c, earlier_error, lambda: _clauses(c, clauses, error, unmatched, dst))
-        c.regions.pop()
+        with c.inside(Target({"retry": again})):
+            _handling(c, earlier_error, lambda: _clauses(c, clauses, error, unmatched, dst))
         c.jump(done)
         c.place(unmatched)
         c.emit(op.Rethrow, error)
@@ -102,37 +97,54 @@ def _clauses(c: Compiler, clauses: Sequence[Node], error: int, unmatched: Label,
 
 
 def _handling(c: Compiler, earlier_error: int, code: Code) -> None:
-    def restore() -> None:
-        c.emit(op.SetGlobal, earlier_error, "$!")
-
-    _protect(c, code, restore, restore)
+    _protect(c, code, lambda: c.emit(op.SetGlobal, earlier_error, "$!"))
 
 
-def _guarded(c: Compiler, code: Callable[[int], None]) -> tuple[Cleanup, Callable[[], None]]:
+def _guarded(c: Compiler, code: Callable[[int], None]) -> tuple[Cleanup, Code]:
     """Compiles code whose every way out is to be intercepted. The second result starts its handler."""
     region, start = Cleanup(c.temporary()), c.pc
-    c.regions.append(region)
-    code(region.carried)
-    c.regions.pop()
+    with c.inside(region):
+        code(region.carried)
     end = c.pc
     return region, lambda: c.handlers.append(Handler(start, end, c.pc, region.carried, ensures=True))
 
 
-def _protect(c: Compiler, code: Code, cleanup: Code, cleanup_when_unwinding: Code) -> None:
-    """Runs the cleanup after the code: a copy for falling through, for each kind of jump, and for unwinding."""
+def _protect(c: Compiler, code: Code, cleanup: Code, earlier_error: int | None = None) -> None:
+    """Runs the cleanup after the code: a copy for falling through, for each kind of jump, and for unwinding.
+
+    An `ensure` clause gives `earlier_error`, since it can put an end to an exception.
+    """
     done, top = Label(), c.top
     region, start_handler = _guarded(c, lambda carried: code())
     cleanup()
     c.jump(done)
     for keyword, label in region.exits.items():
         c.place(label)
-        cleanup()
-        jump_out(c, keyword, region.carried)
+        if earlier_error is None:
+            cleanup()
+            jump_out(c, keyword, region.carried)
+            continue
+        with c.inside(Trap()):
+            _vouch_for(c, region, cleanup)
+            jump_out(c, keyword, region.carried)
     start_handler()
-    cleanup_when_unwinding()
+    cleanup() if earlier_error is None else _handling(c, earlier_error, cleanup)
     c.emit(op.Rethrow, region.carried)
     c.place(done)
     c.top = top
+
+
+def _vouch_for(c: Compiler, region: Cleanup, clause: Code) -> None:
+    """Runs an `ensure` clause. If it raises after a `Trap`, CRuby would run handlers that the jump has left."""
+    start, done = c.pc, Label()
+    clause()
+    if region.treacherous and not c.in_prelude:
+        c.jump(done)
+        c.handlers.append(Handler(start, c.pc, c.pc, c.temporary(), ensures=True))
+        c.helper(
+            SELF, "__refuse", c.produce(op.NewString, "raising from an ensure clause during a jump past a handler")
+        )
+        c.place(done)
 
 
 def _ensure_with_one_copy(
@@ -151,9 +163,10 @@ def _ensure_with_one_copy(
             c.literal(each == way, flag)
         c.jump(shared)
     c.place(shared)
-    _handling(c, earlier_error, lambda: c.compile(clause, None))
-    for way, flag in flags.items():
-        c.jump_if(flag, False, other := Label())
-        jump_out(c, way, region.carried) if way in region.exits else c.emit(op.Rethrow, region.carried)
-        c.place(other)
+    with c.inside(Trap() if region.exits else Trap(())):
+        _vouch_for(c, region, lambda: _handling(c, earlier_error, lambda: c.compile(clause, None)))
+        for way, flag in flags.items():
+            c.jump_if(flag, False, other := Label())
+            jump_out(c, way, region.carried) if way in region.exits else c.emit(op.Rethrow, region.carried)
+            c.place(other)
     c.move(region.carried, dst)

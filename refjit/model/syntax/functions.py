@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from refjit.model import bytecode as op
-from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Lookup, Parameters, Test
+from refjit.model.bytecode import SELF, Function, FunctionKind, Lookup, Parameters, Test
 from refjit.model.syntax.builder import Label
 from refjit.model.syntax.compiler import Compiler, Target, compiles
 from refjit.model.syntax.literals import method_name
@@ -71,12 +71,13 @@ def _parameters(scope: Scope, nodes: Sequence[Node]) -> Parameters:
 
 def _prologue(c: Compiler, nodes: Sequence[Node]) -> None:
     """Makes the block's Proc, runs defaults, and then takes destructured parameters apart."""
-    if c.scope.block and not c.scope.passes_block_on(c.scope.block):
+    block = c.scope.block
+    if block and not (c.scope.passes_block_on(block) or c.scope.defers_block(block)):
         if c.scope.kind is FunctionKind.METHOD:
-            proc = c.produce(op.Send, SELF, "__block_as_proc", Lookup.BUILTIN, block=BlockSource.OWN)
+            c.own_block_as_proc(proc := c.temporary())
         else:
             proc = c.ask(SELF, "__received_block")
-        c.write(c.scope.block, proc)
+        c.write(block, proc)
     for node in nodes:
         c.top = c.local_count
         if node.variable and (default := node.get("value")):

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, Lookup
+from refjit.model.syntax.builder import Label
 from refjit.model.syntax.compiler import Compiler, compiles, effects_after
 from refjit.model.syntax.text import Part, number, string_parts, words
 from refjit.model.syntax.tree import Node
@@ -186,10 +187,22 @@ def _hash(c: Compiler, node: Node, dst: int | None) -> None:
 
 @compiles("range")
 def _range(c: Compiler, node: Node, dst: int | None) -> None:
-    c.reuse(dst)
-    end = node.get("end")
-    ends = c.value(node.get("begin"), end.effects if end else 0), c.value(end)
-    if len(node.children) == 2 and all(map(is_plain_string, node.children)):
-        for text in ends:
-            c.helper(text, "__dedup", dst=text)
+    strings = len(node.children) == 2 and all(map(is_plain_string, node.children))
+    if not strings and any(end.kind not in ("integer", "nil") for end in node.children):
+        c.reuse(dst)
+        _new_range(c, node, False, dst)
+    elif dst is not None:  # a constant Range is one object, kept in a hidden global
+        name, made = f"%{node.text} at {node.position}", Label()
+        c.emit(op.GetGlobal, name, dst=dst)
+        c.jump_if(dst, True, made)
+        _new_range(c, node, strings, dst)
+        c.emit(op.SetGlobal, dst, name)
+        c.place(made)
+
+
+def _new_range(c: Compiler, node: Node, freezes_ends: bool, dst: int | None) -> None:
+    last = node.get("end")
+    ends = c.value(node.get("begin"), last.effects if last else 0), c.value(last)
+    for end in ends if freezes_ends else ():
+        c.helper(end, "__dedup", dst=end)
     c.helper(SELF, "__range", *ends, c.produce(op.Literal, node.operator == "..."), dst=dst)

@@ -28,6 +28,8 @@ class Variable:
         self.scope = scope
         self.slot = 0
         self.used = False  # other than by passing it on as `&block`
+        self.passed_on = False
+        self.assigned = False
         self.written_inside = False  # by a block
 
 
@@ -62,6 +64,12 @@ class Scope:
         if variable is None or variable is not self.block or self.kind is not FunctionKind.METHOD:
             return False
         return variable.name == "%&" or not (variable.used or self.reflected)
+
+    def defers_block(self, variable: Variable | None) -> bool:
+        """Whether this is a `&block` that becomes a Proc when first read. Until then, each callee makes its own."""
+        if variable is None or variable is not self.block or self.kind is not FunctionKind.METHOD:
+            return False
+        return variable.passed_on and variable.used and not (variable.assigned or self.reflected)
 
     def slots(self) -> list[Variable]:
         return self.parameters + [variable for variable in self.others if not self.passes_block_on(variable)]
@@ -223,6 +231,7 @@ class Resolver:
         block = self._scope.home.block
         if node.kind == "block_argument" and block and self._scope.find(operand.text) is block:
             node.variable = operand.variable = block
+            block.passed_on = True
         else:
             self._visit(operand)
 
@@ -242,7 +251,7 @@ class Resolver:
         self._check_name(node)
         owner = self._scope.owner
         node.variable = variable = self._scope.find(node.text) or owner.declare(node.text, owner.others)
-        variable.used = True
+        variable.used = variable.assigned = True
         variable.written_inside |= variable.scope is not self._scope
         node.effects = Effect.WRITES
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ from refjit.model.syntax.source import Source
 if TYPE_CHECKING:
     from refjit.model.syntax.scopes import Scope, Variable
 
-_IGNORED = frozenset({"empty_statement", "uninterpreted"})
+_DATA_SECTION = re.compile(rb"^__END__$", re.MULTILINE)
 
 
 class Node:
@@ -100,9 +101,10 @@ def read_tree(source: Source, data: bytes, base: int, finish: Callable[[Node], N
         if not raw.is_named:
             if cursor.field_name == "operator":
                 parents[-1].operator = source.data[base + raw.start_byte : base + raw.end_byte].decode()
-            elif raw.type == "__END__" and not (raw.start_point.column == 0 and data[raw.end_byte] == ord("\n")):
-                raise Unsupported("a name that starts with __END__", source.position(base + raw.start_byte))
-        elif raw.type not in _IGNORED:
+        elif raw.type == "uninterpreted":
+            if not _DATA_SECTION.search(data[max(0, raw.start_byte - 10) : raw.start_byte + 1]):
+                raise Unsupported("__END__ with more on its line", source.position(base + raw.start_byte))
+        elif raw.type != "empty_statement":
             node = Node(raw.type, source, base + raw.start_byte, base + raw.end_byte, cursor.field_name)
             if cursor.goto_first_child():
                 parents.append(node)
