@@ -146,9 +146,10 @@ def _yield_to(b: Builder, call: Yield, callee: Context, outer: Scope | Unknown) 
         inline(b, scope, [Place(outer.depth, SELF) if isinstance(outer, Scope) else _outer_self(b, scope), *bound])
         return True
 
-    if not may_inline(b, callee, None):
+    spreads = callee.function.parameters.spreads
+    if not may_inline(b, callee, None) or (spreads and call.keywords):  # an empty `**` changes how a block spreads
         return False
-    if callee.function.parameters.spreads and len(call.arguments) == 1 and not call.splats and not call.keywords:
+    if spreads and len(call.arguments) == 1 and not call.splats:
         return dispatch(b, b.place(call.arguments[0]), b.host.profile.observed(call, callee), enter)
     return enter()
 

@@ -77,11 +77,6 @@ def _is_nil(b: Builder, site: Site) -> bool:
     return answer(b, site, site.primitive.label == "NilClass#nil?")
 
 
-@intrinsic("BasicObject#__integer?")
-def _is_integer(b: Builder, site: Site) -> bool:
-    return answer(b, site, site.type in (FIXNUM, Instance(ClassId.BIGNUM)))
-
-
 @intrinsic("Kernel#itself")
 def _itself(b: Builder, site: Site) -> bool:
     give_copy(b, site.receiver)

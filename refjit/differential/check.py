@@ -104,7 +104,8 @@ def check(
 ) -> list[CheckReport]:
     """Checks Ruby source text on each ISA. With `at`, only that probe is made. Bad input raises a `RefjitError`."""
     main = compile_program(source, file)
-    started, output = time.perf_counter(), []
+    started = time.perf_counter()
+    output: list[str] = []
     world = new_world(output.append)
     expected = _Expected(world, run_reference(world, main, max_steps), "".join(output))  # finds a refusal or a limit
     shared = (time.perf_counter() - started) / len(isas)

@@ -229,7 +229,7 @@ class Comparison:
         block = frame.block
         if block is None or block.proc is not None:
             if block is not None or machine[BLOCK]:
-                self.pairing.same_word(block and block.proc, machine[BLOCK] or words.NIL, ("block", None))
+                self.pairing.same_word(block.proc if block else None, machine[BLOCK] or words.NIL, ("block", None))
         else:
             if self._contexts.get(block.context) != machine[BLOCK]:
                 self._compare_context(block.context, machine[BLOCK], "block")
