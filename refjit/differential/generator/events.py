@@ -66,7 +66,7 @@ def _operator(scope: Scope, *, calls_super: bool) -> str:
 @EVENT.rule(Feature.OPERATOR_REDEFINITION, weight=5)
 def redefine_operator(scope: Scope) -> str:
     owner = scope.choose.pick(("Integer", "Float"))
-    if scope.choose.chance(30):
+    if Feature.REFINEMENTS not in scope.program.features and scope.choose.chance(30):  # see `refine`
         return f"{owner}.prepend({_module(scope, _operator(scope, calls_super=True))})"
     return f"{owner}.class_eval {{ {_operator(scope, calls_super=False)} }}"
 
@@ -144,8 +144,9 @@ def collect_garbage(scope: Scope) -> str:
 @SIMPLE.rule(Feature.REFINEMENTS, weight=3, when=lambda scope: "refine" not in scope.program.rules_used)
 def refine(scope: Scope) -> str:
     """Holds in the definitions that come after it in the file, which are mostly the callers of those before it."""
-    hides = Feature.VISIBILITY in scope.program.features  # CRuby cannot make a refined method public again
-    if _members(scope) and not hides and scope.choose.chance(50):
+    # CRuby 4.0 cannot make a refined method public again, and may not see a `prepend` over one until it collects.
+    undisturbed = scope.program.features.isdisjoint({Feature.VISIBILITY, Feature.MIXINS})
+    if _members(scope) and undisturbed and scope.choose.chance(50):
         method = scope.choose.pick(_members(scope))
         owner, member = method.owner_name, variant(scope, method, calls_super=True)
     else:

@@ -1,0 +1,94 @@
+"""`refjit fuzz`: generate programs, check each, and reduce the first that fails in each way."""
+
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from refjit.codegen.backends import ISAS
+from refjit.differential.campaign_limits import fresh_seed, indices, origin, require_positive
+from refjit.differential.campaign_summary import GRAMMAR_RULE, FuzzSummary
+from refjit.differential.campaign_trials import Result, draw_trial, run_trial
+from refjit.differential.check import settings_options
+from refjit.differential.executor import Executor, LocalExecutor, Lost, Worker
+from refjit.differential.executor_cluster import ClusterExecutor
+from refjit.differential.findings import REDUCTION_SECONDS, Failure, Finding, path_for, prepare_directory, shrink
+from refjit.differential.generator import Choices
+from refjit.model.errors import BadInput
+
+
+def fuzz(
+    *,
+    programs: int | None = None,
+    seconds: float | None = None,
+    seed: int | None = None,
+    out: str | Path = "findings",
+    isas: Sequence[str] = ISAS,
+    jobs: int = 1,
+    cluster: str | None = None,
+    timeout: float = 60.0,
+    reduction_seconds: float = REDUCTION_SECONDS,
+) -> Generator[Finding | FuzzSummary, None, None]:
+    """Yields each finding, then the summary. `cluster` is the address of a dask scheduler; `timeout` is per program."""
+    started = time.monotonic()
+    require_positive(timeout, "the timeout")
+    if not isas or not set(isas) <= set(ISAS):
+        raise BadInput(f"choose ISAs among {', '.join(ISAS)}")
+    executor: Executor = ClusterExecutor(cluster) if cluster else LocalExecutor(jobs)
+    numbers = indices(programs, seconds)
+    prepare_directory(Path(out))
+    summary = FuzzSummary(fresh_seed() if seed is None else seed)
+    with closing(executor.map(partial(_run, summary.seed, isas), numbers, timeout)) as outcomes:
+        for outcome in outcomes:
+            if isinstance(outcome, Lost):
+                where = "" if outcome.task is None else f"{origin(summary.seed, outcome.task)}: "
+                summary.lost.append(where + outcome.reason)
+                index, result = outcome.task, _recheck(summary.seed, outcome.task, isas, timeout)
+            else:
+                index, result = outcome
+                summary.add(result)
+            if index is None or result.failure is None:
+                continue
+            summary.failures[result.failure.kind] += 1
+            if summary.failures[result.failure.kind] == 1:
+                summary.findings += 1
+                failing = [result.failing_isa] if result.failing_isa else isas
+                yield _reduced(summary.seed, index, result.failure, failing, Path(out), timeout, reduction_seconds)
+    summary.seconds = time.monotonic() - started
+    yield summary
+
+
+def _run(seed: int, isas: Sequence[str], index: int) -> tuple[int, Result]:
+    trial = draw_trial(Choices.seeded(seed, index))
+    result = run_trial(trial.program.source, "program.rb", trial.settings, isas)
+    result.exercised.update((GRAMMAR_RULE, rule) for rule in trial.program.rules)
+    return index, result
+
+
+def _recheck(seed: int, index: int | None, isas: Sequence[str], timeout: float) -> Result:
+    """A program that takes a second worker with it is to blame."""
+    if index is None:
+        return Result()
+    with Worker(partial(_run, seed, isas), timeout) as worker:
+        outcome = worker(index)
+    return Result(_loss(outcome)) if isinstance(outcome, Lost) else outcome[1]
+
+
+def _loss(lost: Lost[int] | Lost[str]) -> Failure:
+    return Failure(lost.reason, "checking it ended or stalled the process")
+
+
+def _reduced(
+    seed: int, index: int, failure: Failure, isas: Sequence[str], out: Path, timeout: float, seconds: float
+) -> Finding:
+    trial = draw_trial(Choices.seeded(seed, index))
+    command = ("refjit", "check", *(("--isa", *isas) if len(isas) == 1 else ()), *settings_options(trial.settings))
+    path = path_for(out, failure, trial.program.source, command)
+    with Worker(partial(run_trial, file=str(path), settings=trial.settings, isas=isas), timeout) as worker:
+
+        def judge(source: str) -> Failure | None:
+            outcome = worker(source)
+            return _loss(outcome) if isinstance(outcome, Lost) else outcome.failure
+
+        return shrink(Finding(failure, origin(seed, index), trial.program.source, path, command), judge, seconds)

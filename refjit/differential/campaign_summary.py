@@ -1,0 +1,106 @@
+"""What a campaign did, and what it never reached."""
+
+from collections import Counter
+
+from attrs import Factory, define
+
+from refjit.differential.campaign_trials import Result
+from refjit.differential.coverage import Case, possible_cases
+from refjit.differential.findings import FORMAT_VERSION
+from refjit.differential.generator import rule_names
+from refjit.model.errors import LimitReached
+
+GRAMMAR_RULE = "grammar rule"
+
+
+@define
+class FuzzSummary:
+    seed: int
+    programs: int = 0  # that got a verdict
+    findings: int = 0
+    failures: Counter[str] = Factory(Counter)  # programs, by kind; the first of each kind is the finding
+    refused: Counter[str] = Factory(Counter)  # programs, by the interpreter's reason
+    lost: list[str] = Factory(list)  # workers that died or hung
+    counts: Counter[str] = Factory(Counter)
+    exercised: Counter[Case] = Factory(Counter)
+    seconds: float = 0.0
+
+    def add(self, result: Result) -> None:
+        if result.refusal:
+            self.refused[result.refusal] += 1
+            return
+        self.programs += 1
+        self.counts.update(result.counts)
+        self.exercised.update(result.exercised)
+
+    @property
+    def checked(self) -> int:
+        return self.counts["checked"]
+
+    @property
+    def compiled_share(self) -> float:
+        """Of the bytecodes run."""
+        compiled = self.counts["compiled_bytecodes"]
+        return compiled / max(1, compiled + self.counts["interpreted_bytecodes"])
+
+    @property
+    def never_reached(self) -> list[Case]:
+        possible = possible_cases() | {(GRAMMAR_RULE, name) for name in rule_names()}
+        return sorted(case for case in possible if not self.exercised[case])
+
+    @property
+    def problem(self) -> str | None:
+        """Why finding nothing would mean nothing."""
+        if not self.counts["compilations"]:
+            return "nothing was compiled"
+        return None if self.checked else "no deopt was compared"
+
+    @property
+    def status(self) -> int:
+        if self.findings:
+            return 1
+        return LimitReached.status if self.problem else 0
+
+    def as_json(self) -> dict[str, object]:
+        exercised: dict[str, dict[str, int]] = {}
+        for (area, case), count in sorted(self.exercised.items()):
+            exercised.setdefault(area, {})[case] = count
+        return {
+            "version": FORMAT_VERSION,
+            "seed": self.seed,
+            "programs": self.programs,
+            "checked": self.checked,
+            "resumed": self.counts["resumed"],
+            "compilations": self.counts["compilations"],
+            "compiled_share": self.compiled_share,
+            "findings": self.findings,
+            "failures": dict(self.failures),
+            "refused": dict(self.refused),
+            "lost": self.lost,
+            "exercised": exercised,
+            "never_reached": _by_area(self.never_reached),
+            "problem": self.problem,
+            "seconds": self.seconds,
+        }
+
+    def __str__(self) -> str:
+        reached = _by_area([case for case, count in sorted(self.exercised.items()) if count])
+        missed = _by_area(self.never_reached)
+        lines = [
+            f"seed {self.seed}: {self.programs} programs, {self.checked} deopts checked, "
+            f"{self.findings} findings in {self.seconds:.1f} s; {self.compiled_share:.0%} of bytecodes ran compiled"
+        ]
+        for area in sorted(reached.keys() | missed.keys()):
+            never = f"; never {', '.join(missed[area])}" if area in missed else ""
+            lines.append(f"  {area:<14} {len(reached.get(area, ()))} reached{never}")
+        lines += [f"  failed         {count} programs: {kind}" for kind, count in self.failures.items()]
+        lines += [f"  no verdict     {count} programs: {reason}" for reason, count in self.refused.items()]
+        lines += [f"  lost           {loss}" for loss in self.lost]
+        return "\n".join(lines + [f"  no result: {self.problem}"] * bool(self.problem))
+
+
+def _by_area(cases: list[Case]) -> dict[str, list[str]]:
+    areas: dict[str, list[str]] = {}
+    for area, case in cases:
+        areas.setdefault(area, []).append(case)
+    return areas

@@ -1,0 +1,74 @@
+"""One trial of the fuzzer: a generated program, checked under settings that were drawn with it."""
+
+import traceback
+from collections import Counter
+from collections.abc import Sequence
+
+from attrs import Factory, frozen
+
+from refjit.compiler.settings import Settings
+from refjit.differential.check import check
+from refjit.differential.coverage import Case
+from refjit.differential.findings import Failure
+from refjit.differential.generator import Choices, Program, generate
+from refjit.model.errors import RefjitError
+
+MAX_STEPS = 200_000  # generated programs take about a hundredth of this; the reducer's candidates may never end
+RESUME_RUNS = 1  # it takes most exits for real; the next program is worth more than the rest of them
+
+
+@frozen
+class Trial:
+    program: Program
+    settings: Settings
+
+
+def draw_trial(choose: Choices) -> Trial:
+    settings = Settings(
+        call_threshold=choose.pick((2, 2, 1, 3)),
+        loop_threshold=choose.pick((3, 3, 1, 6)),
+        miss_threshold=choose.pick((2, 1, 10)),
+        pool_size=choose.pick((14, 14, 2, 3, 4)),
+        specialize_depth=choose.pick((5, 5, 5, 0, 1, 2)),
+        gc_stress=choose.chance(20),
+    )
+    return Trial(generate(choose, repetitions=max(3, settings.call_threshold + 1)), settings)
+
+
+@frozen
+class Result:
+    """Counts are sums over the ISAs."""
+
+    failure: Failure | None = None
+    failing_isa: str | None = None
+    refusal: str | None = None  # why there is no verdict
+    counts: Counter[str] = Factory(Counter)
+    exercised: Counter[Case] = Factory(Counter)
+
+
+def run_trial(source: str, file: str, settings: Settings, isas: Sequence[str]) -> Result:
+    try:
+        reports = check(
+            source, file, isas=isas, settings=settings, max_steps=MAX_STEPS, resume_runs=RESUME_RUNS, coverage=True
+        )
+    except RefjitError as error:
+        return Result(refusal=error.message.partition("\n")[0])
+    except Exception as error:
+        where = traceback.extract_tb(error.__traceback__)[-1].name
+        return Result(Failure(f"{type(error).__name__} in {where}", traceback.format_exc(limit=-3)))
+    counts: Counter[str] = Counter()
+    exercised: Counter[Case] = Counter()
+    for report in reports:
+        exercised.update(report.exercised)
+        counts.update(
+            checked=report.checked,
+            resumed=report.resumed,
+            compilations=report.statistics.compilations,
+            compiled_bytecodes=report.statistics.compiled_bytecodes,
+            interpreted_bytecodes=report.statistics.interpreted_bytecodes,
+        )
+    finding = next((report.finding for report in reports if report.finding), None)
+    if finding is None:
+        return Result(counts=counts, exercised=exercised)
+    without_replay = str(finding).rpartition("\n")[0]
+    return Result(Failure(finding.kind, without_replay), finding.isa, None, counts, exercised)
