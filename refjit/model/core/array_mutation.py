@@ -178,19 +178,19 @@ def size_argument(world: World, self: RArray, value: Value) -> Value:
 
 
 @primitive("Array#__fill_span")
-def fill_span(world: World, self: RArray, index: Value = None, length: Value = None) -> Value:
+def fill_span(world: World, self: RArray, index: Value = None, length: Value = ABSENT) -> Value:
     """The start and the stop of a `fill`, with the Array grown to hold them."""
     size = len(self.items)
-    if isinstance(index, RRange) and length is None:
+    if isinstance(index, RRange) and length is ABSENT:
         start, count = growing_span(world, index, size)
     else:
         start = 0 if index is None else index_argument(world, index)
         start = max(start + size, 0) if start < 0 else start
-        count = size - start if length is None else index_argument(world, length)
+        count = size - start if length is None or length is ABSENT else index_argument(world, length)
     world.modify(self)
-    if count > 0 and start + count > CRUBY_MAX_SIZE:
+    if count >= 0 and start + count > CRUBY_MAX_SIZE:
         raise GuestError("ArgumentError", "argument too big")
-    if count > 0 and start + count > size:
+    if count >= 0 and start + count > size:
         _splice(world, self, start + count, 0, [])
     return world.array([start, start + max(count, 0)])
 

@@ -15,6 +15,7 @@ module Enumerable
       item = __item(values)
       count = counts.__fetch(item, 0)
       raise TypeError, "wrong argument type #{count.__type_name} (expected Integer)" unless count.__integer?
+      __refuse("tally onto a negative count") if count < 0
       counts[item] = count + 1
       nil
     end

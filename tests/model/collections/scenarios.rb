@@ -52,7 +52,7 @@ p 1.step(10, 4).to_a, 1.0.step(2.0, 0.5).map { it }, 1.step(by: 2).first(2), 10.
 def two(a, b) = [b, a]; p({ a: 1 }.map(&method(:two)), [1].zip([2], &method(:two)), attempt { { a: 1 }.each(&method(:two)) }, Hash.try_convert(1))
 p({ a: 1 }.find(&->(k, v = 2) { p [k, v] }), { a: 1 }.map(&->(k, v = 2) { [k, v] }), (..3).last(2), [1, 2].each_with_index.select(&->(a, b) { b > 0 }))
 
-p [1, 0.5, 2].sum(0.5) { p it }, [1, 0.5].sum { p it }, (...3).max, [1].each.with_index(1e20).to_a
+p [1, 0.5, 2].sum(0.5) { p it }, [1, 0.5].sum { p it }, (...3).max, [].fill(0, 3..1), [].fill(0, 3, 0), [1].each.with_index(1e20).to_a
 
 # Size without cost
 p (1..10**12).sum, (1..10**12).size, (1..10**12).include?(5), (1..10**12).max, (1..10**12).last(2), (1..10**12).bsearch { it * it > 10**15 }, (1..10**12).count

@@ -25,6 +25,15 @@ def test_scenarios(cruby):
     assert_all_agree(cruby, [f"-> do {line} end.call" for line in lines if line and not line.startswith("#")])
 
 
+@pytest.mark.parametrize(
+    "use", ["a[%s]", "a[%s] = [8]", "a.slice!(%s)", "a.fill(9, %s)", "a.insert(%s)", "a.values_at(%s)"]
+)
+def test_places_around_the_ends(cruby, use):
+    ends = ("0", "2", "3", "-2", "-3", "nil")
+    places = [*ends, *(f"{first}{mark}{second}" for first in ends for second in ends for mark in (", ", "..", "..."))]
+    assert_all_agree(cruby, ["\n".join(f"a = [1, 2]; p attempt {{ {use % place} }}, a" for place in places)])
+
+
 @pytest.mark.parametrize("length", [3, 16, 17, 40, 150])
 def test_ties_and_rounding_errors(cruby, length):
     random = Random(length)
@@ -63,6 +72,7 @@ def test_programs_that_change_or_watch_the_core(cruby, source):
         "[Float::NAN].include?(Float::NAN)",
         "[0.0, Float::NAN].max",
         "[1, :a].max",
+        "[1].tally({ 1 => -1 })",
         "1.step(to: 5, by: 2).inspect",
         "{ Float::NAN => 1 }",
         "key = [1]; table = { key => 1 }; key << 2; table[[1]]",
