@@ -15,7 +15,7 @@ from refjit.lattice.types import Instance, Type
 from refjit.model.errors import LimitReached
 from refjit.verify.judgement import Judgement, name_of
 from refjit.verify.meaning import BITS, CLASS_OF, INTEGER, Place, Value, rounds
-from refjit.verify.obligation import SOLVER_TIMEOUT_SECONDS
+from refjit.verify.obligation import SOLVER_TIMEOUT_MILLISECONDS
 from refjit.verify.terms import Term, conjunction
 
 _EASY_INTEGERS = (7, 8, 9, 10, 2**62)
@@ -35,9 +35,9 @@ class Counterexample:
     def __str__(self) -> str:
         rows = [*self.claims.items(), ("values", _listed(self.values)), ("machine", _listed(self.before))]
         rows += [("step", f"{each['step']:<18} {_listed(each['writes'])}".rstrip()) for each in self.steps]
-        rows.append(("wrong", self.problem))
+        rows = [row for row in (*rows, ("wrong", self.problem)) if row[1]]
         width = max(len(label) for label, _ in rows)
-        return "\n".join(f"{label:<{width}}  {text}" for label, text in rows if text)
+        return "\n".join(f"{label:<{width}}  {text}" for label, text in rows)
 
 
 def _listed(held: Mapping[str, str]) -> str:
@@ -87,7 +87,7 @@ def _hopeless_guard(judgement: Judgement, notation: Notation) -> Counterexample 
 
 def _solver(*formulas: z3.BoolRef) -> z3.Solver:
     solver = z3.SimpleSolver()
-    solver.set(timeout=SOLVER_TIMEOUT_SECONDS * 1000)
+    solver.set(timeout=SOLVER_TIMEOUT_MILLISECONDS)
     solver.add(*formulas, *(rounds(number).expr for number in _EASY_INTEGERS))
     return solver
 

@@ -14,7 +14,7 @@ from attrs import frozen
 
 from refjit.verify.smtlib import script
 
-SOLVER_TIMEOUT_SECONDS = 300
+SOLVER_TIMEOUT_MILLISECONDS = 300_000
 TRUE = z3.BoolVal(True)
 
 
@@ -141,7 +141,7 @@ class _Prover:
 
     def ask(self, *formulas: z3.BoolRef) -> tuple[z3.CheckSatResult, z3.Solver]:
         solver = self.new_solver()
-        solver.set(timeout=SOLVER_TIMEOUT_SECONDS * 1000)
+        solver.set(timeout=SOLVER_TIMEOUT_MILLISECONDS)
         solver.add(*formulas)
         answer = solver.check()
         self.queries += 1

@@ -10,6 +10,7 @@ from refjit.codegen.lir import Imm, Label, Mem
 from refjit.verify.lir_semantics import REGISTERS, TRUE, Destination, Formula, Outcome, Register, State, Word, word
 from refjit.verify.obligation import Covered, Goal, NotReproduced
 from refjit.verify.symbolic_integers import Wide, bits_of
+from refjit.verify.terms import all_of
 
 _LONGEST_STORY = 40  # steps
 
@@ -149,7 +150,7 @@ def sequence_goal(
         rows.append(("wrong", check.complaint.format(*(value(term) + _origin(term) for term in check.values))))
         return "\n".join(f"{label:<5}  {text}" for label, text in rows)
 
-    holds = z3.And([z3.Implies(outcome.condition, check.holds) for outcome, check in pending])
+    holds = all_of([z3.Implies(outcome.condition, check.holds) for outcome, check in pending])
     return Goal(holds, given, about, explain)
 
 
@@ -161,7 +162,7 @@ def together(goals: Iterable[Goal | Covered]) -> Goal:
         failed = next(goal for goal in parts if not z3.is_true(model.eval(goal.holds, model_completion=True)))
         return f"{failed.about}\n{failed.explain(model)}"
 
-    return Goal(z3.And([goal.holds for goal in parts]), explain=explain)
+    return Goal(all_of([goal.holds for goal in parts]), explain=explain)
 
 
 def _number(value: Word) -> str:

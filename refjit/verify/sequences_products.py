@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import z3
 
-from refjit.verify.obligation import SOLVER_TIMEOUT_SECONDS, Goal, NotReproduced
+from refjit.verify.obligation import SOLVER_TIMEOUT_MILLISECONDS, Goal, NotReproduced
 
 _OPAQUE = {z3.Z3_OP_BMUL: "product", z3.Z3_OP_BSDIV: "quotient"}
 
@@ -29,7 +29,7 @@ def opaque(goal: Goal, operands: Sequence[z3.BitVecRef]) -> Goal:
     def explain(_: z3.ModelRef) -> str:
         for wishes in ([z3.ULT(operand + 16, 32) for operand in operands], []):
             solver = z3.SolverFor("QF_BV")
-            solver.set(timeout=SOLVER_TIMEOUT_SECONDS * 1000)
+            solver.set(timeout=SOLVER_TIMEOUT_MILLISECONDS)
             solver.add(z3.Not(goal.holds), *wishes)
             if solver.check() == z3.sat:
                 return goal.explain(solver.model())

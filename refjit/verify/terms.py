@@ -3,7 +3,7 @@
 Terms compare by identity. Two that are the same object are the same formula; any others are left to z3.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 import z3
@@ -51,8 +51,13 @@ def equal(left: Term, right: Term) -> Term:
     return TRUE if left is right else _equation(left, right)
 
 
+def all_of(formulas: Sequence[z3.BoolRef]) -> z3.BoolRef:
+    """SMT-LIB's `and` takes at least two."""
+    return z3.And(formulas) if len(formulas) > 1 else formulas[0] if formulas else TRUE.expr
+
+
 def conjunction(terms: Iterable[Term]) -> z3.BoolRef:
-    return z3.And([term.expr for term in terms])
+    return all_of([term.expr for term in terms])
 
 
 def bearing_on(term: Term, premises: list[Term]) -> tuple[Term, ...]:
