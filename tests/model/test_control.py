@@ -92,7 +92,7 @@ def test_control_flow_agrees_with_cruby(cruby, random):
         results = compare(cruby, PREAMBLE, [case(random) for _ in range(8)])
     except CRubyCrashed:
         reject()
-    assume(all(expected != SYNTAX_ERROR for _, expected, _ in results))
+    assume(all(SYNTAX_ERROR not in expected for _, expected, _ in results))
     assert sum(got == REFUSED for _, _, got in results) < len(results)
     if doubted := [text for text, expected, got in results if got not in (expected, REFUSED)]:
         assert len(doubted) == 1

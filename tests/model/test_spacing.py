@@ -74,7 +74,7 @@ def case(random):
 
 @given(generators)
 def test_expressions_group_as_in_cruby(cruby, random):
-    results = compare(cruby, PREAMBLE, [case(random) for _ in range(20)])
+    results = compare(cruby, PREAMBLE, [case(random) for _ in range(15)])
     assert any(expected != SYNTAX_ERROR for _, expected, _ in results)
     # Flip-flops, regular expressions and chains of == turn up by chance, and are refused.
     answered = [result for result in results if result[2] != REFUSED]

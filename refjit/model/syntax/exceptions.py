@@ -135,16 +135,18 @@ def _protect(c: Compiler, code: Code, cleanup: Code, earlier_error: int | None =
 
 
 def _vouch_for(c: Compiler, region: Cleanup, clause: Code) -> None:
-    """Runs an `ensure` clause. If it raises after a `Trap`, CRuby would run handlers that the jump has left."""
-    start, done = c.pc, Label()
-    clause()
-    if region.treacherous and not c.in_prelude:
-        c.jump(done)
-        c.handlers.append(Handler(start, c.pc, c.pc, c.temporary(), ensures=True))
-        c.helper(
-            SELF, "__refuse", c.produce(op.NewString, "raising from an ensure clause during a jump past a handler")
-        )
-        c.place(done)
+    """Runs an `ensure` clause. If it is cut short after a `Trap`, CRuby can run handlers that the jump has left."""
+    if c.in_prelude or not region.treacherous:
+        clause()
+        return
+    done = Label()
+    inner, start_handler = _guarded(c, lambda carried: clause())
+    c.jump(done)
+    for label in inner.exits.values():
+        c.place(label)
+    start_handler()
+    c.helper(SELF, "__refuse", c.produce(op.NewString, "leaving an ensure clause early, during a jump past a handler"))
+    c.place(done)
 
 
 def _ensure_with_one_copy(

@@ -54,7 +54,7 @@ def _parameters(scope: Scope, nodes: Sequence[Node]) -> Parameters:
     optional, rest = kinds["optional_parameter"], bool(kinds["splat_parameter"])
     keywords = {symbol(node["name"].text): node for node in nodes if node.kind == "keyword_parameter"}
     trailing_comma = _TRAILING_COMMA.match(nodes[-1].source.data, nodes[-1].end) is not None
-    named = sum(plain) + optional
+    several = sum(plain) + optional > 1 or (any(plain) and rest)
     return Parameters(
         required=required,
         optional=optional,
@@ -64,7 +64,7 @@ def _parameters(scope: Scope, nodes: Sequence[Node]) -> Parameters:
         keyword_rest=bool(kinds["hash_splat_parameter"]),
         required_keywords=frozenset(name for name, node in keywords.items() if node.get("value") is None),
         refuses_keywords=bool(kinds["hash_splat_nil"]),
-        spreads=scope.kind is FunctionKind.BLOCK and (named + rest > 1 or trailing_comma),
+        spreads=scope.kind is FunctionKind.BLOCK and (several or trailing_comma),
         block_name=scope.block.name.removeprefix("%") if scope.block else None,
     )
 
