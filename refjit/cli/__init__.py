@@ -1,1 +1,1 @@
-"""Arguments and rendering: every command is a thin call of the Python API."""
+"""The command line: arguments and rendering only. Each command's module has an `add_to`, which declares it."""

@@ -1,0 +1,23 @@
+# How much of the sky a point can see, past a row of posts.
+#
+# `light` belongs to `visible_sky`, but is updated two blocks deep. Compiled code keeps it unboxed all the while, so a
+# deopt in the inner block must rebuild it in a frame that is suspended four calls further out.
+
+def visible_sky(height, rays)
+  light = 0.0
+  rays.times do |ring|
+    slope = (ring + 0.5) / rays
+    rays.times do |post|
+      shadow = height / (post + 1.0)
+      light += slope > shadow ? 1.0 : slope / shadow
+    end
+  end
+  light / (rays * rays)
+end
+
+[0.25, 0.5, 1.0, 2.0, 4.0].each do |height|
+  puts format("posts of height %.2f leave %.4f of the sky", height, visible_sky(height, 8))
+end
+
+# An Integer where Floats have been: a guard fails for real.
+puts visible_sky(3, 8).round(4)

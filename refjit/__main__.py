@@ -1,0 +1,5 @@
+"""`python -m refjit`."""
+
+from refjit.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,131 @@
+"""Options that several commands share, and the checking of their values."""
+
+import math
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter, _SubParsersAction
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+from attrs import asdict
+
+from refjit.codegen.backends import ISAS
+from refjit.compiler.settings import Settings
+
+Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
+
+MAX_JOBS = 256
+MAX_COUNT = 10**18
+
+
+def command(
+    commands: Commands, name: str, perform: Callable[[Namespace], int], summary: str, *examples: str
+) -> ArgumentParser:
+    """The docstring of `perform` is the command's description."""
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        description="\n".join(map(str.strip, (perform.__doc__ or summary).splitlines())),
+        epilog="\n  ".join(["examples:", *examples]),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(perform=perform)
+    return parser
+
+
+def whole(least: int, most: int = MAX_COUNT) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        try:
+            number = int(text)
+        except ValueError:
+            raise ArgumentTypeError(f"{text!r} is not a whole number") from None
+        if not least <= number <= most:
+            allowed = f"at least {least}" if number < least and most == MAX_COUNT else f"from {least} to {most:,}"
+            raise ArgumentTypeError(f"must be {allowed}, not {number}")
+        return number
+
+    return parse
+
+
+def seconds(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+    return number
+
+
+def given(options: Namespace, *names: str) -> dict[str, Any]:
+    """Keyword arguments for those of the options that were given, so that the others keep the API's defaults."""
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def add_path(parser: ArgumentParser, name: str, kind: Literal["file", "directory"] = "file", **details: Any) -> None:
+    """An argument that the shell completes as a path."""
+    vars(parser.add_argument(name, **details))["complete"] = kind
+
+
+def add_file(parser: ArgumentParser) -> None:
+    add_path(parser, "file", metavar="FILE", help="a Ruby program, or - for standard input")
+
+
+def add_files(parser: ArgumentParser, nargs: Literal["+", "*"]) -> None:
+    meaning = "a Ruby program, a folder of .rb files, or - for standard input"
+    add_path(parser, "files", metavar="FILE", nargs=nargs, help=meaning)
+
+
+def add_isa(parser: ArgumentParser, default: str = "both") -> None:
+    parser.add_argument("--isa", choices=ISAS, help=f"the instruction set to compile for (default: {default})")
+
+
+def isas(options: Namespace) -> tuple[str, ...]:
+    return (options.isa,) if options.isa else tuple(ISAS)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON Lines, and nothing else, on standard output")
+
+
+def add_jobs(parser: ArgumentParser) -> None:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    meaning = "processes to work in (default: one for each core)"
+    parser.add_argument("-j", "--jobs", metavar="N", type=whole(1, MAX_JOBS), default=cores, help=meaning)
+
+
+def add_max_steps(parser: ArgumentParser) -> None:
+    meaning = "stop a program after N bytecodes, with status 4"
+    parser.add_argument("--max-steps", metavar="N", type=whole(1), help=meaning)
+
+
+def _pool_size(text: str) -> int:
+    from refjit.codegen.lir import FLOAT_POOL_SIZE
+
+    return whole(0, FLOAT_POOL_SIZE)(text)
+
+
+_SETTINGS: dict[str, tuple[str, Callable[[str], int]]] = {
+    "call_threshold": ("calls before a method is compiled", whole(0)),
+    "loop_threshold": ("rounds before a running loop is compiled", whole(0)),
+    "miss_threshold": ("exits at one point before its unit is compiled again", whole(1)),
+    "pool_size": ("float registers to allocate; 2 forces spills", _pool_size),
+    "specialize_depth": ("how deep to specialize callees", whole(0, 64)),
+}
+_SWITCHES = {"gc_stress": "collect at every poll that follows an allocation"}
+
+
+def add_settings(parser: ArgumentParser, defaults: Settings) -> None:
+    """An option for each field of `Settings`."""
+    group = parser.add_argument_group("JIT settings")
+    for name, default in asdict(defaults).items():
+        option, meaning = "--" + name.replace("_", "-"), name.replace("_", " ")
+        if isinstance(default, bool):
+            group.add_argument(option, action="store_const", const=True, default=default, help=_SWITCHES.get(name))
+        else:
+            meaning, parse = _SETTINGS.get(name, (meaning, whole(0)))
+            group.add_argument(option, metavar="N", type=parse, default=default, help=f"{meaning} (default: {default})")
+
+
+def settings(options: Namespace) -> Settings:
+    return Settings(**given(options, *asdict(Settings())))

@@ -1,0 +1,54 @@
+"""Ctrl-C, and other requests to stop.
+
+Python runs a signal handler only between its own bytecodes, so not in compiled code or in the solver, and an exception
+raised in one of unicorn's hooks is swallowed. So a process that computes is simply ended by the signal; its output
+is never buffered. Only one that waits for other processes unwinds first, to end them.
+"""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+_STOPS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.signal = signal.Signals(number)
+
+
+def end_at_once() -> None:
+    _handle_stops(signal.SIG_DFL)
+
+
+@contextmanager
+def supervising() -> Iterator[None]:
+    """Within this, a request to stop raises `Interrupted`."""
+    supervisor = os.getpid()
+
+    def interrupt(number: int, _: object) -> None:
+        if os.getpid() != supervisor:  # a worker has inherited this handler
+            die_of(signal.Signals(number))
+        _handle_stops(lambda *_: None)  # a second Ctrl-C must not cut the clean-up short
+        raise Interrupted(number)
+
+    _handle_stops(interrupt)
+    try:
+        yield
+    finally:
+        end_at_once()
+
+
+def die_of(ending: signal.Signals) -> NoReturn:
+    """By the signal itself, so that a shell script that ran refjit stops too."""
+    signal.signal(ending, signal.SIG_DFL)
+    signal.raise_signal(ending)
+    os._exit(128 + ending)
+
+
+def _handle_stops(handler: Callable[[int, object], None] | signal.Handlers) -> None:
+    for stop in _STOPS:
+        if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, handler)

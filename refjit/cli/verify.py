@@ -1,0 +1,151 @@
+"""`refjit verify`."""
+
+from __future__ import annotations
+
+import time
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing, nullcontext
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from attrs import asdict
+
+import refjit
+from refjit.cli import batch, console, options, signals, status
+from refjit.cli.console import count
+from refjit.cli.progress import with_progress
+from refjit.compiler.settings import EAGER
+from refjit.model.errors import BadInput, RefjitError
+
+if TYPE_CHECKING:
+    from refjit.verify.obligation import Result
+
+_STATUSES = {"proved": status.OK, "refuted": status.FINDING, "vacuous": status.NO_VERDICT, "unknown": status.NO_VERDICT}
+
+
+def add_to(commands: options.Commands) -> None:
+    parser = options.command(
+        commands,
+        "verify",
+        verify,
+        "prove the compiler's rules, or what it made of a program",
+        "refjit verify",
+        "refjit verify --only bridge --smt2 queries",
+        "refjit verify --list",
+        "refjit verify program.rb",
+    )
+    options.add_files(parser, "*")
+    chosen = "only this family, or FAMILY.NAME for one obligation; may be repeated"
+    parser.add_argument("--only", metavar="FAMILY", action="append", default=[], help=chosen)
+    parser.add_argument("--list", action="store_true", help="state the obligations and their bounds, and prove nothing")
+    options.add_path(parser, "--smt2", "directory", metavar="DIR", type=Path, help="also write each query as SMT-LIB")
+    options.add_jobs(parser)
+    options.add_json(parser)
+    options.add_isa(parser, "both; for FILE")
+    options.add_max_steps(parser)
+    options.add_settings(parser, EAGER)
+
+
+def verify(arguments: Namespace) -> int:
+    """Discharges the proof obligations with z3. With FILE, runs each program and validates
+    every unit that was compiled for it: bridges, write-backs and machine code.
+    """
+    if arguments.files:
+        if arguments.only or arguments.list:
+            raise BadInput("--only and --list choose among the theorems, and do not go with FILE")
+        return _validate(arguments)
+    if arguments.isa or arguments.max_steps or options.settings(arguments) != EAGER:
+        raise BadInput("--isa, --max-steps and the JIT settings go with FILE; --only x86_64 proves one ISA's rules")
+    return _list(arguments) if arguments.list else _prove(arguments)
+
+
+def _list(arguments: Namespace) -> int:
+    for each in refjit.obligations(arguments.only):
+        if arguments.json:
+            console.emit({name: getattr(each, name) for name in ("name", "family", "statement", "bounds")})
+        else:
+            console.say(f"{each.family}.{each.name}\n    {each.statement}\n    bounds: {each.bounds}")
+    return status.OK
+
+
+def _prove(arguments: Namespace) -> int:
+    started = time.perf_counter()
+    total = len(refjit.obligations(arguments.only))
+    results: list[Result] = []
+    proving = (result for result in refjit.prove(arguments.only, arguments.jobs, arguments.smt2))
+    with signals.supervising() if arguments.jobs > 1 else nullcontext(), closing(proving):
+        for result in with_progress(proving, total, "obligations"):
+            results.append(result)
+            if arguments.json:
+                console.emit(asdict(result))
+            elif result.status != "proved":
+                _show(result, f"{result.family}.{result.name}")
+    if not arguments.json:
+        for family, members in groupby(sorted(results, key=_family), _family):
+            _show_family(family, list(members))
+        console.say(
+            f"\n{_tally(results)} in {time.perf_counter() - started:.1f} s; --list states each, with its bounds"
+        )
+    return _status(results)
+
+
+def _validate(arguments: Namespace) -> int:
+    files = list(batch.programs(arguments.files))
+    sources = {file: batch.attempt(batch.read, file) for file in files}
+    keywords = options.given(arguments, "max_steps", "smt2")
+    validate = partial(refjit.validate, isas=options.isas(arguments), settings=options.settings(arguments), **keywords)
+
+    def validate_file(file: str) -> list[Result]:
+        if isinstance(source := sources[file], RefjitError):
+            raise source
+        return list(validate(source, file))
+
+    statuses = []
+    with closing(batch.in_order(validate_file, files, arguments.jobs)) as outcomes:
+        for outcome, file in zip(with_progress(outcomes, len(files), "files"), files, strict=True):
+            if isinstance(outcome, RefjitError):
+                statuses.append(console.complain(outcome, file))
+                continue
+            statuses.append(_status(outcome))
+            for result in outcome:
+                if arguments.json:
+                    console.emit(asdict(result))
+                else:
+                    _show(result, result.name)
+    return status.most_serious(statuses)
+
+
+def _family(result: Result) -> str:
+    return result.family
+
+
+def _status(results: Iterable[Result]) -> int:
+    return status.most_serious(_STATUSES[result.status] for result in results)
+
+
+def _verdict(results: list[Result]) -> str:
+    worst = next(result.status for result in results if _STATUSES[result.status] == _status(results))
+    colour: console.Colour = "green" if worst == "proved" else "red" if worst == "refuted" else "yellow"
+    return console.paint(f"{worst:<8}", colour)
+
+
+def _show(result: Result, name: str) -> None:
+    console.say(f"{_verdict([result])} {name}: {count(result.cases, 'case')} in {result.seconds:.1f} s")
+    if result.status != "proved":
+        console.say(indent(f"{result.statement}\nbounds: {result.bounds}\n{result.detail}\n", "    "))
+
+
+def _show_family(family: str, results: list[Result]) -> None:
+    cases, seconds = sum(result.cases for result in results), sum(result.seconds for result in results)
+    size = f"{count(len(results), 'obligation'):>15} {count(cases, 'case'):>18}"
+    console.say(f"{_verdict(results)} {family:<13}{size} {seconds:6.1f} s")
+
+
+def _tally(results: list[Result]) -> str:
+    tally = Counter(result.status for result in results)
+    return f"{count(len(results), 'obligation')}: " + ", ".join(f"{number} {name}" for name, number in tally.items())
