@@ -47,7 +47,7 @@ CELL = 64
 
 
 class CellField(IntEnum):
-    """A heap value. Its vector holds an Array's items, or any other object's ivars, and is zero past LENGTH."""
+    """A heap value. Its vector, zero past LENGTH, holds the items of an Array or Range, or else the ivars."""
 
     CLASS = 0 * WORD
     FROZEN = 1 * WORD
@@ -56,6 +56,8 @@ class CellField(IntEnum):
     DATA = 4 * WORD  # the vector, which starts out at INLINE and may run on into further cells
     INLINE = 5 * WORD
     FLOAT_BITS = LENGTH
+    PROC_CONTEXT = INLINE  # a Proc's vector starts after these two
+    PROC_OUTER = 6 * WORD
 
 
 def object_size(capacity: int) -> int:
@@ -78,6 +80,7 @@ class ClassId(IntEnum):
     BIGNUM = auto()
     ARRAY = auto()
     HASH = auto()
+    RANGE = auto()
 
 
 class StateField(IntEnum):

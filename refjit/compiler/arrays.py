@@ -1,13 +1,14 @@
-"""Array literals and intrinsics. Each works on a virtual Array if it can, and otherwise makes it real."""
+"""Array and Range literals and intrinsics. Each works on a virtual object if it can, and otherwise makes it real."""
 
 from refjit.abi import words
 from refjit.abi.layout import CellField, ClassId
 from refjit.codegen.arithmetic import tag, untag
 from refjit.codegen.code import add, at
-from refjit.codegen.lir import Branch, Compute, Condition, Imm, IntOp, Label, Load, Mem, Move, Reg, Store
+from refjit.codegen.lir import Branch, Compute, Condition, Imm, IntOp, Label, Load, Mem, Move, Operand, Reg, Store
 from refjit.codegen.stubs import A, B, C
 from refjit.compiler.binding import virtual_items
 from refjit.compiler.builder import Builder
+from refjit.compiler.dispatch import assume_type
 from refjit.compiler.intrinsics import Site, answer, answer_by, intrinsic, on_argument
 from refjit.compiler.operands import cache_register, copy, give, give_copy, give_word, word
 from refjit.compiler.profile import Reason
@@ -15,7 +16,7 @@ from refjit.compiler.storage import Place
 from refjit.compiler.variables import stored_word
 from refjit.compiler.vectors import guard_unfrozen, load_item, reserve
 from refjit.compiler.virtuals import MAX_VIRTUAL_ITEMS, append_field, escape, new_virtual
-from refjit.lattice.claims import NIL, Constant, Kind, Virtual
+from refjit.lattice.claims import FALSE, NIL, TRUE, Constant, Kind, Virtual
 from refjit.lattice.types import FIXNUM, VALUE, Type
 from refjit.model import bytecode as op
 
@@ -110,11 +111,14 @@ def _virtual_item(b: Builder, site: Site) -> Place | None:
     return None
 
 
-def _item_address(b: Builder, cell: Reg, index: Reg) -> Mem:
+def _item_address(b: Builder, cell: Reg, index: Reg, at_end: Label | None = None) -> Mem:
+    """With `at_end`, an index just past the last item goes there."""
     outside, from_end, inside = b.miss(Reason.BOUNDS), Label(), Label()
     b.code.emit(untag(B, index), Load(C, at(cell, CellField.LENGTH)), Branch(Condition.ABOVE_EQUAL, B, C, from_end))
     b.code.emit(inside)
     with b.code.out_of_line(from_end, inside):
+        if at_end:
+            b.code.emit(Branch(Condition.EQUAL, B, C, at_end))
         b.code.emit(Compute(IntOp.ADD, B, B, C), Branch(Condition.ABOVE_EQUAL, B, C, outside))
     return _indexed(b, cell)
 
@@ -155,7 +159,10 @@ def _set(b: Builder, site: Site) -> bool:
             escape(b, site.receiver, value)
             stored, cell = stored_word(b, value), word(b, site.receiver, A)
             guard_unfrozen(b, cell)
-            b.code.emit(Store(_item_address(b, cell, word(b, index, B)), stored))
+            at_end, done = Label(), Label()
+            b.code.emit(Store(_item_address(b, cell, word(b, index, B), at_end), stored), done)
+            with b.code.out_of_line(at_end, done):
+                _append(b, cell, stored)
         give_copy(b, value)
         return True
 
@@ -169,12 +176,37 @@ def _push(b: Builder, site: Site) -> bool:
         append_field(b, virtual, value)
     else:
         escape(b, site.receiver, value)
-        stored = stored_word(b, value)
-        b.code.emit(Move(A, word(b, site.receiver, A)))
-        guard_unfrozen(b, A)
-        b.code.emit(Load(B, at(A, CellField.LENGTH)), add(B, B, 1))
-        reserve(b, B)
-        b.code.emit(Store(at(A, CellField.LENGTH), B), add(B, B, -1))
-        b.code.emit(Store(_indexed(b, A), stored))
+        stored, cell = stored_word(b, value), word(b, site.receiver, A)
+        guard_unfrozen(b, cell)
+        _append(b, cell, stored)
     give_copy(b, site.receiver)
+    return True
+
+
+def _append(b: Builder, cell: Reg, value: Operand) -> None:
+    b.code.emit(Move(A, cell), Load(B, at(A, CellField.LENGTH)), add(B, B, 1))
+    reserve(b, B)
+    b.code.emit(Store(at(A, CellField.LENGTH), B), add(B, B, -1))
+    b.code.emit(Store(_indexed(b, A), value))
+
+
+@intrinsic("BasicObject#__range", arguments=3)
+def _new_range(b: Builder, site: Site) -> bool:
+    """Ends other than Integers have to be compared first."""
+    *ends, exclusive = site.arguments
+    if b.claim(exclusive) not in (TRUE, FALSE) or not all(assume_type(b, end, FIXNUM) for end in ends):
+        return False
+    give(b, new_virtual(b, ClassId.RANGE, site.arguments))
+    return True
+
+
+_RANGE_PARTS = ("Range#begin", "Range#end", "Range#exclude_end?")
+
+
+@intrinsic(*_RANGE_PARTS)
+def _range_part(b: Builder, site: Site) -> bool:
+    index, virtual = _RANGE_PARTS.index(site.primitive.label), b.claim(site.receiver)
+    if not isinstance(virtual, Virtual):
+        return _give_item(b, site.receiver, index)
+    give_copy(b, Place(virtual, index))
     return True

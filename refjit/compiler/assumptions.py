@@ -14,7 +14,7 @@ from refjit.model.modules import Method, RModule
 from refjit.model.values import Value
 
 
-def assume_method(b: Builder, cls: RModule, send: Send, method: Method) -> None:
+def assume_method(b: Builder, cls: RModule, send: Send, method: Method | None) -> None:
     check_methods(b)
     b.assumptions.methods[MethodLookup(cls, send, b.scope.context)] = method
 

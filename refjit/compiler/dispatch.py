@@ -1,9 +1,11 @@
 """Learning an operand's exact type: from its claim, by one guard, or by a polymorphic cache of a few."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
 from refjit.abi.layout import ClassId
-from refjit.codegen.lir import Jump
+from refjit.codegen.lir import Jump, Label
 from refjit.compiler.builder import Builder
 from refjit.compiler.operands import guard
 from refjit.compiler.profile import Reason
@@ -13,6 +15,8 @@ from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type, is_subtype
 from refjit.model.modules import RModule
 
 CACHE_WAYS = 4
+
+T = TypeVar("T")
 
 
 def exact_type(b: Builder, place: Place) -> Type | None:
@@ -40,15 +44,26 @@ def dispatch(b: Builder, place: Place, seen: Sequence[Type], arm: Callable[[Type
     possible = [type for type in seen if is_subtype(type, type_of(claim))]
     if isinstance(claim, Mirrored):
         possible = [type for type in possible if type in (FIXNUM, FLOAT)]
-    if len(possible) > CACHE_WAYS:
-        return False
-    for type in possible:
-        other = None if type is possible[-1] else b.edge()
-        guard(b, place, type, other.label if other else b.miss(Reason.TYPE))
-        if not arm(type):
+    return len(possible) <= CACHE_WAYS and each_case(b, possible, partial(guard, b, place), arm)
+
+
+def each_case(b: Builder, cases: Sequence[T], test: Callable[[T, Label], None], arm: Callable[[T], bool]) -> bool:
+    """Tests for each case in turn. What is none of them misses."""
+    for case in cases:
+        other = None if case is cases[-1] else b.edge()
+        test(case, other.label if other else b.miss(Reason.TYPE))
+        if not arm(case):
             b.give_up()
         if other:
             b.resume(other)
-    if not possible:
+    if not cases:
         b.code.emit(Jump(b.miss(Reason.TYPE)))
+    return True
+
+
+def assume_type(b: Builder, place: Place, likely: Type) -> bool:
+    """For an operand that has no profile: bets on the usual type. False if it is known to have another."""
+    if (known := exact_type(b, place)) is not None or not is_subtype(likely, type_of(b.claim(place))):
+        return known == likely
+    guard(b, place, likely, b.miss(Reason.GUESS))
     return True

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from refjit.codegen.lir import Jump, Label
-from refjit.compiler import arrays, calls, control, numeric, variables
+from refjit.compiler import arrays, blocks, calls, control, numeric, variables
 from refjit.compiler.builder import Builder
 from refjit.compiler.callout import generic
 from refjit.compiler.loops import compile_loop
@@ -51,7 +51,7 @@ _WITH_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
     op.GetConstant: variables.get_constant,
     op.Send: calls.compile_send,
     op.Operator: calls.compile_send,
-    op.Yield: calls.compile_yield,
+    op.Yield: blocks.compile_yield,
     op.Break: control.break_out,
     op.ReturnFromMethod: control.return_from_method,
 }

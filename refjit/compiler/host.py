@@ -10,7 +10,7 @@ from refjit.lattice.claims import Constant
 from refjit.lattice.types import Type
 from refjit.model.frames import Context
 from refjit.model.modules import RModule
-from refjit.model.values import Value
+from refjit.model.values import RProc, Value
 from refjit.model.world import World
 
 
@@ -30,6 +30,9 @@ class Names(Protocol):
         """The class of an exact type."""
 
     def context_word(self, context: Context) -> int: ...
+
+    def environment(self, proc: RProc) -> int:
+        """The address of the frame that it has captured, which is a GC root from then on."""
 
 
 class Host(Protocol):

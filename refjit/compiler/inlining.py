@@ -10,7 +10,7 @@ from refjit.compiler.builder import Activation, Builder
 from refjit.compiler.merging import bridge_owner, merge
 from refjit.compiler.operands import assign_word, cache_register, copy, word
 from refjit.compiler.profile import Reason
-from refjit.compiler.scopes import MAX_SCOPE_DEPTH, GivenBlock, LiteralBlock, Scope
+from refjit.compiler.scopes import MAX_SCOPE_DEPTH, LiteralBlock, Scope
 from refjit.compiler.storage import Place, read_float, write_float
 from refjit.lattice.claims import (
     DEAD,
@@ -36,17 +36,22 @@ LARGE_FUNCTION = 400
 UNIT_BUDGET = 6000  # LIR operations on the hot path, past which nothing more is inlined
 
 
-def may_inline(b: Builder, callee: Context, block: GivenBlock) -> bool:
-    function = callee.function
+def may_inline(b: Builder, callee: Scope) -> bool:
+    function, given = callee.function, _block_context(callee)
     if b.depth >= MAX_SCOPE_DEPTH or len(b.code.ops) > UNIT_BUDGET or len(function.code) > LARGE_FUNCTION:
         return False
-    given = block.context if isinstance(block, LiteralBlock) else None
-    chain = [activation.scope for activation in b.active]
-    if function.kind is FunctionKind.BLOCK:
-        return sum(scope.context is callee for scope in chain) < 2
-    if any(scope.context is callee and _block_context(scope) is given for scope in chain):
-        return False  # recursion
-    return _is_free(callee, given) or _specialization_depth(chain) < b.host.settings.specialize_depth
+    chain = b.scope.chain()
+    if any(_is_repeat(scope, callee) for scope in chain):
+        return False
+    return _is_free(callee.context, given) or _specialization_depth(chain) < b.host.settings.specialize_depth
+
+
+def _is_repeat(scope: Scope, callee: Scope) -> bool:
+    """Recursion. `times` within `times` is none if their blocks differ, and then neither are blocks inside it."""
+    same_code = scope.context is callee.context and _block_context(scope) is _block_context(callee)
+    if isinstance(scope.outer, Scope) and isinstance(callee.outer, Scope):
+        return same_code and _is_repeat(scope.outer, callee.outer)
+    return same_code
 
 
 def _block_context(scope: Scope) -> Context | None:

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 from refjit.abi.layout import ClassId, FrameField
 from refjit.codegen.lir import Branch, Condition, Imm, Label, Load
 from refjit.codegen.stubs import A, B
-from refjit.compiler.assumptions import assume_operator
+from refjit.compiler.assumptions import assume_method, assume_operator
 from refjit.compiler.builder import Builder
 from refjit.compiler.callout import own_block
 from refjit.compiler.dispatch import dispatch
@@ -16,12 +16,13 @@ from refjit.compiler.scopes import IN_HEADER
 from refjit.compiler.storage import Place
 from refjit.compiler.variables import constant_module, home_field
 from refjit.compiler.virtuals import new_virtual
-from refjit.lattice.claims import FALSE, TRUE, Unboxed, Virtual
+from refjit.lattice.claims import FALSE, TRUE, Constant, Unboxed, Virtual
 from refjit.lattice.types import FIXNUM, FLOAT, NIL_TYPE, Instance, Type
-from refjit.model.bytecode import Lookup, Send
+from refjit.model.bytecode import SELF, Lookup, Send
+from refjit.model.core.protocols import is_original
 from refjit.model.lookup import resolve
 from refjit.model.modules import Primitive, RModule
-from refjit.model.values import RArray, RObject
+from refjit.model.values import RArray, RObject, Symbol
 
 
 @frozen
@@ -119,15 +120,35 @@ def _is_identical(b: Builder, site: Site) -> bool:
 
 @intrinsic("BasicObject#!=", arguments=1)
 def _is_unequal(b: Builder, site: Site) -> bool:
-    cls = b.names.class_of(site.type)
-    send = Send(site.send.receiver, "==", Lookup.SELF, position=site.send.position)
+    equal = original_method(b, site.type, "==")
+    if equal is None or not equal.label.endswith("#==") or (equal.label, 1) not in INTRINSICS:
+        return False
+    return INTRINSICS[equal.label, 1](b, evolve(site, primitive=equal, negated=True))
+
+
+def original_method(b: Builder, type: Type, name: str) -> Primitive | None:
+    """For a primitive that itself looks a method up: what it will find, if that is a primitive too."""
+    cls, send = b.names.class_of(type), Send(SELF, name, Lookup.SELF, position=b.instruction.position)
     method = resolve(cls, send, b.scope.context)
     if method is None or not isinstance(method.body, Primitive) or b.scope.context.nesting.refiners:
-        return False
-    if not method.body.label.endswith("#==") or (method.body.label, 1) not in INTRINSICS:
-        return False
+        return None
     assume_operator(b, cls, send, method)
-    return INTRINSICS[method.body.label, 1](b, evolve(site, primitive=method.body, negated=True))
+    return method.body
+
+
+@intrinsic("BasicObject#__original?", arguments=1)
+def _is_original(b: Builder, site: Site) -> bool:
+    if (name := constant_name(b, site.arguments[0])) is None:
+        return False
+    cls, send = b.names.class_of(site.type), Send(SELF, name, Lookup.SELF, position=site.send.position)
+    assume_method(b, cls, send, resolve(cls, send, b.scope.context))
+    return answer(b, site, is_original(cls, name))
+
+
+def constant_name(b: Builder, place: Place) -> str | None:
+    claim = b.claim(place)
+    name = b.names.value(claim) if isinstance(claim, Constant) else None
+    return name.name if isinstance(name, Symbol) else None
 
 
 @intrinsic("Kernel#block_given?")
@@ -152,7 +173,9 @@ def _as_array(b: Builder, site: Site) -> bool:
 @intrinsic("Class#__allocate", "Class#allocate")
 def _allocate(b: Builder, site: Site) -> bool:
     cls = b.names.class_of(site.type).attached
-    if not isinstance(cls, RModule) or cls.instance_type is not RObject or cls.attached or cls.superclass is None:
+    if not isinstance(cls, RModule) or cls.attached or cls.superclass is None:
+        return False
+    if cls.instance_type is not RObject and cls is not b.host.world.classes["Array"]:
         return False
     give(b, new_virtual(b, b.names.class_id(cls)))
     return True

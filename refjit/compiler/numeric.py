@@ -1,5 +1,6 @@
 """Intrinsics for Integer, Float and Math."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from refjit.abi import words
@@ -28,8 +29,10 @@ from refjit.codegen.lir import (
     Move,
 )
 from refjit.codegen.stubs import A, B, C
+from refjit.compiler.binding import virtual_items
 from refjit.compiler.builder import Builder
-from refjit.compiler.intrinsics import Site, answer, answer_by, intrinsic, on_argument
+from refjit.compiler.dispatch import assume_type, exact_type
+from refjit.compiler.intrinsics import Site, answer, answer_by, intrinsic, on_argument, original_method
 from refjit.compiler.operands import (
     cache_register,
     float_operand,
@@ -56,8 +59,7 @@ def _name(site: Site) -> str:
     return site.primitive.label.partition("#")[2]
 
 
-def _labels(cls: str, names: object) -> list[str]:
-    assert isinstance(names, tuple | dict)
+def _labels(cls: str, names: Iterable[str]) -> list[str]:
     return [f"{cls}#{name}" for name in names]
 
 
@@ -84,16 +86,17 @@ def _operate(b: Builder, site: Site) -> bool:
     def arm(type: Type) -> bool:
         if site.type is FIXNUM and type is FIXNUM:
             return _folded(b, site) or _on_fixnums(b, name, left, right)
-        if type not in _NUMBERS or name not in _FLOAT_OPERATORS:
-            return False
-        if not _folded(b, site):
-            operands = float_operand(b, left, FA), float_operand(b, right, FB)
-            result = float_result(b)
-            b.code.emit(FloatCompute(_FLOAT_OPERATORS[name], register_for(result), *operands))
-            give_float(b, result)
-        return True
+        return type in _NUMBERS and name in _FLOAT_OPERATORS and (_folded(b, site) or _on_floats(b, name, left, right))
 
     return site.type in _NUMBERS and on_argument(b, site, arm)
+
+
+def _on_floats(b: Builder, name: str, left: Place, right: Place) -> bool:
+    operands = float_operand(b, left, FA), float_operand(b, right, FB)
+    result = float_result(b)
+    b.code.emit(FloatCompute(_FLOAT_OPERATORS[name], register_for(result), *operands))
+    give_float(b, result)
+    return True
 
 
 def _on_fixnums(b: Builder, name: str, left: Place, right: Place | Imm) -> bool:
@@ -223,3 +226,34 @@ def _sqrt(b: Builder, site: Site) -> bool:
         return True
 
     return on_argument(b, site, arm)
+
+
+@intrinsic("Integer#**", "Float#**", arguments=1)
+def _square(b: Builder, site: Site) -> bool:
+    if site.type not in _NUMBERS or b.claim(site.arguments[0]) != Constant(Kind.INTEGER, 2):
+        return False
+    return (_on_fixnums if site.type is FIXNUM else _on_floats)(b, "*", site.receiver, site.receiver)
+
+
+@intrinsic("Array#__native_extreme", arguments=1)
+def _extreme_of_two(b: Builder, site: Site) -> bool:
+    """`[a, b].max` and `min`, which keep the first of two equal numbers."""
+    items, sign = virtual_items(b, site.receiver), b.claim(site.arguments[0])
+    if items is None or len(items) != 2 or not isinstance(sign, Constant):
+        return False
+    type = FLOAT if FLOAT in [exact_type(b, item) for item in items] else FIXNUM
+    compare = original_method(b, type, "<=>")
+    if compare is None or not compare.label.endswith("#<=>") or not all(assume_type(b, item, type) for item in items):
+        return False
+    name = ">=" if sign.payload > 0 else "<="
+    if type is FIXNUM:
+        operands, second = (word(b, items[0], A), word_operand(b, items[1], B)), b.edge()
+        arithmetic.compare_fixnums(b.code, name, *operands, second.label)
+    else:
+        floats, nan = (float_operand(b, items[0], FA), float_operand(b, items[1], FB)), b.miss(Reason.OVERFLOW)
+        b.code.emit(*(FloatBranch(FloatCondition.EQUAL, False, value, value, nan) for value in floats))
+        arithmetic.compare_floats(b.code, name, *floats, (second := b.edge()).label)
+    with b.aside(second):
+        give_copy(b, items[1])
+    give_copy(b, items[0])
+    return True

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 from refjit.model.bytecode import Instruction
+from refjit.model.frames import Context
 
 
 class Reason(Enum):
@@ -12,6 +13,7 @@ class Reason(Enum):
 
     # Eager: a guard fails before its instruction.
     TYPE = "type"
+    GUESS = "guess"  # a type that was expected without a profile
     OVERFLOW = "overflow"  # or a zero divisor, or any operand outside what the machine operation covers
     BOUNDS = "bounds"
     FROZEN = "frozen"
@@ -34,13 +36,18 @@ class Reason(Enum):
 _RECOMPILATIONS = {Reason.TYPE: 4, Reason.UNREACHED: 2, Reason.LOOP_ENTRY: 2}
 
 
+class SeenBlock(NamedTuple):
+    context: Context
+    is_proc: bool
+
+
 class Profile:
     def __init__(self) -> None:
         self.seen: defaultdict[Instruction, dict[tuple[Any, ...], None]] = defaultdict(dict)  # in order of arrival
         self.traps: Counter[tuple[Instruction, Reason]] = Counter()  # the compilations that each has ended
 
     def observed(self, instruction: Instruction, *prefix: object) -> list[Any]:
-        """The types (or block contexts) seen for one operand, where the operands before it were `prefix`."""
+        """The types (or blocks) seen for one operand, where the operands before it were `prefix`."""
         size = len(prefix)
         signatures = self.seen.get(instruction, ())
         return list(dict.fromkeys(seen[size] for seen in signatures if len(seen) > size and seen[:size] == prefix))

@@ -124,8 +124,8 @@ def set_ivar(b: Builder, instruction: op.SetIvar) -> bool:
 def _ivar_indices(b: Builder, type: Type) -> dict[str, int]:
     """Empty unless instances have their ivars in their vector."""
     cls = b.names.class_of(type)
-    plain = isinstance(type, Instance) and type.class_id > ClassId.BIGNUM and cls.instance_type is not values.RArray
-    return cls.ivar_indices if plain else {}
+    in_cell = isinstance(type, Instance) and type.class_id > ClassId.BIGNUM
+    return cls.ivar_indices if in_cell and not issubclass(cls.instance_type or object, values.RVector) else {}
 
 
 def _ivar_table(b: Builder, holder: Place, size: int) -> Reg:

@@ -96,6 +96,8 @@ def build(b: Builder, code: Code, objects: Mapping[Virtual, VirtualObject]) -> N
             add(B, A, CellField.INLINE),
             Store(at(A, CellField.DATA), B),
         )
+        if described.class_id == ClassId.RANGE:
+            code.emit(Store(at(A, CellField.FROZEN), Imm(1)))
     for virtual, described in objects.items():
         _fill(b, code, virtual, described)
     for virtual, described in objects.items():

@@ -24,6 +24,7 @@ from refjit.model.unwinding import Finished
 from refjit.model.world import World
 from refjit.runtime.cpu import MachineFault
 from refjit.runtime.machine import Machine
+from refjit.runtime.python_gc import rare_python_collections
 from refjit.runtime.run import run_reference
 from refjit.runtime.statistics import Statistics
 from refjit.runtime.tracing import chain_text, frame_name
@@ -91,6 +92,7 @@ class _Expected:
     output: str
 
 
+@rare_python_collections()
 def check(
     source: str,
     file: str = "-",

@@ -24,7 +24,7 @@ _MODES: dict[type, str] = {
     Virtual: "O",
 }
 _WRITE_BACKS: dict[type, str] = {Unboxed: "float", Constant: "literal", Dead: "void", Cached: "cached register"}
-_MATERIALIZATIONS: dict[int, str] = {ClassId.ARRAY: "Array", ClassId.HASH: "Hash"}
+_MATERIALIZATIONS: dict[int, str] = {ClassId.ARRAY: "Array", ClassId.HASH: "Hash", ClassId.RANGE: "Range"}
 
 
 def exercised(run: Probing) -> Counter[Case]:

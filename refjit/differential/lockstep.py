@@ -131,7 +131,7 @@ class Lockstep(Monitor):
         return facts
 
     def situation(self, facts: _PointFacts) -> tuple[Hashable, bool]:
-        """The exit with the call sites under its unit, each once; and whether a waiting frame holds an unboxed Float."""
+        """The exit with the call sites under its unit, each once; and whether a waiting frame has an unboxed Float."""
         memory, base, machine = self.words, self.space.base, self.machine
         index = (memory[FRAME] - facts.root_offset - base) >> 3
         if not memory[index + CALLER]:

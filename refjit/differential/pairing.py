@@ -12,7 +12,7 @@ from refjit.abi.layout import CELL, WORD, CellField, FrameField, frame_size
 from refjit.differential.mismatch import Mismatch, brief, differ
 from refjit.model.bytecode import Function
 from refjit.model.frames import Frame
-from refjit.model.values import RArray, RHash, RObject, Value
+from refjit.model.values import RArray, RHash, RObject, RVector, Value
 from refjit.runtime.collector import STRUCTURES, Collection, parts
 from refjit.runtime.cpu import MachineFault
 from refjit.runtime.heap import vector_of
@@ -122,7 +122,7 @@ class Pairing:
     def _same_object(self, mine: RObject, theirs: RObject, trail: Trail) -> None:
         self._same_header(mine, theirs, trail)
         self._same_parts(parts(mine), parts(theirs), trail)
-        names = () if isinstance(mine, RArray) else tuple(mine.cls.ivar_indices)
+        names = () if isinstance(mine, RVector) else tuple(mine.cls.ivar_indices)
         for index in range(len(vector_of(mine))):
             self._same_item(mine, theirs, index, (names[index] if names else index, trail))
         if theirs.cell >= self.space.heap:
@@ -174,7 +174,7 @@ class Pairing:
     # Writes
 
     def written(self, mine: object, part: Hashable = None) -> None:
-        """Either side has changed this object of the reference, or its partner. If it has none, nothing can see that."""
+        """Either side has changed this object of the reference, or its partner. One with none is not yet in sight."""
         _, theirs = self.partners.get(id(mine), (None, None))
         trail: Trail = brief(mine) if isinstance(mine, RObject) else "", None
         if isinstance(mine, RArray) and isinstance(theirs, RArray) and isinstance(part, int):

@@ -112,6 +112,11 @@ def method_context(world: World, method: Method, body: Bytecode) -> Context:
     return method.context
 
 
+def closure_context(world: World, method: Method, body: Closure) -> Context:
+    written = body.proc.block.context
+    return world.context(written.function, written.nesting, method, True)
+
+
 def invoke(
     world: World,
     method: Method,
@@ -140,9 +145,7 @@ def invoke(
     if type(body) is Bytecode:
         enter(world, method.context or method_context(world, method, body), receiver, arguments, keywords, block)
     elif type(body) is Closure:
-        source = body.proc.block
-        context = world.context(source.context.function, source.context.nesting, method, True)
-        enter(world, context, receiver, arguments, keywords, block, source.outer)
+        enter(world, closure_context(world, method, body), receiver, arguments, keywords, block, body.proc.block.outer)
     else:
         return _access(world, body, receiver, arguments)
     if world.tracing:

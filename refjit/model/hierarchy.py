@@ -13,7 +13,7 @@ MAX_ANCESTORS = 2_000  # each class lists its own, so a chain of them takes quad
 _EMPTY: dict[type[RObject], Callable[[RModule], RObject]] = {
     RArray: lambda cls: RArray(cls, []),
     RHash: lambda cls: RHash(cls, {}),
-    RRange: lambda cls: RRange(cls, None, None, False),
+    RRange: lambda cls: RRange(cls, [None, None, False]),
     RString: lambda cls: RString(cls, ""),
 }
 

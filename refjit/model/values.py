@@ -1,6 +1,6 @@
 """Ruby values. Integers, Floats, nil, true and false are Python's own; the rest are here.
 
-`RObject.ivars` and `RArray.items` are slot vectors: lists in the reference, views of tagged words in the machine.
+`RObject.ivars` and `RVector.items` are slot vectors: lists in the reference, views of tagged words in the machine.
 The machine swaps a view in when it first stores the object, so code reads the attribute afresh and never keeps it.
 """
 
@@ -60,12 +60,18 @@ class RObject:
         return ()
 
 
-class RArray(RObject):
+class RVector(RObject):
+    """An object with a second slot vector, which the machine keeps in its cell in place of the ivars."""
+
     __slots__ = ("items",)
 
     def __init__(self, cls: RModule, items: list[Value]) -> None:
         super().__init__(cls)
         self.items: Slots = items
+
+
+class RArray(RVector):
+    __slots__ = ()
 
 
 class RString(RObject):
@@ -99,17 +105,20 @@ class RHash(RObject):
         return self.default, self.default_proc, self.by_identity, self.flagged, self.iterations, *parts
 
 
-class RRange(RObject):
-    __slots__ = ("begin", "end", "exclusive")
+class RRange(RVector):
+    __slots__ = ()
 
-    def __init__(self, cls: RModule, begin: Value, end: Value, exclusive: bool) -> None:
-        super().__init__(cls)
-        self.begin = begin
-        self.end = end
-        self.exclusive = exclusive
+    @property
+    def begin(self) -> Value:
+        return self.items[0]
 
-    def contents(self) -> Iterable[object]:
-        return self.begin, self.end, self.exclusive
+    @property
+    def end(self) -> Value:
+        return self.items[1]
+
+    @property
+    def exclusive(self) -> bool:
+        return self.items[2] is True
 
 
 class RProc(RObject):

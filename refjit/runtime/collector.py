@@ -8,7 +8,7 @@ from refjit.abi.layout import CELL, WORD, CellField, ClassId, FrameField, frame_
 from refjit.compiler.gc_map import spill_roots, stack_roots
 from refjit.model.frames import Block, Context, Frame
 from refjit.model.modules import Bytecode, Closure, Method, Nesting, RModule
-from refjit.model.values import RArray, RObject
+from refjit.model.values import RObject, RVector
 from refjit.runtime.heap import vector_of
 from refjit.runtime.installed import CodeSpace, InstalledPoint
 from refjit.runtime.stack import MachineStore, machine_frame
@@ -19,7 +19,7 @@ _UNMARKED = re.compile(b"\0+")
 def parts(thing: object) -> Iterable[object]:
     """What one of the interpreter's own structures holds. An object's vector and a frame's slots are not in this."""
     match thing:
-        case RArray():
+        case RVector():
             return thing.cls, *thing.ivars
         case RObject():
             return thing.cls, *thing.contents()

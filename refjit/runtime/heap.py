@@ -8,22 +8,23 @@ from typing import Any
 
 from refjit.abi import words
 from refjit.abi.layout import CELL, WORD, CellField, ClassId, inline_capacity, object_size
-from refjit.model.values import ABSENT, RArray, RHash, RObject, Slots, Symbol, Value
+from refjit.model.values import ABSENT, RHash, RObject, RProc, RVector, Slots, Symbol, Value
 from refjit.model.world import World
 from refjit.runtime.allocator import Allocator
 from refjit.runtime.cpu import MachineFault
-from refjit.runtime.names import MachineNames
+from refjit.runtime.names import MachineNames, address_of
 from refjit.runtime.space import Space
 
 CLASS, FROZEN, LENGTH, CAPACITY, DATA = (field // WORD for field in list(CellField)[:5])
 FLOAT_BITS = CellField.FLOAT_BITS // WORD
+_PROC_WORDS = 2
 
 _SPECIAL_VALUES: dict[int, Value] = {words.NIL: None, words.TRUE: True, words.FALSE: False, words.ABSENT: ABSENT}
 _SPECIAL_WORDS = {value: word for word, value in _SPECIAL_VALUES.items()}
 
 
 def vector_of(holder: RObject) -> Slots:
-    return holder.items if isinstance(holder, RArray) else holder.ivars
+    return holder.items if isinstance(holder, RVector) else holder.ivars
 
 
 class Heap:
@@ -75,12 +76,15 @@ class Heap:
         if class_id == ClassId.FLOAT:
             return words.bits_float(self.space[cell + CellField.FLOAT_BITS])
         cls = self.names.classes.things[class_id]
-        return self._attach(RArray(cls, []) if class_id == ClassId.ARRAY else RObject(cls), cell)
+        kind = cls.instance_type
+        met = kind(cls, []) if kind and issubclass(kind, RVector) else RObject(cls)
+        met.frozen = bool(self.space[cell + CellField.FROZEN])
+        return self._attach(met, cell)
 
     def _attach(self, holder: RObject, cell: int) -> RObject:
         holder.cell = cell
         self.held[cell] = holder
-        if isinstance(holder, RArray):
+        if isinstance(holder, RVector):
             holder.items = Vector(self, cell)
         else:
             holder.ivars = Vector(self, cell)
@@ -99,11 +103,15 @@ class Heap:
 
     def _adopt(self, holder: RObject) -> int:
         """Gives cells to the object and to all that its vector leads to, without recursion."""
-        size = object_size(len(vector_of(holder)))
+        fixed = _PROC_WORDS if isinstance(holder, RProc) else 0
+        size = object_size(fixed + len(vector_of(holder)))
         holder.cell = cell = self.allocator.allocate(size)
         self.write_header(holder)
-        self.space[cell + CellField.CAPACITY] = inline_capacity(size)
-        self.space[cell + CellField.DATA] = cell + CellField.INLINE
+        self.space[cell + CellField.CAPACITY] = inline_capacity(size) - fixed
+        self.space[cell + CellField.DATA] = cell + CellField.INLINE + fixed * WORD
+        if isinstance(holder, RProc):
+            self.space[cell + CellField.PROC_CONTEXT] = self.names.context_word(holder.block.context)
+            self.space[cell + CellField.PROC_OUTER] = address_of(holder.block.outer)
         self.allocator.budget -= len(getattr(holder, "text", ()))
         self._unfilled.append(holder)
         if len(self._unfilled) == 1:

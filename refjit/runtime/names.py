@@ -1,22 +1,30 @@
 """The numbers by which the machine knows classes, contexts, symbols and embedded constants."""
 
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from refjit.abi.layout import ClassId, context_word
 from refjit.abi.words import bits_float, fits_fixnum, float_bits
 from refjit.lattice.claims import ABSENT, FALSE, NIL, TRUE, Constant, Kind
 from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type
 from refjit.model import values
-from refjit.model.frames import Context
+from refjit.model.frames import Context, Frame
 from refjit.model.modules import RModule
-from refjit.model.values import RObject, Symbol, Value
+from refjit.model.values import RObject, RProc, Symbol, Value
 from refjit.model.world import World
+
+if TYPE_CHECKING:
+    from refjit.runtime.stack import MachineFrame
 
 T = TypeVar("T", bound=Hashable)
 
-_CORE_CLASSES = ("BasicObject", "NilClass", "TrueClass", "FalseClass", "Symbol", "Float", "Integer", "Array", "Hash")
+_CORE_CLASSES = ("NilClass", "TrueClass", "FalseClass", "Symbol", "Float", "Integer", "Array", "Hash", "Range")
 _SINGLETONS: dict[Constant, Value] = {NIL: None, TRUE: True, FALSE: False, ABSENT: values.ABSENT}
+
+
+def address_of(frame: Frame) -> int:
+    """Every frame in the machine is a view of one in its memory."""
+    return cast("MachineFrame", frame).address
 
 
 class Numbering(Generic[T]):
@@ -39,7 +47,7 @@ class MachineNames:
         self.world = world
         self.encode = encode
         self.classes: Numbering[RModule] = Numbering()
-        self.classes.things = [world.classes[name] for name in _CORE_CLASSES]  # no cell has class 0
+        self.classes.things = [world.classes[name] for name in ("BasicObject", *_CORE_CLASSES)]  # no cell has class 0
         self.classes.numbers = {self.classes.things[number]: int(number) for number in ClassId}
         self.contexts: Numbering[Context] = Numbering()
         self.symbols: Numbering[Symbol] = Numbering()
@@ -90,6 +98,10 @@ class MachineNames:
 
     def context_word(self, context: Context) -> int:
         return context_word(self.contexts.number(context))
+
+    def environment(self, proc: RProc) -> int:
+        self.objects.number(proc)
+        return address_of(proc.block.outer)
 
     def context(self, word: int) -> Context:
         return self.contexts.things[word >> 1]

@@ -215,6 +215,8 @@ def raise_to(world: World, self: Number, other: Value) -> Value:
         return power(self, other)
     if not is_number(other):
         return coerced(world, self, "**", other)
+    if type(other) is int and other == 2:  # CRuby multiplies, whatever `pow` would give
+        return self * self
     if type(self) is int and self == 0 and other != other:
         return 0.0
     return power_floats(to_float(self), to_float(other))

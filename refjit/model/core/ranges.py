@@ -37,7 +37,7 @@ def growing_span(world: World, selected: RRange, size: int) -> tuple[int, int]:
 
 @primitive("BasicObject#__range")
 def literal(world: World, self: Value, begin: Value, end: Value, exclusive: Value) -> Value:
-    made = RRange(world.classes["Range"], begin, end, truthy(exclusive))
+    made = RRange(world.classes["Range"], [begin, end, truthy(exclusive)])
     made.frozen = True
     if (type(begin) is int and type(end) is int) or begin is None or end is None:
         return made
@@ -49,7 +49,7 @@ def set_ends(world: World, self: RRange, begin: Value, end: Value, exclusive: Va
     world.modify(self)
     if self.begin is not None or self.end is not None:
         raise Unsupported("initializing a Range twice")
-    self.begin, self.end, self.exclusive = begin, end, truthy(exclusive)
+    self.items[:] = [begin, end, truthy(exclusive)]
     if self.cls is world.classes["Range"]:
         world.freeze(self)
     return self
@@ -60,7 +60,7 @@ def initialize_copy(world: World, self: RRange, other: Value) -> Value:
     if not isinstance(other, RRange):
         raise Unsupported("Range#initialize_copy of something else")
     world.modify(self)
-    self.begin, self.end, self.exclusive = other.begin, other.end, other.exclusive
+    self.items[:] = other.items[:]
     return self
 
 
