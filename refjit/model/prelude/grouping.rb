@@ -43,9 +43,10 @@ module Enumerable
     size = count.__as_index
     raise ArgumentError, "invalid slice size" if size <= 0
     return __to_enum(:each_slice, count) unless block_given?
+    size = __at_most_size(size)
     slice = []
     each do |*values|
-      next if (slice << __item(values)).__size < size
+      next if (slice << __item(values)).__size != size
       full, slice = slice, []
       yield full
     end
@@ -57,12 +58,19 @@ module Enumerable
     size = count.__as_index
     raise ArgumentError, "invalid size" if size <= 0
     return __to_enum(:each_cons, count) unless block_given?
+    return self if __at_most_size(size) < size
     window = []
     each do |*values|
       window.__shift if window.__size == size
       yield window.__plain_copy if (window << __item(values)).__size == size
     end
     self
+  end
+
+  # CRuby trusts `size`, where there is one. A core method's Enumerator can be trusted without asking.
+  def __at_most_size(count)
+    size = Enumerator === self && :core.__equal?(__sizer) ? nil : __probe(:size)
+    size.__integer? && size >= 0 && size < count ? size : count
   end
 
   def slice_when(&boundary)

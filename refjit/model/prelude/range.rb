@@ -86,7 +86,7 @@ class Range
   end
 
   def __step_through_strings(name, arguments, unit)
-    __refuse("this step for a Range of Strings") unless unit.__integer? && unit > 0
+    __refuse("this step for a Range of Strings") unless unit.__integer? && unit > 0 && unit < 2**62
     return __to_enum(name, *arguments) unless block_given?
     index = -1
     __each_successor { |item| yield item if (index += 1) % unit == 0 }

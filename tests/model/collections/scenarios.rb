@@ -38,6 +38,7 @@ c = Class.new(Array) { def each = yield(:own) }; a = c[1, 2]; p a.map { it }, a.
 c = Class.new(Array) { def size = 0; def [](*) = :no; def <<(_) = :no }; a = c[3, 1]; p a.map { it }, a.select { true }, a.sum, a.sort, a.each_with_index.to_a, a.inspect
 c = Class.new(Range) { def each = yield(7) }; r = c.new(1, 3); p r.to_a, r.map { it }, r.sum, r.first(1), r.size
 c = Class.new(Hash) { def [](_) = :no; def []=(_, _); end }; h = c[a: 1]; p h.fetch(:a), h.merge(b: 2), h.values_at(:a)
+o = Plain.new(1, 2, 3); def o.size = p(1); p o.each_slice(2).to_a, o.each_cons(2).to_a, o.each_cons(1).to_a
 
 # Enumerators
 e = [1, 2].each; p e.next, e.peek, e.next, attempt { e.next }, e.rewind.next; e = 3.times; loop { p e.next }

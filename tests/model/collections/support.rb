@@ -1,5 +1,7 @@
 # What the generated cases use. `note` records what a block or a callback saw, and ends any endless iteration.
 
+$notes = []
+
 def note(*seen)
   $notes << seen.inspect
   raise "enough" if $notes.size > 60
