@@ -89,6 +89,7 @@ class Tiering:
 
     def _compile(self, entry: Entry, types: Mapping[Place, Type]) -> Installed | None:
         from refjit.compiler.compile import compile_unit  # a short program never needs the compiler
+        from refjit.compiler.describe import require_verified
 
         self.heat[entry] = 0
         self.compilations[entry] += 1
@@ -99,6 +100,7 @@ class Tiering:
         except Declined as declined:
             self.statistics.declined[entry.name] = str(declined)
             return None
+        require_verified(code.unit, code.assembly, self.names)
         self.code.install(code)
         self.invalidation.admit(code)
         self.statistics.compilations += 1
