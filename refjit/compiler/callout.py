@@ -74,7 +74,8 @@ def generic(b: Builder) -> None:
 
 def expose(b: Builder, blocks: list[GivenBlock]) -> list[Scope]:
     """Shares every frame that these blocks lead to. Gives those to prove uncaptured again afterwards."""
-    scopes = list(dict.fromkeys(scope for block in blocks for scope in reachable_from(block)))
+    reached = dict.fromkeys(scope for block in blocks for scope in reachable_from(block))
+    scopes = [scope for scope in reached if b.state.frames[scope.depth].no_capture]
     for scope in scopes:
         share(b, scope.depth)
     return scopes

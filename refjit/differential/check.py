@@ -101,17 +101,22 @@ def check(
     settings: Settings = EAGER,
     max_steps: int = MAX_STEPS,
     resume_runs: int = RESUME_RUNS,
+    resume_every: int | None = None,
     at: int | None = None,
     coverage: bool = False,
 ) -> list[CheckReport]:
-    """Checks Ruby source text on each ISA. With `at`, only that probe is made. Bad input raises a `RefjitError`."""
+    """Checks Ruby source text on each ISA. Bad input raises a `RefjitError`.
+
+    `resume_every` has the probing run itself take every nth point for real, which is cheaper than further runs but
+    changes what is compiled afterwards. With `at`, only that probe is made.
+    """
     main = compile_program(source, file)
     started = time.perf_counter()
     output: list[str] = []
     world = new_world(output.append)
     expected = _Expected(world, run_reference(world, main, max_steps), "".join(output))  # finds a refusal or a limit
     shared = (time.perf_counter() - started) / len(isas)
-    job = _Job(main, expected, settings, max_steps, resume_runs, at, coverage)
+    job = _Job(main, expected, settings, max_steps, resume_runs, resume_every, at, coverage)
     return [job.check(isa, shared) for isa in isas]
 
 
@@ -130,12 +135,13 @@ class _Job:
     settings: Settings
     max_steps: int
     resume_runs: int
+    resume_every: int | None
     at: int | None
     coverage: bool
 
     def check(self, isa: str, seconds: float) -> CheckReport:
         started = time.perf_counter()
-        probing = Probing(self.main, self.max_steps, self.at)
+        probing = Probing(self.main, self.max_steps, self.at, self.resume_every)
         finding, statistics = self._run(probing, isa)
         wanted: dict[Hashable, int] = probing.first_seen
         distinct = len(wanted)
@@ -150,7 +156,7 @@ class _Job:
             self.main.position.file,
             isa,
             checked=probing.depths.total(),
-            resumed=distinct - len(wanted),
+            resumed=probing.resumed + distinct - len(wanted),
             not_resumed=len(wanted),
             deepest_chain=max(probing.depths, default=0),
             with_unboxed_outer=probing.with_unboxed_outer,
@@ -200,6 +206,7 @@ class _Job:
         number = monitor.number if monitor.probing else None
         file = self.main.position.file
         replay = ["refjit", "check", file, "--isa", isa, *settings_options(self.settings)]
+        replay += ["--resume-every", str(self.resume_every)] if self.resume_every else []
         replay += ["--at", str(number)] if number else []
         return Finding(
             mismatch.kind,

@@ -93,6 +93,8 @@ class Lockstep(Monitor):
     def deoptimized(self, reason: str, point: InstalledPoint | None) -> None:
         self.current = point
         self.real_exits.update([point] if point else [])
+        if self.machine.has_compiled_frames:
+            raise Mismatch("unconverted", "goes on with every frame converted", "still has compiled frames")
 
     def interpreting(self) -> None:
         if self.following and not self.machine.has_compiled_frames:
@@ -151,17 +153,26 @@ class Lockstep(Monitor):
 
 
 class Probing(Lockstep):
-    def __init__(self, main: Function, max_steps: int, only: int | None) -> None:
+    def __init__(self, main: Function, max_steps: int, only: int | None, resume_every: int | None) -> None:
         super().__init__(main, max_steps)
         self.only = only
+        self.resume_every = resume_every
+        self.resumed = 0
         self.depths: Counter[int] = Counter()  # probes, by the length of their chain
         self.with_unboxed_outer = 0
         self.first_seen: dict[Hashable, int] = {}  # each distinct situation, and the step at which it first came
 
     def at_point(self, point: InstalledPoint) -> bool:
         self.number += 1
-        if self.only is not None and self.number != self.only:
+        if self.only is None or self.number == self.only:
+            self._probe(point)
+        if self.resume_every is None or self.number % self.resume_every:
             return False
+        self.resumed += 1
+        self.current = point
+        return True
+
+    def _probe(self, point: InstalledPoint) -> None:
         machine, memory, space, facts = self.machine, self.words, self.space, self.facts(point)
         situation, holds_float = self.situation(facts)
         root = memory[FRAME] - facts.root_offset - space.base
@@ -185,7 +196,6 @@ class Probing(Lockstep):
         self.first_seen.setdefault(situation, self.reference.clock)
         self.depths[depth] += 1
         self.with_unboxed_outer += holds_float
-        return False
 
     def _take_back(self, end: int) -> None:
         self.comparison.pairing.end_probe()

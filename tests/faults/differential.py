@@ -1,0 +1,142 @@
+"""Faults that only running the code can show, and those that the design leaves no way to commit."""
+
+from tests.faults.registry import Patch, inexpressible, plant
+
+EXITS = "refjit.compiler.exits:Exits"
+INVALIDATION = "refjit.runtime.invalidation:Invalidation"
+
+plant(
+    "return_to_exit_handler",
+    Patch(
+        f"{EXITS}._replay_stub",
+        "            hand_to_interpreter(self.code, self.b.stubs, point.scope, point.pc)",
+        """\
+            from refjit.codegen.lir import Load, LoadAddress, Mem
+
+            hand_to_interpreter(self.code, self.b.stubs, point.scope, point.pc)
+            handler, after = Label(), Imm(point.pc + point.instruction.size)
+            self.code.emit(LoadAddress(Reg.A, handler), Store(Mem(Reg.FRAME, point.scope.end), Reg.A))
+            with self.code.out_of_line(handler):
+                self.code.emit(Load(Reg.FRAME, Mem(Reg.FRAME, int(FrameField.CALLER))))
+                self.code.emit(Store(Mem(Reg.FRAME, int(FrameField.PC)), after), Jump(self.b.stubs.resume))""",
+    ),
+)
+plant(
+    "restore_from_parked",
+    Patch(
+        "refjit.compiler.inlining:run_callee",
+        "    walk()",
+        "    vars(b).setdefault('parked', {})[caller] = parked\n    walk()",
+    ),
+    Patch(
+        "refjit.compiler.builder:Builder.point",
+        "        return self.points[-1]",
+        """\
+        for depth, claims in getattr(self, "parked", {}).items():
+            if depth < self.depth and not any(isinstance(claim, Virtual) for claim in claims):
+                self.points[-1].state = self.points[-1].state.with_claims(depth, claims)
+        return self.points[-1]""",
+    ),
+)
+plant(
+    "error_exit_stays_local",
+    Patch(
+        f"{EXITS}._write_back",
+        "rest = self._block((scope, claims), rest, partial(self._write_frame, scope, claims))",
+        """if state is chain[-1] or point.reason is not Reason.ERROR:
+                rest = self._block((scope, claims), rest, partial(self._write_frame, scope, claims))""",
+    ),
+)
+plant(
+    "unregistered_yield",  # the walk steps over the unit that is waiting at a yield
+    Patch(
+        "refjit.compiler.callout:call_out",
+        "    code.emit(Jump(site.exit), site.stop)",
+        """\
+    with code.out_of_line(unregistered := Label()):
+        code.emit(add(Reg.FRAME, Reg.FRAME, -scope.end), Jump(b.stubs.walk))
+    code.emit(Jump(unregistered if isinstance(call, Yield) else site.exit), site.stop)""",
+    ),
+)
+plant(
+    "write_back_after_store",
+    Patch(
+        "refjit.compiler.variables:set_outer",
+        "        _speculate_number(b, src, FLOAT)",
+        """\
+        if type_of(b.claim(src)) is VALUE and isinstance(b.claim(src), Stack | Cached):
+            b.code.emit(Store(b.address(place), word(b, src, A)))
+            b.ticks += 1
+            guard(b, src, FLOAT, b.exit(Reason.TYPE, b.pc + 1))
+            b.ticks -= 1""",
+    ),
+)
+plant(
+    "rest_before_literals",  # a virtual Array is filled from words that its literal items have not been stored in
+    Patch("refjit.compiler.virtuals:_fill", "Move(B, Imm(b.names.word(claim)))", "Load(B, word_of(index))"),
+)
+inexpressible(
+    "spills_released_early",
+    "stubs return through a register and push nothing, and the spill area is released in one block that every exit "
+    "reaches last",
+)
+inexpressible(
+    "resume_from_callee_view",
+    "a frame's pc, liveness and hints are not in the abstract state, so a callee's view of its caller holds nothing "
+    "but claims, all of which the return join has validated",
+)
+inexpressible(
+    "narrowed_through_rescue",
+    "a rescue clause is reached only through an error exit, which converts the caller, so the code that relied on "
+    "the narrow type never sees the clause's value",
+)
+
+plant("salvage_changed_method", Patch(f"{INVALIDATION}.salvage_methods", "assumptions.methods", "{}"))
+plant(
+    "salvage_changed_constant",
+    Patch(f"{INVALIDATION}.salvage_constants", "self.constant(found[lookup]) !=", "False and None !="),
+)
+plant(
+    "version_immediate",
+    Patch(
+        "refjit.compiler.assumptions:_guard",
+        "    b.code.emit(Load(A, shared(current)), Load(B, compiled), Branch(Condition.NOT_EQUAL, A, B, stale), valid)",
+        "    version = Imm(b.host.words[current // 8])\n"
+        "    b.code.emit(Load(A, shared(current)), Branch(Condition.NOT_EQUAL, A, version, stale), valid)",
+    ),
+)
+plant("eviction_leaves_frames", Patch(f"{INVALIDATION}._evict", "self.convert_frames(why)", "pass"))
+plant(
+    "captured_ancestor_on_stack",
+    Patch("refjit.compiler.variables:_outer_address", ", Load(C, at(C, FrameField.LOCALS))", ""),
+    Patch("refjit.compiler.operands:_reach", "if not is_shared(b, place):", "if True:"),
+)
+plant(
+    "no_capture_not_reproved",
+    Patch("refjit.compiler.capture:prove_no_capture", "no_capture=True", "no_capture=scope is b.scope"),
+)
+plant(
+    "raw_float_in_slot",  # a parked Float is kept in its own stack slot, which the collector scans
+    Patch(
+        "refjit.compiler.inlining:_enter",
+        "    b.activate(scope)",
+        """\
+    from refjit.codegen.lir import FA, FloatStore
+
+    for slot, claim in enumerate(b.state.claims(caller)):
+        if isinstance(claim, Unboxed):
+            b.code.emit(FloatStore(b.address(Place(caller, slot)), read_float(b.code, claim.location, FA)))
+    b.activate(scope)""",
+    ),
+    Patch(
+        "refjit.compiler.gc_map:stack_roots",
+        "if is_current(claim)",
+        "if is_current(claim) or hasattr(claim, 'location')",
+    ),
+)
+plant(
+    "constant_not_a_root",
+    Patch("refjit.runtime.collector:Collection.__init__", "names.embedded.values()", "()"),
+)
+plant("ivar_past_table", Patch("refjit.compiler.variables:_ivar_table", "    reserve(b, Imm(size))\n", ""))
+plant("silent_under_tracepoint", Patch(f"{INVALIDATION}.tracing_started", 'self._evict(self.valid, "tracing")', "pass"))
