@@ -6,6 +6,8 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from attrs import evolve
+
 from refjit.codegen.backends import ISAS
 from refjit.differential.campaign_limits import fresh_seed, indices, origin, require_positive
 from refjit.differential.campaign_summary import GRAMMAR_RULE, FuzzSummary
@@ -54,7 +56,9 @@ def fuzz(
             if summary.failures[result.failure.kind] == 1:
                 summary.findings += 1
                 failing = [result.failing_isa] if result.failing_isa else isas
-                yield _reduced(summary.seed, index, result.failure, failing, Path(out), timeout, reduction_seconds)
+                elapsed = time.monotonic() - started
+                finding = _reduced(summary.seed, index, result.failure, failing, Path(out), timeout, reduction_seconds)
+                yield evolve(finding, found_after=elapsed)
     summary.seconds = time.monotonic() - started
     yield summary
 

@@ -23,15 +23,19 @@ class Trial:
     settings: Settings
 
 
-def draw_trial(choose: Choices) -> Trial:
-    settings = Settings(
+def draw_settings(choose: Choices) -> Settings:
+    return Settings(
         call_threshold=choose.pick((2, 2, 1, 3)),
         loop_threshold=choose.pick((3, 3, 1, 6)),
         miss_threshold=choose.pick((2, 1, 10)),
         pool_size=choose.pick((14, 14, 2, 3, 4)),
         specialize_depth=choose.pick((5, 5, 5, 0, 1, 2)),
-        gc_stress=choose.chance(20),
+        gc_stress=choose.chance(12),
     )
+
+
+def draw_trial(choose: Choices) -> Trial:
+    settings = draw_settings(choose)
     return Trial(generate(choose, repetitions=max(3, settings.call_threshold + 1)), settings)
 
 

@@ -46,7 +46,7 @@ class ClusterExecutor:
         except ImportError:
             raise BadInput("a cluster needs dask.distributed: pip install 'refjit[cluster]'") from None
         try:
-            return Client(self.address, timeout=self.patience, set_as_default=False)  # type: ignore[no-untyped-call]
+            return Client(self.address, timeout=self.patience)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise BadInput(f"cannot reach a dask scheduler at {self.address}: {error}") from None
 

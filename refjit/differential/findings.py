@@ -30,6 +30,7 @@ class Finding:
     reduced: Path  # the file
     command: tuple[str, ...]  # replays the file, given its path
     notes: tuple[str, ...] = ()
+    found_after: float | None = None  # seconds into the campaign, before its reduction
 
     @property
     def replay(self) -> str:

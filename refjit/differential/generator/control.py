@@ -40,7 +40,7 @@ def case(scope: Scope) -> str:
 
 
 def _iterations(scope: Scope) -> int:
-    return scope.choose.pick([count for count in (2, 3, 2, 4) if scope.affords(count)] or [1])
+    return scope.choose.pick([count for count in (2, 3, 2, 4) if scope.affords(count)])
 
 
 def _counting(scope: Scope) -> Scope:
@@ -59,7 +59,7 @@ def while_loop(scope: Scope) -> str:
     return lines(f"{counter} = 0", closed(header, *body))
 
 
-@COMPOUND.rule(Feature.BLOCKS, weight=8)
+@COMPOUND.rule(Feature.BLOCKS, weight=8, when=lambda scope: scope.affords(2))
 def counting_block(scope: Scope) -> str:
     count = _iterations(scope)
     inner = _counting(scope.block(count))
@@ -68,7 +68,7 @@ def counting_block(scope: Scope) -> str:
     return block_body(f"{scope.choose.pick(iterators)} do |{inner.counter}|", inner)
 
 
-@COMPOUND.rule(Feature.BLOCKS, weight=4)
+@COMPOUND.rule(Feature.BLOCKS, weight=4, when=lambda scope: scope.affords(2))
 def array_block(scope: Scope) -> str:
     count, kind = _iterations(scope), scope.any_kind()
     array = f"[{commas(scope.number(kind) for _ in range(count))}]"

@@ -29,23 +29,27 @@ class Program:
     rules: frozenset[str]  # the grammar's rules that went into it
 
 
-def generate(choose: Choices, repetitions: int = CHECK_REPETITIONS) -> Program:
-    """A program whose first `repetitions` rounds are alike, and whose later ones bring surprises."""
+def new_draft(choose: Choices, repetitions: int = CHECK_REPETITIONS) -> Draft:
     if repetitions < 1:
         raise BadInput(f"a program needs at least 1 repetition, not {repetitions}")
     density = choose.pick((12, 25, 40))
     features = frozenset(feature for feature in Feature if choose.chance(_STRUCTURAL.get(feature, density)))
-    draft = Draft(choose, features, repetitions, choose.pick(EDGES), choose.pick(UNSTABLE_OPERATORS))
+    return Draft(choose, features, repetitions, choose.pick(EDGES), choose.pick(UNSTABLE_OPERATORS))
+
+
+def generate(choose: Choices, repetitions: int = CHECK_REPETITIONS) -> Program:
+    """A program whose first `repetitions` rounds are alike, and whose later ones bring surprises."""
+    draft = new_draft(choose, repetitions)
     driver = _driver(Scope(draft))
     definitions = lines(*map(str, draft.definitions), tracer(draft.methods) if TRACE in driver else "")
-    return Program(lines(definitions, driver) + "\n", features, frozenset(draft.rules_used))
+    return Program(lines(definitions, driver) + "\n", draft.features, frozenset(draft.rules_used))
 
 
 def _driver(top: Scope) -> str:
     draft = top.program
     total = f"{top.declare(Kind.FLOAT)} = {top.literal(Kind.FLOAT)}"
     scope = top.nested()
-    method = define_method(evolve(scope, size=top.choose.between(5, 14)), Kind.FLOAT)
+    method = define_method(evolve(scope, size=top.choose.between(4, 10)), Kind.FLOAT)
     locals_ = declarations(scope, top.choose.below(2))
     work = f"p({scope.store(call(scope, method))})"
     publish = "$n = n" if any(not method.signature.takes_round for method in draft.methods) else ""

@@ -1,0 +1,94 @@
+"""Plants each fault that the fuzzer must find, and prints how long finding it takes.
+
+    python -m benchmarks.faults [--jobs N] [--seconds N] [--seed S] [--no-reduce] [FAULT ...]
+
+Each search starts from generated programs alone. A finding counts only if its program passes without the fault.
+"""
+
+import argparse
+import math
+import os
+import statistics
+import sys
+import tempfile
+from contextlib import closing
+
+from refjit.codegen.backends import ISAS
+from refjit.differential.campaign import fuzz
+from refjit.differential.campaign_limits import fresh_seed
+from refjit.differential.campaign_trials import draw_trial, run_trial
+from refjit.differential.findings import REDUCTION_SECONDS, Finding
+from refjit.differential.generator import Choices
+from tests.faults.registry import Fault, faults
+
+
+def search(fault: Fault, options: argparse.Namespace) -> Finding | None:
+    with tempfile.TemporaryDirectory() as out, fault.planted():
+        campaign = fuzz(
+            seconds=options.seconds,
+            seed=options.seed,
+            jobs=options.jobs,
+            out=options.out or out,
+            timeout=30,
+            reduction_seconds=0 if options.no_reduce else REDUCTION_SECONDS,
+        )
+        with closing(campaign):
+            first = next(campaign)
+    return first if isinstance(first, Finding) else None
+
+
+def index_of(finding: Finding) -> int:
+    return int(finding.origin.rpartition(" ")[2])
+
+
+def passes_unplanted(finding: Finding, seed: int) -> bool:
+    settings = draw_trial(Choices.seeded(seed, index_of(finding))).settings
+    return run_trial(finding.program, "program.rb", settings, ISAS).failure is None
+
+
+def measure(fault: Fault, options: argparse.Namespace) -> float:
+    """Prints the fault's row, and gives the seconds: infinite if it was missed."""
+    finding = search(fault, options)
+    if finding is None or finding.found_after is None:
+        print(f"{fault.name:<30} MISSED in {options.seconds:g} s", flush=True)
+        return math.inf
+    if not passes_unplanted(finding, options.seed):
+        print(f"{fault.name:<30} MASKED: {finding.origin} fails without it too", flush=True)
+        return math.inf
+    numbers = f"{finding.found_after:7.1f} {index_of(finding) + 1:8} {len(finding.program.splitlines()):5}"
+    print(f"{fault.name:<30} {numbers}  {finding.failure.kind}", flush=True)
+    return finding.found_after
+
+
+def main() -> int:
+    known = faults("D")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="FAULT")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
+    parser.add_argument("--seconds", type=float, default=120, help="when to give a fault up")
+    parser.add_argument("--seed", type=int, default=fresh_seed())
+    parser.add_argument("--no-reduce", action="store_true")
+    parser.add_argument("--out", help="a folder in which to keep the findings")
+    options = parser.parse_args()
+    if unknown := sorted(set(options.names) - known.keys()):
+        parser.error(f"no such fault: {', '.join(unknown)}; choose among {', '.join(known)}")
+    print(f"seed {options.seed}, {options.jobs} jobs\n{'fault':<30} seconds programs lines  kind")
+    times = []
+    for fault in (known[name] for name in options.names or known):
+        if fault.why_inexpressible:
+            print(f"{fault.name:<30} cannot be expressed: {fault.why_inexpressible}")
+        elif "seen in the counters" in fault.summary:
+            print(f"{fault.name:<30} changes no result; a test of the counters holds it")
+        elif not fault.patches:
+            print(f"{fault.name:<30} NOT PLANTED: it has no patch")
+            times.append(math.inf)
+        else:
+            times.append(measure(fault, options))
+    if times:
+        found = sum(map(math.isfinite, times))
+        print(f"{found} of {len(times)} found; median {statistics.median(times):.1f} s, worst {max(times):.1f} s")
+    return int(math.inf in times)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
