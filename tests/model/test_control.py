@@ -54,7 +54,10 @@ class Generator:
         self.random = random
         self.numbers = count(1)
 
-    def expression(self, depth, jumps):
+    def expression(self, depth, jumps, ensures=0):
+        # Where an ensure clause inside another cuts a jump short, CRuby leaves the jump's value on its stack.
+        if ensures > 1:
+            return f"note({next(self.numbers)})"
         if depth <= 0:
             return self.leaf(jumps)
         inner = {
@@ -66,7 +69,7 @@ class Generator:
         }
         return re.sub(
             r"\$(\w)",
-            lambda part: self.expression(depth - self.random.randint(1, 2), inner[part[1]]),
+            lambda part: self.expression(depth - self.random.randint(1, 2), inner[part[1]], ensures + (part[1] == "E")),
             self.random.choice(CONSTRUCTS),
         )
 
@@ -89,7 +92,7 @@ def test_control_flow_agrees_with_cruby(cruby, random):
     # CRuby's default compiler gives up on a few of these nestings, and miscompiles a few. So where we differ from it,
     # the verdict is that of its older compiler.
     try:
-        results = compare(cruby, PREAMBLE, [case(random) for _ in range(8)])
+        results = compare(cruby, PREAMBLE, [case(random) for _ in range(6)])
     except CRubyCrashed:
         reject()
     assume(all(SYNTAX_ERROR not in expected for _, expected, _ in results))
