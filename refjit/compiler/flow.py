@@ -100,7 +100,7 @@ def _compile_instruction(b: Builder) -> None:
     b.code.emit(b.notes[-1].label)
     compile_it = _WITHOUT_PROFILE.get(type(instruction))
     if compile_it is None and instruction not in b.host.profile.seen:
-        b.code.emit(Jump(b.miss(Reason.UNREACHED)))
+        b.code.emit(Jump(b.slow() if b.host.settings.cold_paths else b.miss(Reason.UNREACHED)))
     elif not ((compile_it := compile_it or _WITH_PROFILE.get(type(instruction))) and compile_it(b, instruction)):
         b.give_up()
     if activation.slow:

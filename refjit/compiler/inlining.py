@@ -40,10 +40,10 @@ def may_inline(b: Builder, callee: Scope) -> bool:
     function, given = callee.function, _block_context(callee)
     if b.depth >= MAX_SCOPE_DEPTH or len(b.code.ops) > UNIT_BUDGET or len(function.code) > LARGE_FUNCTION:
         return False
-    chain = b.scope.chain()
-    if any(_is_repeat(scope, callee) for scope in chain):
+    chain, limit = b.scope.chain(), b.host.settings.specialize_depth
+    if limit == 0 or any(_is_repeat(scope, callee) for scope in chain):
         return False
-    return _is_free(callee.context, given) or _specialization_depth(chain) < b.host.settings.specialize_depth
+    return _is_free(callee.context, given) or _specialization_depth(chain) < limit
 
 
 def _is_repeat(scope: Scope, callee: Scope) -> bool:

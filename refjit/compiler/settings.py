@@ -9,7 +9,8 @@ class Settings:
     loop_threshold: int = 100
     miss_threshold: int = 10  # exits at one point before its unit is compiled again
     pool_size: int = 14  # float registers; 2 forces spills
-    specialize_depth: int = 5  # literal blocks, their callees and small methods do not count
+    specialize_depth: int = 5  # blocks, their callers and small methods do not count, but 0 inlines nothing at all
+    cold_paths: bool = False  # compile code that has never run, generically, where an exit would stand for it
     gc_stress: bool = False  # collect at every poll that follows an allocation
 
 
