@@ -26,7 +26,7 @@ def _chains(side: str) -> list[AbstractState]:
     return [AbstractState(tuple(map(AbstractFrame, chain))) for chain in product(*outer, innermost)]
 
 
-def _flagged(side: str) -> Iterator[AbstractState]:
+def flagged(side: str) -> Iterator[AbstractState]:
     for flags in product((False, True), repeat=6):
         chain = [AbstractFrame((), flags[depth], flags[2 + depth], unknown(f"room_{side}{depth}")) for depth in (0, 1)]
         yield AbstractState(tuple(chain), {}, *flags[4:])
@@ -39,7 +39,7 @@ def chain_pairs() -> Iterable[Case]:
 
 @cases("2 frames with any flags and ivar room")
 def flag_pairs() -> Iterable[Case]:
-    return product(list(_flagged("a")), list(_flagged("b")))
+    return product(list(flagged("a")), list(flagged("b")))
 
 
 def arrives(edge: Claims, steps: list[Step], merged: Claims, /, **shown: object) -> Judgement:

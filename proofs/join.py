@@ -102,7 +102,7 @@ def object_pairs() -> Iterable[Case]:
 
 
 def _materialized(state: AbstractState, virtuals: list[Virtual]) -> AbstractState:
-    """What allocating some objects does to a state. The compiler's own is judged when a program is validated."""
+    """What allocating some objects does to the claims. The code that allocates them is the `chain` family's."""
     for owner in state.owners():
         state = state.with_claims(owner, tuple(ANY_VALUE if each in virtuals else each for each in state.claims(owner)))
     return evolve(state, objects={virtual: kept for virtual, kept in state.objects.items() if virtual not in virtuals})

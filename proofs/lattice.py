@@ -6,18 +6,34 @@ For frames the laws hold up to `equiv`, which forgets where floats are. `a <= b`
 from collections.abc import Iterable, Iterator
 from itertools import product
 
+from attrs import evolve
+
 from refjit.lattice.bridge import bridge
-from refjit.lattice.claims import Claim, Claims, Constant, Dead, Mirrored, Number, Stack, Unboxed, Virtual, type_of
+from refjit.lattice.claims import (
+    ANY_VALUE,
+    DEAD,
+    NIL,
+    Claim,
+    Claims,
+    Constant,
+    Dead,
+    Mirrored,
+    Number,
+    Stack,
+    Unboxed,
+    Virtual,
+    type_of,
+)
 from refjit.lattice.join import equiv, join, join_claims
-from refjit.lattice.state import AbstractState, equiv_states, join_states
+from refjit.lattice.state import AbstractState, Owner, VirtualObject, equiv_states, join_states
 from refjit.lattice.types import MAYBE_ABSENT, VALUE, NilOr, Type, is_subtype, join_types
 from refjit.verify.chains import room_from
 from refjit.verify.judgement import Judgement
 from refjit.verify.meaning import first_sharers
-from refjit.verify.shapes import EVERY_SHAPE, MERGED_SHAPES, frames, numbered, types
+from refjit.verify.shapes import EVERY_SHAPE, MERGED_SHAPES, frames, numbered, types, unknown
 from refjit.verify.theorem import Case, cases, theorem
 
-from ._merges import arrives, chain_pairs, flag_pairs, rooms, state_arrives
+from ._merges import arrives, chain_pairs, flag_pairs, flagged, rooms, state_arrives
 
 SHARING = ("S(Float)", "C(float)", "F", "Sf(Float)")
 ROOM = room_from(0, registers=3)
@@ -129,3 +145,25 @@ def fixpoint_has_a_bridge(head: AbstractState, back_edge: AbstractState) -> Iter
     yield Judgement(head=head, back_edge=back_edge).require(settled, "joining the same edge again changes the head")
     if equiv_states(joined, head):
         yield state_arrives(back_edge, head, head=head, back_edge=back_edge)
+
+
+@cases("2 frames with any flags and ivar room, and a virtual object")
+def owned() -> Iterable[Case]:
+    objects = {Virtual(0): VirtualObject(unknown("class"), (ANY_VALUE,), (NIL,))}
+    for state in flagged("a"):
+        yield from product([evolve(state, objects=objects)], (0, 1, Virtual(0)))
+
+
+@theorem("lattice", owned)
+def states_change_only_where_asked(state: AbstractState, owner: Owner) -> Iterator[Judgement]:
+    """Giving one frame or virtual object new claims changes no other claim, and no flag."""
+    changed = state.with_claims(owner, (DEAD,))
+    law = Judgement(state=state, changed=changed).require(changed.claims(owner) == (DEAD,), "the claims are not taken")
+    for other in state.owners():
+        law.require(other == owner or changed.claims(other) == state.claims(other), "{} changes too", other)
+    yield law.require(_without_claims(changed) == _without_claims(state), "something else changes too")
+
+
+def _without_claims(state: AbstractState) -> AbstractState:
+    objects = {virtual: evolve(described, fields=()) for virtual, described in state.objects.items()}
+    return evolve(state, frames=tuple(evolve(frame, claims=()) for frame in state.frames), objects=objects)
