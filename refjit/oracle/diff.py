@@ -25,6 +25,8 @@ from refjit.model.syntax import read_source
 from refjit.oracle.diff_groups import same_fault
 from refjit.oracle.diff_judge import CRASH, Judge, Verdict
 from refjit.oracle.engine import Engine
+from refjit.oracle.observer_marks import has_marks, mark, require_observer
+from refjit.oracle.trace_points import parse_point
 
 RERUNS = 3
 MAX_STEPS = 20_000_000
@@ -48,6 +50,7 @@ class DiffSummary:
     findings: int = 0
     compiled: int | None = None  # methods and blocks, if the engine counts them
     programs_compiled: int | None = None  # in which it compiled anything
+    observed: int | None = None  # visits whose frames were compared, if any were asked for
     duplicates: dict[str, list[str]] = Factory(dict)  # for a finding's file, the other programs put down to its fault
     skipped: list[Skipped] = Factory(list)
     seconds: float = 0.0
@@ -57,6 +60,8 @@ class DiffSummary:
         """Why finding nothing would mean nothing."""
         if self.programs == 0:
             return "no program was compared"
+        if self.observed == 0:
+            return "no program made a visit that was to be observed"
         return "the engine's JIT compiled nothing" if self.compiled == 0 else None
 
     @property
@@ -88,6 +93,7 @@ def diff(
     timeout: float = 10.0,
     max_steps: int = MAX_STEPS,
     reduction_seconds: float = REDUCTION_SECONDS,
+    at: Sequence[str] = (),
     transform: Callable[[str], str] = str,
     replay_options: Sequence[str] = (),
 ) -> Iterator[Finding | DiffSummary]:
@@ -95,23 +101,29 @@ def diff(
 
     `paths` are files, or folders of `.rb` files; with none, programs are generated. The engine is given
     `transform(program)`, and `replay_options` are the command-line options that ask for that transform again.
+    At each `LINE[:VISIT]` of `at`, the frame observer reads the engine's frames, which are compared too.
     """
     started = time.monotonic()
     require_positive(timeout, "the timeout")
     executor = LocalExecutor(jobs)
+    for text in at:
+        parse_point(text)
     if paths and (programs, seconds, seed) != (None, None, None):
         raise BadInput("a seed, a time limit and a number of programs are for generated programs, not for files")
     given = [_Case(file, read_source(file)) for path in paths for file in _files(path)]
     judge = Judge(Engine.tested(engine, timeout), transform)
+    observing = bool(at) or any(has_marks(case.source) for case in given)
+    if observing:
+        require_observer(judge.engine)
     if not paths and seed is None:
         seed = fresh_seed()
     cases = given if seed is None else _generated(seed, indices(programs, seconds), repetitions)
     prepare_directory(Path(out))
-    summary = DiffSummary(judge.engine.description, seed)
+    summary = DiffSummary(judge.engine.description, seed, observed=0 if observing else None)
     command = ("refjit", "oracle", "diff", "--engine", str(judge.engine), *replay_options)
     triage = _Triage(judge, summary, Path(out), command, reduction_seconds)
     patience = 3 * timeout + 10 + max_steps / _SLOWEST_STEPS_PER_SECOND
-    with closing(executor.map(partial(_examine, judge, max_steps), cases, patience)) as outcomes:
+    with closing(executor.map(partial(_examine, judge, max_steps, at=at), cases, patience)) as outcomes:
         for outcome in outcomes:
             match outcome:
                 case Lost(task, reason):
@@ -138,8 +150,11 @@ def _generated(seed: int, numbers: Iterator[int], repetitions: int) -> Iterator[
         yield _Case(origin(seed, index), generate(Choices.seeded(seed, index), repetitions).source)
 
 
-def _examine(judge: Judge, max_steps: int, case: _Case, *, counting: bool = True) -> tuple[_Case, Verdict] | Skipped:
+def _examine(
+    judge: Judge, max_steps: int, case: _Case, *, counting: bool = True, at: Sequence[str] = ()
+) -> tuple[_Case, Verdict] | Skipped:
     try:
+        case = evolve(case, source=mark(case.source, case.origin, at, max_steps)) if at else case
         return case, judge(case.source, max_steps, counting=counting)
     except RefjitError as error:
         error.position = error.position and evolve(error.position, file=case.origin)
@@ -179,6 +194,8 @@ class _Triage:
 
     def _count(self, verdict: Verdict) -> None:
         self.summary.programs += 1
+        if self.summary.observed is not None:
+            self.summary.observed += verdict.observed
         if verdict.compiled is not None:
             self.summary.compiled = (self.summary.compiled or 0) + verdict.compiled
             self.summary.programs_compiled = (self.summary.programs_compiled or 0) + (verdict.compiled > 0)

@@ -1,6 +1,7 @@
 """Judging one run of one program on another engine."""
 
 import re
+import sys
 from collections.abc import Callable
 from itertools import zip_longest
 
@@ -14,8 +15,10 @@ from refjit.model.interpreter import run_until
 from refjit.model.syntax import compile_program
 from refjit.model.unwinding import Finished
 from refjit.oracle.engine import Engine, Run, scratch_file
+from refjit.oracle.observer_marks import Observation, has_marks
 
 WRONG_ANSWER = "wrong answer"
+WRONG_FRAME = "wrong frame"
 CRASH = "crash"
 HANG = "hang"
 WITHOUT_JIT = ", also without the JIT"
@@ -39,6 +42,7 @@ class Verdict:
     steps: int
     seconds: float  # the engine's
     compiled: int | None
+    observed: int  # visits whose frames were compared
 
 
 def answer(source: str, file: str, max_steps: int) -> Answer:
@@ -60,16 +64,26 @@ class Judge:
 
     def __call__(self, source: str, max_steps: int, *, counting: bool = False) -> Verdict:
         """Raises a `RefjitError` if the interpreter has no answer."""
-        given = self.transform(source)
         with scratch_file() as path:
             expected = answer(source, str(path), max_steps)
+            observation = Observation(source, path) if has_marks(source) else None
+            given = self.transform(observation.source if observation else source)
             run = self.engine.run(given + self.engine.counter * counting, path)
-            failure = _compare(expected, run)
+            failure, observed = _assess(expected, run, observation)
             # Without this control, a reduction could drift from a fault of the JIT to one of refjit's.
             plain = self.engine.without_jit()
-            if failure and plain and _compare(expected, plain.run(given, path)):
+            if failure and plain and _assess(expected, plain.run(given, path), observation)[0]:
                 failure = Failure(failure.kind + WITHOUT_JIT, failure.report)
-        return Verdict(failure, expected.steps, run.seconds, run.compiled)
+        return Verdict(failure, expected.steps, run.seconds, run.compiled, observed)
+
+
+def _assess(expected: Answer, run: Run, observation: Observation | None) -> tuple[Failure | None, int]:
+    if (failure := _compare(expected, run)) or observation is None:
+        return failure, 0
+    verdicts = observation.verdicts(sys.maxsize)  # the program has been seen to end
+    wrong = next((verdict for verdict in verdicts if not verdict.ok), None)
+    report = "\n".join([f"{wrong.point} differs", *wrong.rows()]) if wrong else None
+    return Failure(WRONG_FRAME, report) if report else None, len(verdicts)
 
 
 def _compare(expected: Answer, run: Run) -> Failure | None:

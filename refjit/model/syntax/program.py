@@ -33,12 +33,12 @@ def compile_prelude_method(source: Source, name: str, visible: bool) -> Function
 
 
 def _compile(source: Source, new_scope: Callable[[], Scope], name: str) -> Function:
-    with _room_to_recurse(source):
+    with room_to_recurse(source):
         return FunctionCompiler(parse(source, new_scope), name, in_prelude=False).build(name, visible=True)
 
 
 @contextmanager
-def _room_to_recurse(source: Source) -> Iterator[None]:
+def room_to_recurse(source: Source) -> Iterator[None]:
     """A chain such as `a + b + ...` is as deep as it is long. Python keeps those frames on the heap."""
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit + _FRAMES_PER_BYTE * len(source.data))

@@ -1,0 +1,46 @@
+"""Putting the frame observer, `observer.rb`, into a program for stock CRuby."""
+
+import json
+import os
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+
+from refjit.model.errors import BadInput
+from refjit.oracle.trace_format import VERSION
+from refjit.oracle.trace_points import Point, Program
+
+# The constant is named twice, so that compiled code has to leave for the interpreter between the two calls.
+_PROBE = "::RefjitObserver::PROBE.due?({}) and ::RefjitObserver::PROBE.look"
+
+
+def instrument(source: str, file: str, at: Sequence[str], *, dump: str | None = None) -> str:
+    """A program that does the same, line for line, and writes a dump at each visit: to `dump` or standard error."""
+    program = Program(source, file)
+    points = program.points(at)
+    if not points:
+        raise BadInput(f"{file} has no statement to observe" if at else "name a line to observe")
+    return with_observer(program, points, dump)
+
+
+def with_observer(program: Program, points: Iterable[Point], dump: str | None) -> str:
+    statements = program.by_statement(points)
+    wanted = "".join(f"  {_wanted(group)},\n" for group in statements.values())
+    start = f"RefjitObserver.start([\n{wanted}], {_quoted(dump) if dump else 'nil'})\n"
+    observer = files(__package__).joinpath("observer.rb").read_text(encoding="utf-8")
+    probes = {statement: _PROBE.format(number) for number, statement in enumerate(statements)}
+    return program.with_code(probes, f"\nBEGIN {{\n{textwrap.indent(observer + start, '  ')}}}\n")
+
+
+def _wanted(points: Iterable[Point]) -> str:
+    visits: dict[int, list[str]] = {}
+    for point in points:
+        visits.setdefault(point.visit, []).append(f"'{json.dumps({'version': VERSION, **point.as_json()})[1:-1]}'")
+    return "{" + ", ".join(f"{visit} => [{', '.join(fields)}]" for visit, fields in visits.items()) + "}"
+
+
+def _quoted(path: str) -> str:
+    """A Ruby string in which every byte that could mean something is escaped."""
+    escaped = re.sub(rb"[^\w/. -]", lambda match: b"\\x%02x" % match[0][0], os.fsencode(path))
+    return f'"{escaped.decode()}"'

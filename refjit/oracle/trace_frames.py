@@ -1,0 +1,159 @@
+"""Writing the reference interpreter's frames and objects as a dump. It only reads: no guest code runs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from refjit.model.backtrace import program_position, stack
+from refjit.model.bytecode import SELF, Call, Define, Function, FunctionKind, Return, RunBody, Send
+from refjit.model.core.structs import struct_values
+from refjit.model.errors import Unsupported
+from refjit.model.frames import Block, Frame
+from refjit.model.modules import RModule
+from refjit.model.syntax.tree import Node
+from refjit.model.values import ABSENT, RArray, RHash, RObject, RProc, RRange, RString, Symbol, Value
+from refjit.model.world import World, ivars_of
+from refjit.oracle.trace_format import VERSION, Dump, Written, write_float, write_integer
+from refjit.oracle.trace_points import Point, Program
+
+_IMPLICIT_PARAMETERS = frozenset({"%it", *(f"%_{number}" for number in range(1, 10))})
+
+
+class Dumper:
+    def __init__(self, world: World, main: Function, program: Program) -> None:
+        self._world = world
+        self._methods = {node.position: node for node in program.nodes() if node.kind.endswith("method")}
+        self._written_in_file = _functions(main)  # which leaves out the prelude, and text given to `eval`
+        self._numbers: dict[RObject, str] = {}
+        self._objects: list[RObject] = []
+
+    def dump(self, point: Point) -> Dump:
+        self._numbers, self._objects = {}, []
+        frames = [self._frame(frame, line) for frame, line in self._chain()]
+        objects = {self._numbers[each]: self._object(each) for each in self._objects}  # the list grows meanwhile
+        return {"version": VERSION, **point.as_json(), "frames": frames, "objects": objects}
+
+    def _chain(self) -> Iterator[tuple[Frame, int]]:
+        """Each frame of the program, with its line."""
+        callee = None
+        for frame in stack(self._world.frame):
+            function = frame.context.function
+            if function.in_prelude and function.name == "__end_program":
+                raise self._refusal("code that runs once the program has ended")
+            if function in self._written_in_file:
+                traced = callee and callee.context.function.in_prelude and callee.context.function.name == "__report"
+                yield frame, self._traced_line(frame, callee) if traced else frame.code[frame.pc].position.line
+            callee = frame
+
+    def _traced_line(self, frame: Frame, report: Frame | None) -> int:
+        """Where a method is when a TracePoint sees it start or end, in the cases that the source alone decides."""
+        function, instruction = frame.context.function, frame.code[frame.pc]
+        node = self._methods.get(function.position)
+        if node and report and report.slots[1] is None:
+            first = next(iter(node.items("body")), node)
+            simple = function.parameters.count == function.parameters.required
+            if simple and first.position.line == _last_line(first):
+                return first.position.line
+        elif node and isinstance(instruction, Return) and instruction.position == function.position:
+            return _last_line(node)
+        raise self._refusal(f"a TracePoint's handler, for this event of {function.name}")
+
+    def _refusal(self, where: str) -> Unsupported:
+        return Unsupported(f"the frames under {where}", program_position(self._world.frame))
+
+    def _frame(self, frame: Frame, line: int) -> dict[str, Any]:
+        own = _locals(frame, implicit=True)
+        captured: dict[str, Value | Block] = {}
+        outer = frame.outer
+        while outer is not None:
+            captured = _locals(outer, implicit=False) | captured
+            outer = outer.outer
+        return {
+            "name": frame.context.function.name,
+            "line": line,
+            "self": self._value(frame.slots[SELF]),
+            "locals": {name: self._value(value) for name, value in own.items()},
+            "captured": {name: self._value(value) for name, value in captured.items() if name not in own},
+        }
+
+    def _value(self, value: Value | Block) -> Written:
+        match value:
+            case bool():
+                return value
+            case int():
+                return write_integer(value)
+            case float():
+                return write_float(value)
+            case Symbol():
+                return {"symbol": value.name}
+            case RString() if value.frozen and value.cls.real is self._world.classes["String"]:
+                return {"string": value.text}
+            case RProc() | Block():
+                context = (value.block if isinstance(value, RProc) else value).context
+                line = context.function.position.line if context.function in self._written_in_file else None
+                return {"proc": line}
+            case RObject():
+                if value not in self._numbers:
+                    self._objects.append(value)
+                    self._numbers[value] = str(len(self._objects))
+                return {"object": self._numbers[value]}
+        assert value is None or value is ABSENT  # a parameter is nil until its default has run
+        return None
+
+    def _object(self, value: RObject) -> dict[str, Any]:
+        ivars = {name: self._value(held) for name, held in ivars_of(value).items() if name.startswith("@")}
+        return {"class": _name(value.cls.real), "frozen": value.frozen, **self._contents(value), "ivars": ivars}
+
+    def _contents(self, value: RObject) -> dict[str, Any]:
+        match value:
+            case RString():
+                return {"text": value.text}
+            case RArray():
+                return {"items": [self._value(item) for item in value.items]}
+            case RHash():
+                return {"entries": [[self._value(key), self._value(held)] for key, held in value.entries.values()]}
+            case RRange():
+                return {"begin": self._value(value.begin), "end": self._value(value.end), "exclusive": value.exclusive}
+            case RModule():
+                return {"name": _name(value)}
+        members = struct_values(self._world, value)
+        return {} if members is None else {"items": [self._value(member) for member in members]}
+
+
+def _last_line(node: Node) -> int:
+    return node.source.position(node.end - 1).line
+
+
+def _name(module: RModule) -> str | None:
+    """A name under an anonymous module holds an address, so it counts as none."""
+    return None if module.name is None or module.name.startswith("#") else module.name
+
+
+def _locals(frame: Frame, implicit: bool) -> dict[str, Value | Block]:
+    function = frame.context.function
+    slots = list(zip(function.local_names, frame.slots, strict=False))[1:]
+    found: dict[str, Value | Block] = {
+        name[1:]: value for name, value in slots if implicit and name in _IMPLICIT_PARAMETERS
+    }
+    found |= {name: value for name, value in slots if not name.startswith("%")}
+    name = function.parameters.block_name
+    if name and name != "&" and function.kind is FunctionKind.METHOD and found.get(name) is None:
+        found[name] = None if _fills_block_parameter(function) else frame.block
+    return found
+
+
+def _fills_block_parameter(function: Function) -> bool:
+    """Whether the method starts by making its `&block` a Proc. If not, the block stays in the frame until read."""
+    first = function.code[0]
+    return isinstance(first, Send) and first.name == "__block_as_proc"
+
+
+def _functions(main: Function) -> set[Function]:
+    found, waiting = {main}, [main]
+    while waiting:
+        for instruction in waiting.pop().code:
+            inner = instruction.block if isinstance(instruction, Call) else None
+            inner = instruction.function if isinstance(instruction, Define | RunBody) else inner
+            if isinstance(inner, Function) and inner not in found:
+                found.add(inner)
+                waiting.append(inner)
+    return found

@@ -1,0 +1,138 @@
+"""Naming a moment of a run in terms of the source alone, since other JITs have other bytecode.
+
+A statement is an expression that stands by itself in the program or in a body, a branch or a clause; a modifier
+such as `x if y` is one statement. A line stands for the first statement that starts on it. A visit is a moment at
+which that statement is about to run, and visits are counted from 1 over the whole run.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from attrs import frozen
+
+from refjit.model.bytecode import FunctionKind
+from refjit.model.errors import BadInput
+from refjit.model.syntax.mending import parse
+from refjit.model.syntax.program import room_to_recurse
+from refjit.model.syntax.scopes import Scope
+from refjit.model.syntax.source import Source
+from refjit.model.syntax.tree import Node
+
+_EVERY_LINE = 0
+_NUMBER = r"(0*[1-9][0-9]{0,17})"
+_POINT = re.compile(rf"(?:\*|{_NUMBER}(?:\.{_NUMBER})?)(?::{_NUMBER})?")
+_BODIES = frozenset({"program", "body_statement", "block_body", "begin", "then", "else", "do", "ensure"})
+_CLAUSES = frozenset({"body_statement", "rescue", "else", "ensure"})
+
+
+@frozen
+class Point:
+    line: int
+    visit: int = 1
+    column: int | None = None  # picks a statement other than the line's first
+
+    @property
+    def place(self) -> str:
+        return f"{self.line}.{self.column}" if self.column else str(self.line)
+
+    def __str__(self) -> str:
+        return f"line {self.place}, visit {self.visit}"
+
+    def as_json(self) -> dict[str, int]:
+        return {"line": self.line, **({"column": self.column} if self.column else {}), "visit": self.visit}
+
+
+def parse_point(text: str) -> Point:
+    match = _POINT.fullmatch(text.strip())
+    if match is None:
+        raise BadInput(f"{text!r} is not LINE[:VISIT], such as 12 or 12:40; both count from 1")
+    line, column, visit = (int(group) if group else None for group in match.groups())
+    return Point(line or _EVERY_LINE, visit or 1, column)
+
+
+@frozen(eq=False)
+class Statement:
+    node: Node
+    parent: Node
+
+    @property
+    def is_endless_body(self) -> bool:
+        return self.parent.kind in ("method", "singleton_method")
+
+
+class Program:
+    """A parsed program, with its statements in source order."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.source = Source(text.removeprefix("\ufeff"), file)
+        with room_to_recurse(self.source):
+            self.root = parse(self.source, lambda: Scope(FunctionKind.MAIN))
+        self.statements = sorted(_statements(self.root), key=lambda statement: statement.node.start)
+        self._lines: dict[int, dict[int, Statement]] = {}
+        for statement in self.statements:
+            position = statement.node.position
+            self._lines.setdefault(position.line, {}).setdefault(position.column, statement)
+
+    def nodes(self) -> Iterator[Node]:
+        return _nodes(self.root)
+
+    def points(self, at: Iterable[str]) -> dict[Point, bool]:
+        """What each `LINE[.COLUMN][:VISIT]` names, and whether by number rather than by `*`, which is every line."""
+        points: dict[Point, bool] = {}
+        for text in at:
+            point = parse_point(text)
+            if point.line == _EVERY_LINE:
+                points = {Point(line, point.visit): False for line in self._lines} | points
+            else:
+                points[point] = True
+        return points
+
+    def statement(self, point: Point) -> Statement:
+        columns = self._lines.get(point.line)
+        if columns is None:
+            nearest = sorted(sorted(self._lines, key=lambda line: abs(line - point.line))[:2])
+            hint = f"; try line {' or '.join(map(str, nearest))}" if nearest else ""
+            raise BadInput(f"{self.source.file}:{point.line}: no statement starts on this line{hint}")
+        if point.column and point.column not in columns:
+            places = " or ".join(f"{point.line}.{column}" for column in columns)
+            raise BadInput(f"{self.source.file}:{point.line}:{point.column}: no statement starts here; try {places}")
+        return columns[point.column or min(columns)]
+
+    def by_statement(self, points: Iterable[Point]) -> dict[Statement, list[Point]]:
+        grouped: dict[Statement, list[Point]] = {}
+        for point in points:
+            grouped.setdefault(self.statement(point), []).append(point)
+        return grouped
+
+    def with_code(self, before: Mapping[Statement, str], ending: str = "") -> str:
+        """The text with code to run before some statements, and lines after the last. None of it changes its line."""
+        insertions = []
+        for statement, code in before.items():
+            if statement.is_endless_body:
+                insertions += [(statement.node.start, f"({code}; "), (statement.node.end, ")")]
+            else:
+                insertions.append((statement.node.start, f"{code}; "))
+        data = self.source.data
+        last = max((node.end for node in self.nodes() if node is not self.root), default=len(data))
+        insertions.append((data.index(b"\n", last - 1) + 1, ending))
+        pieces, done = [], 0
+        for offset, text in sorted(insertions, key=lambda insertion: insertion[0]):
+            pieces += [data[done:offset].decode(), text]
+            done = offset
+        return "".join(pieces) + data[done:].decode()
+
+
+def _nodes(root: Node, opaque: str = "") -> Iterator[Node]:
+    waiting = [root]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += () if node.kind == opaque else node.children
+
+
+def _statements(root: Node) -> Iterator[Statement]:
+    for parent in _nodes(root, opaque="defined"):  # `defined?` looks at its operand's form, and does not run it
+        if parent.kind in _BODIES or (parent.kind == "parenthesized_statements" and len(parent.children) > 1):
+            children = parent.children
+        else:
+            children = [parent["body"]] if parent.kind.endswith("method") and parent.get("body") else []
+        yield from (Statement(child, parent) for child in children if child.kind not in _CLAUSES)
