@@ -10,25 +10,36 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 _HOMES = {
-    "BadInput": "model.errors",
+    "EAGER": "compiler.settings",
+    "Settings": "compiler.settings",
+    "fuzz": "differential.campaign",
     "CheckReport": "differential.check",
+    "check": "differential.check",
+    "BadInput": "model.errors",
     "LimitReached": "model.errors",
     "RefjitError": "model.errors",
-    "RunResult": "runtime.run",
-    "Settings": "compiler.settings",
     "Unsupported": "model.errors",
-    "ask": "oracle.ask",
-    "check": "differential.check",
-    "diff": "oracle.diff",
-    "fuzz": "differential.campaign",
-    "obligations": "verify.runner",
-    "prove": "verify.runner:verify",
     "read_source": "model.syntax",
+    "ask": "oracle.ask",
+    "compare": "oracle.compare",
+    "diff": "oracle.diff",
+    "export_metadata": "oracle.metadata",
+    "verify_metadata": "oracle.metadata",
+    "verify_metadata_file": "oracle.metadata",
+    "instrument": "oracle.observer",
+    "schema": "oracle.schema",
+    "schema_names": "oracle.schema",
+    "trace": "oracle.trace",
+    "vectors": "oracle.vectors",
+    "RunResult": "runtime.run",
     "run": "runtime.run",
     "validate": "verify.programs",
+    "obligations": "verify.runner",
+    "prove": "verify.runner:verify",
 }
 
 if TYPE_CHECKING:
+    from refjit.compiler.settings import EAGER as EAGER
     from refjit.compiler.settings import Settings as Settings
     from refjit.differential.campaign import fuzz as fuzz
     from refjit.differential.check import CheckReport as CheckReport
@@ -39,14 +50,23 @@ if TYPE_CHECKING:
     from refjit.model.errors import Unsupported as Unsupported
     from refjit.model.syntax import read_source as read_source
     from refjit.oracle.ask import ask as ask
+    from refjit.oracle.compare import compare as compare
     from refjit.oracle.diff import diff as diff
+    from refjit.oracle.metadata import export_metadata as export_metadata
+    from refjit.oracle.metadata import verify_metadata as verify_metadata
+    from refjit.oracle.metadata import verify_metadata_file as verify_metadata_file
+    from refjit.oracle.observer import instrument as instrument
+    from refjit.oracle.schema import schema as schema
+    from refjit.oracle.schema import schema_names as schema_names
+    from refjit.oracle.trace import trace as trace
+    from refjit.oracle.vectors import vectors as vectors
     from refjit.runtime.run import RunResult as RunResult
     from refjit.runtime.run import run as run
-    from refjit.verify import runner as _runner
     from refjit.verify.programs import validate as validate
     from refjit.verify.runner import obligations as obligations
+    from refjit.verify.runner import verify as _verify
 
-    prove = _runner.verify
+    prove = _verify
 else:
     __all__ = list(_HOMES)
 

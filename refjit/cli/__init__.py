@@ -1,1 +1,18 @@
 """The command line: arguments and rendering only. Each command's module has an `add_to`, which declares it."""
+
+from collections.abc import Sequence
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Performs a command, and gives its exit status. `refjit.__main__` makes a process of this."""
+    from refjit.cli import console, status  # not sooner: Ctrl-C must be set up before anything slow is imported
+    from refjit.cli.parser import build_parser
+
+    console.use_utf8()
+    try:
+        options = build_parser().parse_args(arguments)
+        return int(options.perform(options))
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        return console.complain(status.as_refjit_error(error))

@@ -1,41 +1,19 @@
 """Working through many programs, so that trouble with one costs only its own result."""
 
 import signal
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
-import refjit
 from refjit.cli import signals
-from refjit.cli.status import as_refjit_error
-from refjit.model.errors import BadInput, LimitReached, RefjitError
+from refjit.cli.status import attempt
+from refjit.model.errors import LimitReached, RefjitError
 
 TaskT = TypeVar("TaskT")
 ResultT = TypeVar("ResultT")
 
 _PATIENCE_SECONDS = 7 * 24 * 3600  # a task is bounded by its steps, not by time
-
-
-def programs(paths: Iterable[str]) -> Iterator[str]:
-    """Each once. A folder stands for the .rb files under it; one without any is kept, for `read` to report."""
-    for path in dict.fromkeys(paths):
-        inside = Path(path).rglob("*.rb") if path not in ("-", "") else ()
-        yield from sorted(str(file) for file in inside if file.is_file()) or [path]
-
-
-def read(path: str) -> str:
-    if path not in ("-", "") and Path(path).is_dir():
-        raise BadInput(f"there are no .rb files in {path}")
-    return refjit.read_source(path)
-
-
-def attempt(function: Callable[[TaskT], ResultT], task: TaskT) -> ResultT | RefjitError:
-    try:
-        return function(task)
-    except Exception as error:
-        return as_refjit_error(error).with_traceback(None)
 
 
 def in_order(

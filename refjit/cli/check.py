@@ -6,13 +6,13 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
 
 from attrs import asdict, frozen
 
 import refjit
 from refjit.cli import batch, console, options, status
 from refjit.cli.console import count
+from refjit.cli.inputs import read_programs
 from refjit.cli.progress import with_progress
 from refjit.compiler.settings import EAGER
 from refjit.model.errors import RefjitError
@@ -36,9 +36,7 @@ def add_to(commands: options.Commands) -> None:
     options.add_jobs(parser)
     options.add_json(parser)
     options.add_max_steps(parser)
-    parser.add_argument("--at", metavar="N", type=options.whole(1), help="force only deopt N, to replay a mismatch")
-    further_runs = "at most N further runs, which take deopts for real and go on to the end"
-    parser.add_argument("--resume-runs", metavar="N", type=options.whole(0), help=further_runs)
+    options.add_forcing(parser)
     options.add_settings(parser, EAGER)
 
 
@@ -54,15 +52,15 @@ def check(arguments: Namespace) -> int:
     compares every frame, the heap and the output with the interpreter's.
     """
     started = time.perf_counter()
-    files = list(batch.programs(arguments.files))
+    files = read_programs(arguments.files)
     pieces = list(_pieces(files, options.isas(arguments), arguments.jobs))
-    keywords = options.given(arguments, "max_steps", "resume_runs", "at")
-    check_source = partial(refjit.check, settings=options.settings(arguments), **keywords)
+    keywords = options.given_with_settings(arguments, "max_steps", *options.FORCING)
+    check_source = refjit.check  # imported once, and not in each worker
 
     def check_piece(piece: _Piece) -> list[refjit.CheckReport]:
         if isinstance(piece.source, RefjitError):
             raise piece.source
-        return check_source(piece.source, piece.file, isas=piece.isas)
+        return check_source(piece.source, piece.file, isas=piece.isas, **keywords)
 
     reports: list[refjit.CheckReport] = []
     errors: dict[str, int] = {}
@@ -70,9 +68,7 @@ def check(arguments: Namespace) -> int:
         for outcome, piece in zip(with_progress(outcomes, len(pieces), "checks"), pieces, strict=True):
             if isinstance(outcome, RefjitError):
                 if piece.file not in errors:
-                    errors[piece.file] = console.complain(
-                        outcome, piece.file if piece.source is not outcome else "refjit"
-                    )
+                    errors[piece.file] = console.complain(outcome, piece.file)
                 for isa in piece.isas if arguments.json else ():
                     console.emit(_error_record(piece.file, isa, outcome))
                 continue
@@ -81,19 +77,24 @@ def check(arguments: Namespace) -> int:
                 _show(report, arguments)
     if len(files) > 1 and not arguments.json:
         console.say(_summary(len(files), reports, len(errors), time.perf_counter() - started))
-    return status.most_serious([*errors.values(), *(status.FINDING for report in reports if not report.ok)])
+    return status.most_serious([*errors.values(), *(_status(report, arguments.at) for report in reports)])
 
 
-def _pieces(files: list[str], isas: tuple[str, ...], jobs: int) -> Iterator[_Piece]:
+def _pieces(files: dict[str, str | RefjitError], isas: tuple[str, ...], jobs: int) -> Iterator[_Piece]:
     spread = jobs > 1 and len(files) < _FILES_PER_JOB * jobs
-    for file in files:
-        source = batch.attempt(batch.read, file)
+    for file, source in files.items():
         yield from (_Piece(file, source, some) for some in ([(isa,) for isa in isas] if spread else [isas]))
+
+
+def _status(report: refjit.CheckReport, at: int | None) -> int:
+    if not report.ok:
+        return status.FINDING
+    return status.NO_VERDICT if at and not report.checked else status.OK  # a replay that missed must not look cured
 
 
 def _show(report: refjit.CheckReport, arguments: Namespace) -> None:
     if arguments.json:
-        console.emit(_record(report))
+        console.emit(_record(report, arguments.at))
         if report.ok and not report.checked:
             console.note(f"{report.file} ({report.isa}): no deopt was compared: {_why_none(report, arguments.at)}")
         return
@@ -130,12 +131,12 @@ def _summary(files: int, reports: list[refjit.CheckReport], errors: int, seconds
     return f"\n{count(files, 'file')}: {', '.join(parts)}"
 
 
-def _record(report: refjit.CheckReport) -> dict[str, object]:
+def _record(report: refjit.CheckReport, at: int | None) -> dict[str, object]:
     return {
         "file": report.file,
         "isa": report.isa,
-        "ok": report.ok,
-        "status": status.OK if report.ok else status.FINDING,
+        "ok": _status(report, at) == status.OK,
+        "status": _status(report, at),
         **{name: getattr(report, name) for name in _COUNTS},
         "finding": report.finding and asdict(report.finding),
         "statistics": asdict(report.statistics),

@@ -1,13 +1,20 @@
 """Standard output and standard error. Everything is flushed as it is written, so that an interruption loses nothing."""
 
 import io
+import json
 import sys
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, Protocol
 
 from refjit.model.errors import RefjitError
 
 Colour = Literal["green", "red", "yellow"]
+
+
+class Report(Protocol):
+    """Its `str` is for people."""
+
+    def as_json(self) -> Mapping[str, object]: ...
 
 
 def use_utf8() -> None:
@@ -29,9 +36,11 @@ def emit(record: Mapping[str, object]) -> None:
     say(json_line(record))
 
 
-def json_line(record: Mapping[str, object]) -> str:
-    import json
+def show(report: Report, as_json: bool) -> None:
+    say(json_line(report.as_json()) if as_json else report)
 
+
+def json_line(record: Mapping[str, object]) -> str:
     return json.dumps(record)
 
 
@@ -39,10 +48,12 @@ def note(line: object) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def complain(error: RefjitError, about: str = "refjit") -> int:
-    """Gives the error's exit status."""
-    text = str(error)
-    note(text if error.position or text.startswith(about) else f"{about}: {text.removeprefix('refjit: ')}")
+def complain(error: RefjitError, file: str | None = None) -> int:
+    """Gives the error's exit status. `file` is the one, among many, that it is about."""
+    text = str(error).removeprefix("refjit: ")
+    if not error.position:
+        text = f"refjit: {text}" if file is None or file in text.replace(":", " ").split() else f"{file}: {text}"
+    note(text)
     return error.status
 
 

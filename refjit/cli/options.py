@@ -3,7 +3,7 @@
 import math
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter, _SubParsersAction
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeAlias
 
 from attrs import asdict
@@ -13,6 +13,7 @@ from refjit.compiler.settings import Settings
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
+FORCING = "at", "resume_runs", "resume_every"
 MAX_JOBS = 256
 MAX_COUNT = 10**18
 
@@ -21,16 +22,29 @@ def command(
     commands: Commands, name: str, perform: Callable[[Namespace], int], summary: str, *examples: str
 ) -> ArgumentParser:
     """The docstring of `perform` is the command's description."""
-    parser = commands.add_parser(
-        name,
-        help=summary,
-        description="\n".join(map(str.strip, (perform.__doc__ or summary).splitlines())),
-        epilog="\n  ".join(["examples:", *examples]),
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
+    description = "\n".join(map(str.strip, (perform.__doc__ or summary).splitlines()))
+    parser = commands.add_parser(name, help=summary, **described(description, examples))
     parser.set_defaults(perform=perform)
     return parser
+
+
+def group(commands: Commands, name: str, summary: str, *examples: str) -> Commands:
+    description = f"{summary[0].upper()}{summary[1:]}."
+    return subcommands(commands.add_parser(name, help=summary, **described(description, examples)))
+
+
+def subcommands(parser: ArgumentParser) -> Commands:
+    return parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+
+def described(description: str, examples: Iterable[str], closing: str = "") -> dict[str, Any]:
+    """The keyword arguments of every parser."""
+    return {
+        "description": description,
+        "epilog": "\n  ".join(["examples:", *examples]) + closing,
+        "formatter_class": RawDescriptionHelpFormatter,
+        "allow_abbrev": False,
+    }
 
 
 def whole(least: int, most: int = MAX_COUNT) -> Callable[[str], int]:
@@ -84,8 +98,9 @@ def isas(options: Namespace) -> tuple[str, ...]:
     return (options.isa,) if options.isa else tuple(ISAS)
 
 
-def add_json(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON Lines, and nothing else, on standard output")
+def add_json(parser: ArgumentParser, *, always: bool = False) -> None:
+    meaning = "changes nothing: the output is JSON" if always else "print only JSON Lines on standard output"
+    parser.add_argument("--json", action="store_true", help=meaning)
 
 
 def add_jobs(parser: ArgumentParser) -> None:
@@ -99,6 +114,19 @@ def add_max_steps(parser: ArgumentParser) -> None:
     parser.add_argument("--max-steps", metavar="N", type=whole(1), help=meaning)
 
 
+def add_forcing(parser: ArgumentParser) -> None:
+    """The options named in `FORCING`."""
+    add = parser.add_argument_group("forced deopts").add_argument
+    add("--at", metavar="N", type=whole(1), help="force only deopt N, to replay a mismatch")
+    add("--resume-runs", metavar="N", type=whole(0), help="at most N further runs that take deopts for real")
+    add("--resume-every", metavar="N", type=whole(1), help="also take every Nth deopt of the first run for real")
+
+
+def add_visits(parser: ArgumentParser, purpose: str, *, required: bool = False) -> None:
+    meaning = f"{purpose}: the first visit by default; LINE may be LINE.COLUMN, or * for all; may be repeated"
+    parser.add_argument("--at", metavar="LINE[:VISIT]", action="append", required=required, help=meaning)
+
+
 def _pool_size(text: str) -> int:
     from refjit.codegen.lir import FLOAT_POOL_SIZE
 
@@ -110,22 +138,29 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], int]]] = {
     "loop_threshold": ("rounds before a running loop is compiled", whole(0)),
     "miss_threshold": ("exits at one point before its unit is compiled again", whole(1)),
     "pool_size": ("float registers to allocate; 2 forces spills", _pool_size),
-    "specialize_depth": ("how deep to specialize callees", whole(0, 64)),
+    "specialize_depth": ("how deep to specialize callees; 0 inlines nothing", whole(0, 64)),
 }
-_SWITCHES = {"gc_stress": "collect at every poll that follows an allocation"}
+_SWITCHES = {
+    "gc_stress": "collect at every poll that follows an allocation",
+    "cold_paths": "compile code that has never run, instead of an exit",
+}
 
 
 def add_settings(parser: ArgumentParser, defaults: Settings) -> None:
     """An option for each field of `Settings`."""
-    group = parser.add_argument_group("JIT settings")
+    add = parser.add_argument_group("JIT settings").add_argument
     for name, default in asdict(defaults).items():
         option, meaning = "--" + name.replace("_", "-"), name.replace("_", " ")
         if isinstance(default, bool):
-            group.add_argument(option, action="store_const", const=True, default=default, help=_SWITCHES.get(name))
+            add(option, action="store_const", const=True, default=default, help=_SWITCHES.get(name))
         else:
             meaning, parse = _SETTINGS.get(name, (meaning, whole(0)))
-            group.add_argument(option, metavar="N", type=parse, default=default, help=f"{meaning} (default: {default})")
+            add(option, metavar="N", type=parse, default=default, help=f"{meaning} (default: {default})")
 
 
 def settings(options: Namespace) -> Settings:
     return Settings(**given(options, *asdict(Settings())))
+
+
+def given_with_settings(options: Namespace, *names: str) -> dict[str, Any]:
+    return {**given(options, *names), "settings": settings(options)}

@@ -1,16 +1,17 @@
 """The table of commands."""
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser
 
 from refjit import __version__
-from refjit.cli import check, run, verify
+from refjit.cli import campaigns, check, completion, options, oracle, run, verify
 
 _DESCRIPTION = "A speculative JIT for Ruby whose deoptimization is proved and checked."
-_EPILOG = """\
-examples:
-  refjit check program.rb      force a deopt at every point, and compare with the interpreter
-  refjit verify                prove the compiler's rules
-  refjit check --help          a command's options
+_EXAMPLES = (
+    "refjit check program.rb    force a deopt at every point, and compare",
+    "refjit verify              prove the compiler's rules",
+    "refjit check --help        a command's options",
+)
+_STATUSES = """
 
 exit status:
   0  all is well
@@ -21,15 +22,13 @@ exit status:
 
 
 def build_parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        "refjit",
-        description=_DESCRIPTION,
-        epilog=_EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
+    parser = ArgumentParser("refjit", **options.described(_DESCRIPTION, _EXAMPLES, _STATUSES))
     parser.add_argument("--version", action="version", version=f"refjit {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in check, run, verify:
-        module.add_to(commands)
+    commands = options.subcommands(parser)
+    check.add_to(commands)
+    run.add_to(commands)
+    verify.add_to(commands)
+    campaigns.add_fuzz_to(commands)
+    oracle.add_to(commands)
+    completion.add_to(commands, parser)
     return parser

@@ -2,23 +2,43 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Self, TypeVar
 
 T = TypeVar("T")
 
 
+class Progress:
+    def __init__(self, total: int | None, unit: str) -> None:
+        self._bar = None
+        if sys.stderr.isatty():
+            from tqdm import tqdm
+
+            tqdm.monitor_interval = 0  # no thread, since workers are forked
+            shape = "{bar:30} {n}/{total} {unit}, {elapsed}" if total else "{n} {unit}, {elapsed}"
+            self._bar = tqdm(total=total, unit=unit, bar_format=shape, leave=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def reach(self, done: int) -> None:
+        if self._bar is not None:
+            self._bar.n = done
+            self._bar.refresh()
+
+    def clear(self) -> None:
+        """Makes room for a line of output, until there is more progress."""
+        if self._bar is not None:
+            self._bar.clear()
+
+
 def with_progress(results: Iterable[T], total: int, unit: str) -> Iterator[T]:
     """The bar shows while a result is awaited, and is cleared while the caller prints it."""
-    if not sys.stderr.isatty():
-        yield from results
-        return
-    from tqdm import tqdm
-
-    tqdm.monitor_interval = 0  # no thread, since workers are forked
-    shape = "{bar:30} {n}/{total} {unit}, {elapsed}"
-    with tqdm(total=total, unit=unit, bar_format=shape, leave=False) as bar:
-        for result in results:
-            bar.clear()
+    with Progress(total, unit) as progress:
+        for done, result in enumerate(results, 1):
+            progress.clear()
             yield result
-            bar.n += 1
-            bar.refresh()
+            progress.reach(done)

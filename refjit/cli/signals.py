@@ -34,11 +34,13 @@ def supervising() -> Iterator[None]:
         _handle_stops(lambda *_: None)  # a second Ctrl-C must not cut the clean-up short
         raise Interrupted(number)
 
+    before = {stop: signal.getsignal(stop) for stop in _STOPS}
     _handle_stops(interrupt)
     try:
         yield
     finally:
-        end_at_once()
+        for stop, handler in before.items():
+            signal.signal(stop, handler)
 
 
 def die_of(ending: signal.Signals) -> NoReturn:

@@ -1,9 +1,13 @@
-"""Exit statuses."""
+"""Exit statuses, and the errors that stand for them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from refjit.model.errors import BadInput, LimitReached, RefjitError
+
+TaskT = TypeVar("TaskT")
+ResultT = TypeVar("ResultT")
 
 OK = 0
 FINDING = 1
@@ -13,6 +17,13 @@ NO_VERDICT = LimitReached.status
 def most_serious(statuses: Iterable[int]) -> int:
     """A finding, then bad input, then a refusal, then a limit."""
     return min(filter(None, statuses), default=OK)
+
+
+def attempt(function: Callable[[TaskT], ResultT], task: TaskT) -> ResultT | RefjitError:
+    try:
+        return function(task)
+    except Exception as error:
+        return as_refjit_error(error).with_traceback(None)
 
 
 def as_refjit_error(error: Exception) -> RefjitError:

@@ -7,7 +7,6 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing, nullcontext
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from textwrap import indent
@@ -18,6 +17,7 @@ from attrs import asdict
 import refjit
 from refjit.cli import batch, console, options, signals, status
 from refjit.cli.console import count
+from refjit.cli.inputs import read_programs
 from refjit.cli.progress import with_progress
 from refjit.compiler.settings import EAGER
 from refjit.model.errors import BadInput, RefjitError
@@ -95,15 +95,15 @@ def _prove(arguments: Namespace) -> int:
 
 
 def _validate(arguments: Namespace) -> int:
-    files = list(batch.programs(arguments.files))
-    sources = {file: batch.attempt(batch.read, file) for file in files}
-    keywords = options.given(arguments, "max_steps", "smt2")
-    validate = partial(refjit.validate, isas=options.isas(arguments), settings=options.settings(arguments), **keywords)
+    sources = read_programs(arguments.files)
+    files = list(sources)
+    keywords = options.given_with_settings(arguments, "max_steps", "smt2")
+    validate = refjit.validate  # imported once, and not in each worker
 
     def validate_file(file: str) -> list[Result]:
         if isinstance(source := sources[file], RefjitError):
             raise source
-        return list(validate(source, file))
+        return list(validate(source, file, isas=options.isas(arguments), **keywords))
 
     statuses = []
     with closing(batch.in_order(validate_file, files, arguments.jobs)) as outcomes:

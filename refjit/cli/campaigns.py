@@ -1,0 +1,124 @@
+"""`refjit fuzz` and `refjit oracle diff`: both run many programs, and report findings and then a summary."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import TYPE_CHECKING, TypeVar
+
+import refjit
+from refjit.cli import console, options, signals
+from refjit.cli.console import count
+from refjit.cli.progress import Progress
+
+if TYPE_CHECKING:
+    from refjit.differential.campaign_summary import FuzzSummary
+    from refjit.differential.findings import Finding
+    from refjit.oracle.diff import DiffSummary
+
+Summary = TypeVar("Summary", "FuzzSummary", "DiffSummary")
+
+_SHARED = "seconds", "programs", "seed", "out", "jobs", "timeout", "reduction_seconds"
+
+
+def add_fuzz_to(commands: options.Commands) -> None:
+    parser = options.command(
+        commands,
+        "fuzz",
+        fuzz,
+        "generate programs, and check them",
+        "refjit fuzz --seconds 600",
+        "refjit fuzz --programs 1000 --seed 7 --out findings --json",
+    )
+    _add_shared(parser)
+    options.add_isa(parser)
+    parser.add_argument("--cluster", metavar="ADDRESS", help="work on this dask scheduler; needs refjit[cluster]")
+
+
+def add_diff_to(commands: options.Commands) -> None:
+    parser = options.command(
+        commands,
+        "diff",
+        diff,
+        "run programs on another Ruby engine, and compare",
+        "refjit oracle diff --engine 'ruby --zjit' --seconds 300",
+        "refjit oracle diff --engine 'ruby --yjit' programs/",
+    )
+    options.add_files(parser, "*")
+    engine = "runs as COMMAND program.rb; split into words, and never given to a shell"
+    parser.add_argument("--engine", metavar="COMMAND", required=True, help=engine)
+    _add_shared(parser)
+    options.add_max_steps(parser)
+    options.add_visits(parser, "also compare CRuby's frames there")
+    repetitions = "how often a generated program repeats its work, for the engine to compile it"
+    parser.add_argument("--repetitions", metavar="N", type=options.whole(1, 10**6), help=repetitions)
+
+
+def _add_shared(parser: ArgumentParser) -> None:
+    add, seconds = parser.add_argument, options.seconds
+    add("--seconds", metavar="N", type=seconds, help="generate programs for this long (default: a minute)")
+    add("--programs", metavar="N", type=options.whole(1), help="generate this many programs")
+    add("--seed", metavar="S", type=options.whole(0, 2**64), help="the same seed gives the same programs")
+    options.add_path(parser, "--out", "directory", metavar="DIR", help="where findings are saved (default: findings)")
+    add("--timeout", metavar="N", type=seconds, help="seconds after which one program counts as hung")
+    add("--reduction-seconds", metavar="N", type=seconds, help="the most time to spend on reducing one finding")
+    options.add_jobs(parser)
+    options.add_json(parser)
+
+
+def fuzz(arguments: Namespace) -> int:
+    """Generates programs and JIT settings, and checks each as `refjit check` does. The first
+    program that fails in each way is reduced, and saved with the command that replays it.
+    """
+    keywords = options.given(arguments, *_SHARED, "cluster")
+    with Progress(arguments.programs, "programs") as progress:
+        events = refjit.fuzz(isas=options.isas(arguments), **keywords)
+        return _report(events, progress, str, arguments)
+
+
+def diff(arguments: Namespace) -> int:
+    """Runs the files, or else generated programs, on another engine, and compares its output
+    and exit status with those of refjit's interpreter. Each difference is reduced and saved.
+    """
+    keywords = options.given(arguments, *_SHARED, "max_steps", "repetitions", "at")
+    with Progress(arguments.programs, "programs") as progress:
+        events = refjit.diff(arguments.engine, arguments.files, **keywords)
+        return _report(events, progress, _diff_summary, arguments)
+
+
+def _report(
+    events: Generator[Finding | Summary, None, None],
+    progress: Progress,
+    describe: Callable[[Summary], str],
+    arguments: Namespace,
+) -> int:
+    from refjit.differential.findings import Finding
+
+    with signals.supervising(), closing(events):
+        while True:
+            event = next(events)
+            progress.clear()
+            if arguments.json:
+                console.emit(event.as_json())
+            elif isinstance(event, Finding):
+                console.say(f"{console.paint('FAIL', 'red')}  {event}\n")
+            else:
+                console.say(describe(event))
+            if not isinstance(event, Finding):
+                return event.status
+
+
+def _diff_summary(summary: DiffSummary) -> str:
+    seed = "" if summary.seed is None else f"seed {summary.seed}: "
+    lines = [
+        f"{seed}{count(summary.programs, 'program')} compared, {count(summary.findings, 'finding')} "
+        f"in {summary.seconds:.1f} s",
+        f"  engine     {summary.engine}",
+    ]
+    if summary.compiled is not None:
+        lines.append(f"  compiled   {summary.compiled:,} methods and blocks, in {summary.programs_compiled} programs")
+    lines += [f"  also       {'; '.join(others)}: as {first}" for first, others in summary.duplicates.items()]
+    lines += [f"  skipped    {skipped.origin}: {skipped.reason}" for skipped in summary.skipped]
+    lines += [f"  no result: {summary.problem}"] * bool(summary.problem)
+    return "\n".join(lines)

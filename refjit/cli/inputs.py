@@ -1,0 +1,30 @@
+"""Files, folders and standard input."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import refjit
+from refjit.cli.status import attempt
+from refjit.model.errors import BadInput, RefjitError
+
+
+def open_input(path: str) -> BinaryIO:
+    try:
+        return sys.stdin.buffer if path == "-" else open(path, "rb")
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_programs(paths: Iterable[str]) -> dict[str, str | RefjitError]:
+    """The text of each file, or why there is none. A folder stands for the .rb files under it."""
+    programs: dict[str, str | RefjitError] = {}
+    for path in paths:
+        files = [path]
+        if path not in ("-", "") and Path(path).is_dir():
+            files = sorted(str(file) for file in Path(path).rglob("*.rb") if not file.is_dir())
+            if not files:
+                programs[path] = BadInput(f"there are no .rb files in {path}")
+        programs |= {file: attempt(refjit.read_source, file) for file in files if file not in programs}
+    return programs

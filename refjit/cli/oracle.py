@@ -1,0 +1,118 @@
+"""`refjit oracle`, and its commands about rules and formats."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+
+import refjit
+from refjit.cli import campaigns, console, options, oracle_frames, status
+from refjit.cli.inputs import open_input
+from refjit.compiler.settings import EAGER
+from refjit.model.errors import BadInput
+
+
+def add_to(commands: options.Commands) -> None:
+    group = options.group(
+        commands,
+        "oracle",
+        "answer questions about other JITs, and judge them",
+        "refjit oracle diff --engine 'ruby --zjit' --seconds 300",
+        "refjit oracle trace program.rb --at 12:40",
+        "refjit oracle ask --help",
+    )
+    _add_ask(group)
+    campaigns.add_diff_to(group)
+    oracle_frames.add_to(group)
+    _add_metadata(group)
+    _add_vectors(group)
+    _add_schema(group)
+
+
+def _add_ask(commands: options.Commands) -> None:
+    parser = options.command(
+        commands,
+        "ask",
+        ask,
+        "give or judge a join, a bridge or an overlay",
+        """echo '{"op": "join", "left": ["F(f0)"], "right": ["C(1.5)"]}' | refjit oracle ask""",
+        "refjit oracle ask questions.jsonl",
+    )
+    options.add_path(parser, "file", metavar="FILE", nargs="?", default="-", help="default: standard input")
+    options.add_json(parser, always=True)
+
+
+def ask(arguments: Namespace) -> int:
+    """Reads one JSON question a line, and answers each on a line as it arrives. With
+    "proposed", another JIT's answer is judged by its meaning.
+    """
+    outcome = status.OK
+    with open_input(arguments.file) as questions:
+        for answer in refjit.ask(questions):
+            console.emit(answer)
+            outcome = BadInput.status if "error" in answer else outcome
+    return outcome
+
+
+def _add_metadata(commands: options.Commands) -> None:
+    parser = options.command(
+        commands,
+        "metadata",
+        metadata,
+        "verify deopt metadata, given as JSON",
+        "refjit oracle metadata units.json",
+        "refjit oracle metadata --export program.rb > units.json",
+    )
+    options.add_path(parser, "file", metavar="FILE", help="the metadata, or - for standard input")
+    exporting = "FILE is a Ruby program: run it, and print the metadata of what refjit compiled"
+    parser.add_argument("--export", action="store_true", help=exporting)
+    options.add_json(parser)
+    options.add_isa(parser, "x86_64; for --export")
+    options.add_max_steps(parser)
+    options.add_settings(parser, EAGER)
+
+
+def metadata(arguments: Namespace) -> int:
+    """Runs the verifier that guards refjit's own code on any VM's deopt metadata.
+    `refjit oracle schema metadata` gives the format.
+    """
+    file = arguments.file
+    if arguments.export:
+        keywords = options.given_with_settings(arguments, "isa", "max_steps")
+        console.say(refjit.export_metadata(refjit.read_source(file), file, **keywords).rstrip())
+        return status.OK
+    from refjit.oracle.metadata import MAX_BYTES
+
+    with open_input(file) as stream:
+        report = refjit.verify_metadata(stream.read(MAX_BYTES + 1), file)
+    console.show(report, arguments.json)
+    return report.status
+
+
+def _add_vectors(commands: options.Commands) -> None:
+    summary = "write a conformance kit for a JIT in any language"
+    parser = options.command(commands, "vectors", vectors, summary, "refjit oracle vectors kit")
+    options.add_path(parser, "directory", "directory", metavar="DIR", type=Path, help="made if it is missing")
+    options.add_json(parser)
+
+
+def vectors(arguments: Namespace) -> int:
+    """Writes a conformance kit: rule cases, and programs with their outputs and traces."""
+    console.show(refjit.vectors(arguments.directory), arguments.json)
+    return status.OK
+
+
+def _add_schema(commands: options.Commands) -> None:
+    examples = "refjit oracle schema", "refjit oracle schema metadata"
+    parser = options.command(commands, "schema", schema, "print the JSON Schema of a format", *examples)
+    parser.add_argument("name", metavar="NAME", nargs="?", help="without it, the names are listed")
+    options.add_json(parser)
+
+
+def schema(arguments: Namespace) -> int:
+    """Prints the JSON Schema of a format that the oracle reads or writes."""
+    if arguments.name is not None:
+        console.say(json.dumps(refjit.schema(arguments.name), indent=None if arguments.json else 2))
+        return status.OK
+    for name in refjit.schema_names():
+        console.say(json.dumps({"name": name}) if arguments.json else name)
+    return status.OK

@@ -1,0 +1,60 @@
+"""Each ends with a message and its status, under a cap on memory and on processor time."""
+
+import pytest
+
+MEMORY = 2 << 30
+
+PROGRAMS = {
+    "syntax error": ("puts 1\nx = (1 + ]\n", 2, "bad.rb:2:"),
+    "invalid UTF-8": (b"puts 1\nputs 'caf\xe9'\n", 2, "bad.rb:2:10: "),
+    "unsupported": ("puts 'a' =~ /a/\n", 3, "bad.rb:1:13: unsupported: regular expressions"),
+    "deep nesting": ("[" * 5000 + "]" * 5000, 4, "limit of 200"),
+    "huge source": ("p 1\n" * 300_000, 4, "limit of 1 MiB"),
+    "huge array": ("Array.new(10**10, 0)", 4, "memory limit"),
+    "huge integer": ("x = 3\nloop { x *= x }", 4, "memory limit"),
+    "huge string": ("s = 'x'\nloop { s += s }", 4, "memory limit"),
+}
+
+
+@pytest.mark.parametrize("command", [["run"], ["check", "--jobs", "1"]], ids=["run", "check"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program(refjit, command, name):
+    source, status, message = PROGRAMS[name]
+    finished = refjit(*command, refjit.file("bad.rb", source), memory=MEMORY)
+    assert (finished.returncode, finished.stdout) == (status, "")
+    assert message in finished.stderr
+
+
+def test_a_syntax_error_has_a_caret(refjit):
+    heading, excerpt, caret = refjit("run", "-", input="é = 1\nputs(é))\n").stderr.splitlines()
+    assert heading.startswith("-:2:8: syntax error")
+    assert excerpt[: caret.index("^") + 1].endswith("puts(é))")
+
+
+def test_endless_recursion_is_a_ruby_error(refjit):
+    finished = refjit("run", "-", input="def f(n) = f(n + 1) + 1\nf(0)\n", memory=MEMORY)
+    assert finished.returncode == 1
+    assert finished.stderr.startswith("-:1:in 'Object#f': stack level too deep (SystemStackError)")
+    assert len(finished.stderr.splitlines()) < 30
+
+
+@pytest.mark.parametrize("source", ["def f(n) = f(n + 1) + 1\nf(0)\n", "i = 0\ni += 1 while true\n"])
+def test_check_stops_an_endless_program(refjit, source):
+    finished = refjit("check", "-", "--isa", "x86_64", "--max-steps", 100_000, input=source, memory=MEMORY)
+    assert (finished.returncode, finished.stdout) == (4, "")
+    assert "100,000 steps (--max-steps)" in finished.stderr
+
+
+def test_a_good_program_is_checked_under_the_same_cap(refjit):
+    assert refjit("check", "hot.rb", "--jobs", 1, memory=MEMORY).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [("MemoryError", "out of memory"), ("RecursionError", "nested past the limit"), ("KeyError", "internal error")],
+)
+def test_python_errors_give_no_verdict(refjit, error, message):
+    fault = f"__import__('unittest.mock').mock.patch('refjit.runtime.run.compile_program', side_effect={error})"
+    finished = refjit("run", "hot.rb", within=fault)
+    assert finished.returncode == 4
+    assert message in finished.stderr

@@ -1,0 +1,89 @@
+import shlex
+from pathlib import Path
+
+import pytest
+
+FAULT = "faults()['negative_zero_boxed_as_zero'].planted()"
+NEGATIVE_ZERO = "def f(x)\n  y = x * -1.0\n  2.times { y *= 2.0 }\n  1\nend\n5.times { f(0.0) }\n"
+DECLINING = """patched(Patch(
+    "refjit.runtime.tiering:Tiering._compile", "self.compilations[entry] > MAX_COMPILATIONS", "True"
+))"""
+
+
+def test_json_has_a_line_for_each_isa(refjit):
+    finished = refjit("check", "-", "--json", "--jobs", 2, input=(refjit.folder / "hot.rb").read_text())
+    assert (finished.returncode, finished.stderr) == (0, "")
+    assert [(record["file"], record["isa"]) for record in finished.records] == [("-", "x86_64"), ("-", "aarch64")]
+    for record in finished.records:
+        assert record["ok"] is True
+        assert record["checked"] >= record["with_unboxed_outer"] > 0
+        assert record["resumed"] > 0
+        assert record["deepest_chain"] >= 4
+        assert record["seconds"] > 0
+
+
+def test_the_example_has_an_unboxed_float_in_most_chains(refjit):
+    example = Path(__file__).parents[2] / "examples/occlusion.rb"
+    (record,) = refjit("check", example, "--json", "--isa", "aarch64", "--resume-runs", 0).records
+    assert record["ok"]
+    assert record["deepest_chain"] >= 6
+    assert record["with_unboxed_outer"] > record["checked"] / 2
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_bad_files_cost_only_their_own_results(refjit, jobs):
+    refjit.file("all/a.rb", "p(/a/)")
+    refjit.file("all/deep/b.rb", "p 1")
+    refjit.file("all/notes.txt", "not Ruby (")
+    refjit.file("empty/notes.txt", "")
+    finished = refjit("check", "hot.rb", "missing.rb", "empty", "all", "--json", "--isa", "x86_64", "--jobs", jobs)
+    assert [(record["file"], record["status"], record["ok"]) for record in finished.records] == [
+        ("hot.rb", 0, True),
+        ("missing.rb", 2, False),
+        ("empty", 2, False),
+        ("all/a.rb", 3, False),
+        ("all/deep/b.rb", 0, True),
+    ]
+    assert finished.returncode == 2
+    assert finished.stderr.splitlines() == [
+        "refjit: cannot read missing.rb: No such file or directory",
+        "refjit: there are no .rb files in empty",
+        "all/a.rb:1:3: unsupported: regular expressions",
+        "all/deep/b.rb (x86_64): no deopt was compared: nothing ran often enough to be compiled",
+    ]
+
+
+def test_a_worker_that_dies_costs_only_its_own_result(refjit):
+    dying = """patched(Patch(
+        "refjit.model.syntax.source:Source.__init__", "self.file = file",
+        "self.file = file != 'fatal.rb' and file or __import__('os')._exit(9)"
+    ))"""
+    files = refjit.file("fatal.rb", "p 1"), refjit.file("fine.rb", "p 2")
+    finished = refjit("check", *files, "--json", "--jobs", 2, within=dying)
+    assert [record["status"] for record in finished.records] == [4, 4, 0, 0]
+    assert finished.stderr.count("fatal.rb: the worker exited with status 9") == 1
+
+
+def test_a_mismatch_outranks_bad_input_and_its_replay_line_works(refjit):
+    name = refjit.file("it's; $(odd).rb", NEGATIVE_ZERO)
+    finished = refjit("check", "missing.rb", name, "--isa", "aarch64", "--pool-size", 3, within=FAULT)
+    assert finished.returncode == 1
+    assert finished.stdout.startswith(f"FAIL  {name}:")
+    assert "1 with a mismatch, 1 not checked" in finished.stdout
+    (replay,) = (line.split("replay")[1] for line in finished.stdout.splitlines() if "replay" in line)
+    replayed = refjit(*shlex.split(replay)[1:], "--json", within=FAULT)
+    (record,) = replayed.records
+    assert (replayed.returncode, record["ok"]) == (1, False)
+    assert (record["finding"]["interpreter"], record["finding"]["machine"]) == ("-0.0", "0.0")
+
+
+def test_a_replay_that_compares_nothing_gives_no_verdict(refjit):
+    finished = refjit("check", "hot.rb", "--isa", "x86_64", "--at", 10**6)
+    assert finished.returncode == 4
+    assert "no deopt was compared: the run has fewer than 1,000,000 deopts" in finished.stdout
+
+
+def test_declined_compilations_are_shown(refjit):
+    lines = refjit("check", "hot.rb", "--isa", "x86_64", within=DECLINING).stdout.splitlines()
+    assert lines[0] == "none  hot.rb (x86_64): no deopt was compared: nothing was compiled"
+    assert any(line.strip().startswith("declined") and "total" in line for line in lines)

@@ -1,0 +1,85 @@
+"""Ctrl-C, sent to the process group as a terminal sends it, and `kill`, sent to refjit alone."""
+
+import os
+import signal
+
+import psutil
+import pytest
+
+ENDLESS = "i = 0\nwhile true\n  i = i + 1 & 7\nend\n"
+LONG = "x = 0.5\n100_000.times { 4.times { x += 1.0 } }\n"
+ENDINGS = [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
+
+
+def work(process, seconds):
+    """Waits until it and its workers have computed for so long, and gives the workers."""
+    parent = psutil.Process(process.pid)
+
+    def spent():
+        return sum(parent.cpu_times()[:4]) + sum(map(_seconds, parent.children()))
+
+    enough = spent() + seconds
+    while spent() < enough:
+        with pytest.raises(psutil.TimeoutExpired):
+            parent.wait(0.02)
+    return parent.children(recursive=True)
+
+
+def _seconds(worker):
+    try:
+        return sum(worker.cpu_times()[:2])
+    except psutil.NoSuchProcess:
+        return 0
+
+
+def stop(process, workers=(), send=os.killpg, ending=signal.SIGINT):
+    send(process.pid, ending)
+    assert process.wait(20) == -ending
+    assert not [worker for worker in workers if worker.is_running()]
+    assert process.stderr.read() == ""
+    return process.stdout.read()
+
+
+@pytest.mark.parametrize("cpu", ["unicorn", "native"])
+def test_in_a_compiled_loop(refjit, cpu):
+    process = refjit.start("run", refjit.file("endless.rb", f"puts 1\nprint 'kept'\n{ENDLESS}"), "--cpu", cpu)
+    assert process.stdout.readline() == "1\n"
+    work(process, 0.3)
+    assert stop(process) == "kept"
+
+
+@pytest.mark.parametrize(("jobs", "send", "ending"), [(1, *ENDINGS[0]), (2, *ENDINGS[0]), (2, *ENDINGS[1])])
+def test_check_keeps_earlier_results(refjit, jobs, send, ending):
+    files = refjit.file("short.rb", "p 1"), refjit.file("long.rb", LONG)
+    process = refjit.start("check", *files, "--isa", "x86_64", "--jobs", jobs)
+    assert "short.rb" in process.stdout.readline()
+    workers = work(process, 0.2)
+    assert bool(workers) == (jobs > 1)
+    stop(process, workers, send, ending)
+
+
+def test_inside_the_solver(refjit):
+    hard = """patched(Patch(
+        "refjit.verify.obligation:_Prover.ask", "solver.add(*formulas)",
+        "a, b = (z3.ZeroExt(99, z3.BitVec(name, 99)) for name in 'ab');"
+        "solver.add(a * b == (2**89 - 1) * (2**97 - 141)); print('asking', flush=True)"
+    ))"""
+    process = refjit.start("verify", "--only", "overlay", "--jobs", 1, within=hard)
+    assert process.stdout.readline() == "asking\n"
+    work(process, 0.1)
+    assert stop(process) == ""
+
+
+@pytest.mark.parametrize("command", [["verify"], ["fuzz", "--seconds", 200]], ids=["verify", "fuzz"])
+def test_no_worker_is_left(refjit, command):
+    process = refjit.start(*command, "--jobs", 2)
+    while len(workers := work(process, 0.1)) < 2:
+        pass
+    stop(process, workers)
+
+
+def test_waiting_for_a_question(refjit):
+    process = refjit.start("oracle", "ask")
+    print('{"op": "join", "left": ["V"], "right": ["V"]}', file=process.stdin, flush=True)
+    assert process.stdout.readline() == '{"result": ["V"]}\n'
+    stop(process)

@@ -1,0 +1,67 @@
+import json
+import signal
+
+import pytest
+
+HOT_OUTPUT = "6.5\n" * 4
+EAGER = "--call-threshold", 1, "--loop-threshold", 2
+COUNTERS = "interpreted_bytecodes compiled_bytecodes compilations deopts float_boxings allocations salvages"
+
+
+def statistics(finished):
+    return json.loads(finished.stderr.splitlines()[-1])
+
+
+def test_prints_only_the_output(refjit):
+    finished = refjit("run", "hot.rb")
+    assert (finished.returncode, finished.stdout, finished.stderr) == (0, HOT_OUTPUT, "")
+
+
+@pytest.mark.parametrize(("tier", "compiles"), [("jit", True), ("interp", False)])
+def test_stats_end_standard_error(refjit, tier, compiles):
+    finished = refjit("run", "hot.rb", "--tier", tier, "--isa", "aarch64", "--stats", *EAGER)
+    assert finished.stdout == HOT_OUTPUT
+    assert set(COUNTERS.split()) <= statistics(finished).keys()
+    assert (statistics(finished)["compiled_bytecodes"] > 0) == compiles
+
+
+def test_traces_deopts_and_keeps_stats_last_after_an_exception(refjit):
+    source = "def f(x) = x + 1\n5.times { f(1) }\nf(1.5)\nraise 'late'\n"
+    finished = refjit("run", "-", "--trace-deopt", "--stats", *EAGER, input=source)
+    assert finished.returncode == 1
+    assert "at -:1:" in finished.stderr
+    assert "late (RuntimeError)" in finished.stderr
+    assert statistics(finished)["deopts"] >= 1
+
+
+def test_an_uncaught_exception_is_reported_as_cruby_does(refjit, cruby):
+    source = "def f = raise(ArgumentError, 'bäd')\nputs 1\n[1].each { f }\n"
+    finished, expected = refjit("run", "-", input=source), cruby(source)
+    assert (finished.returncode, finished.stdout, finished.stderr) == (1, expected.stdout, expected.stderr)
+
+
+def test_a_file_saved_on_windows_runs_under_an_ascii_locale(refjit):
+    name = refjit.file("ça va; $(x).rb", "\ufeffdéjà = <<~T\r\n  naïve €\r\nT\r\nprint déjà, déjà.size")
+    ascii_locale = {"LC_ALL": "C", "PYTHONIOENCODING": "ascii", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    finished = refjit("run", name, env=ascii_locale)
+    assert (finished.returncode, finished.stdout) == (0, "naïve €\n8")
+
+
+def test_a_closed_pipe_ends_it_quietly(refjit):
+    process = refjit.start("run", refjit.file("yes.rb", "loop { puts 'y' }"))
+    assert process.stdout.readline() == "y\n"
+    process.stdout.close()
+    assert process.stderr.read() == ""
+    assert process.wait() == -signal.SIGPIPE
+
+
+def test_a_full_disk_is_reported(refjit):
+    with open("/dev/full", "w") as full:
+        finished = refjit("run", "hot.rb", stdout=full)
+    assert (finished.returncode, finished.stderr) == (2, "refjit: No space left on device\n")
+
+
+def test_a_short_program_loads_neither_the_compiler_nor_the_prover(refjit):
+    imported = refjit("run", "-", input="p 1", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
+    assert "refjit.model.interpreter" in imported
+    assert not {"z3", "capstone", "hypothesis", "tqdm", "shtab", "refjit.compiler.compile"} & set(imported)
