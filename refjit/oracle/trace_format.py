@@ -3,13 +3,16 @@
 import json
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Container, Iterable, Iterator
+from typing import Annotated, Any, NotRequired, TypeAlias, TypedDict
+
+import msgspec
+from attrs import frozen
 
 from refjit.abi.words import bits_float, float_bits
 from refjit.model.core.inspection import float_text, integer_text
 from refjit.model.errors import BadInput
+from refjit.oracle.strict_json import without_repeats
 
 VERSION = 1
 
@@ -21,6 +24,36 @@ _INTEGER = re.compile("0|-?[1-9][0-9]*")
 _FLOAT = re.compile(r"-?(?:[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|Infinity)|NaN")
 _BITS = re.compile("0x[0-9a-fA-F]{16}")
 _SPACE = re.compile(r"\s*")
+
+_Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1)]
+_Header = TypedDict("_Header", {"class": str | None, "frozen": bool, "ivars": dict[str, Any]})
+
+
+class _Object(_Header, total=False):
+    text: str
+    items: list[Any]
+    entries: list[tuple[Any, Any]]
+    begin: Any
+    end: Any
+    exclusive: bool
+    name: str | None
+
+
+class _Frame(TypedDict):
+    name: str
+    line: _Count
+    self: Any
+    locals: dict[str, Any]
+    captured: dict[str, Any]
+
+
+class _Dump(TypedDict):
+    version: _Count
+    line: _Count
+    column: NotRequired[_Count]
+    visit: _Count
+    frames: list[_Frame]
+    objects: dict[str, _Object]
 
 
 def write_integer(number: int) -> Written:
@@ -58,14 +91,14 @@ def read_dumps(content: str | bytes, name: str) -> list[Dump]:
     except UnicodeError:
         raise BadInput(f"{name} is not UTF-8 text") from None
     return [
-        _Reader(f"{name}:{line}").dump(item)
+        _read(item, f"{name}:{line}")
         for line, document in _documents(text, name)
         for item in (document if isinstance(document, list) else [document])
     ]
 
 
 def _documents(text: str, name: str) -> Iterator[tuple[int, object]]:
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
     start = end = 0
     line = 1
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
@@ -79,94 +112,41 @@ def _documents(text: str, name: str) -> Iterator[tuple[int, object]]:
         yield line, document
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON keeps the last of two values for one key, and the first would go unchecked."""
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        raise ValueError(f"the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} appears twice")
-    return fields
+def _read(item: object, place: str) -> Dump:
+    """Fields that the format does not have are dropped."""
+    try:
+        version = item.get("version", VERSION) if isinstance(item, dict) else VERSION
+        if version != VERSION:
+            raise ValueError(f"this is version {version!r:.20} of the trace format, and refjit reads {VERSION}")
+        dump: Dump = dict(msgspec.convert(item, _Dump))
+        values = _Values(dump["objects"])
+        for index, frame in enumerate(dump["frames"]):
+            values.read_fields(frame, f"$.frames[{index}]")
+        for key, fields in dump["objects"].items():
+            values.read_fields(fields, f"$.objects.{key}")
+    except (ValueError, msgspec.ValidationError) as error:
+        raise BadInput(f"{place}: {error}") from None
+    return dump
 
 
-def _is_count(item: object) -> bool:
-    return type(item) is int and item > 0
+@frozen
+class _Values:
+    objects: Container[str]
 
-
-_Kind: TypeAlias = tuple[str, Callable[[Any], object]]
-_COUNT: _Kind = "a whole number from 1 up", _is_count
-_TEXT: _Kind = "a string", lambda item: isinstance(item, str)
-_NAME: _Kind = "a string or null", lambda item: item is None or isinstance(item, str)
-_TRUTH: _Kind = "true or false", lambda item: isinstance(item, bool)
-_LIST: _Kind = "an array", lambda item: isinstance(item, list)
-_TABLE: _Kind = "an object", lambda item: isinstance(item, dict)
-_PAIR: _Kind = "a key and a value", lambda item: isinstance(item, list) and len(item) == 2
-_ANYTHING: _Kind = "a value", lambda item: True
-_CONTENTS = {
-    "text": _TEXT,
-    "items": _LIST,
-    "entries": _LIST,
-    "begin": _ANYTHING,
-    "end": _ANYTHING,
-    "exclusive": _TRUTH,
-    "name": _NAME,
-}
-
-
-class _Reader:
-    """Checks the shape of one dump. Fields that the format does not have are dropped."""
-
-    def __init__(self, place: str) -> None:
-        self._place = place
-        self._objects: dict[str, object] = {}
-
-    def _error(self, path: str, problem: str) -> BadInput:
-        return BadInput(f"{self._place}: {path.removeprefix('.') or 'a dump'} {problem}")
-
-    def _expect(self, item: Any, path: str, kind: _Kind) -> Any:
-        if not kind[1](item):
-            raise self._error(path, f"must be {kind[0]}")
-        return item
-
-    def _fields(self, item: Any, path: str, optional: dict[str, _Kind], /, **required: _Kind) -> dict[str, Any]:
-        self._expect(item, path, _TABLE)
-        if missing := next((key for key in required if key not in item), None):
-            raise self._error(path, f'has no "{missing}"')
-        kinds = required | optional
-        return {key: self._expect(item[key], f"{path}.{key}", kind) for key, kind in kinds.items() if key in item}
-
-    def dump(self, item: Any) -> Dump:
-        if (version := self._fields(item, "", {}, version=_COUNT)["version"]) != VERSION:
-            raise self._error("", f"of version {version} cannot be read: this refjit reads version {VERSION}")
-        dump = self._fields(item, "", {"column": _COUNT}, line=_COUNT, visit=_COUNT, frames=_LIST, objects=_TABLE)
-        self._objects = dump["objects"]
-        dump["frames"] = [self._frame(frame, f"frames[{index}]") for index, frame in enumerate(dump["frames"])]
-        dump["objects"] = {key: self._object(each, f"objects.{key}") for key, each in self._objects.items()}
-        return dump
-
-    def _frame(self, item: Any, path: str) -> dict[str, Any]:
-        frame = self._fields(item, path, {}, name=_TEXT, line=_COUNT, self=_ANYTHING, locals=_TABLE, captured=_TABLE)
-        tables = {key: self._table(frame[key], f"{path}.{key}") for key in ("locals", "captured")}
-        return frame | tables | {"self": self._value(frame["self"], f"{path}.self")}
-
-    def _object(self, item: Any, path: str) -> dict[str, Any]:
-        fields = self._fields(item, path, _CONTENTS, **{"class": _NAME}, frozen=_TRUTH, ivars=_TABLE)
+    def read_fields(self, fields: dict[str, Any], path: str) -> None:
         for key, held in fields.items():
-            inner = f"{path}.{key}"
-            if key == "ivars":
-                fields[key] = self._table(held, inner)
+            place = f"{path}.{key}"
+            if key in ("self", "begin", "end"):
+                fields[key] = self._value(held, place)
+            elif key in ("locals", "captured", "ivars"):
+                fields[key] = {name: self._value(value, f"{place}.{name}") for name, value in held.items()}
             elif key == "items":
-                fields[key] = self._values(held, inner)
+                fields[key] = self._values(held, place)
             elif key == "entries":
-                places = ((pair, f"{inner}[{index}]") for index, pair in enumerate(held))
-                fields[key] = [self._values(self._expect(pair, place, _PAIR), place) for pair, place in places]
-            elif key in ("begin", "end"):
-                fields[key] = self._value(held, inner)
-        return fields
+                fields[key] = [self._values(pair, f"{place}[{index}]") for index, pair in enumerate(held)]
 
-    def _table(self, table: dict[str, Any], path: str) -> dict[str, Written]:
-        return {key: self._value(held, f"{path}.{key}") for key, held in table.items()}
-
-    def _values(self, items: list[Any], path: str) -> list[Written]:
-        return [self._value(held, f"{path}[{index}]") for index, held in enumerate(items)]
+    def _values(self, items: Iterable[object], path: str) -> list[Written]:
+        return [self._value(item, f"{path}[{index}]") for index, item in enumerate(items)]
 
     def _value(self, item: Any, path: str) -> Written:
         if item is None or isinstance(item, bool):
@@ -176,23 +156,25 @@ class _Reader:
                 return {"integer": text}
             case [("symbol" | "string" as kind, str(text))]:
                 return {kind: text}
-            case [("proc", line)] if line is None or _is_count(line):
+            case [("proc", line)] if line is None or (type(line) is int and line > 0):
                 return {"proc": line}
             case [("object", str(key))]:
-                if key not in self._objects:
-                    raise self._error(path, f'names the object {key!r}, which is not in "objects"')
+                if key not in self.objects:
+                    raise ValueError(f'there is no {key!r} in "objects" - at `{path}`')
                 return {"object": key}
             case [_, *_] if item.keys() <= {"float", "bits"}:
-                return self._float(item, path)
-        raise self._error(path, 'must be a value such as null, {"integer": "3"}, {"float": "1.5"} or {"object": "1"}')
+                return _float(item, path)
+        examples = 'null, {"integer": "3"}, {"float": "1.5"} or {"object": "1"}'
+        raise ValueError(f"expected a value such as {examples} - at `{path}`")
 
-    def _float(self, item: dict[str, Any], path: str) -> Written:
-        readings = []
-        for key, text in item.items():
-            if not (isinstance(text, str) and (_BITS if key == "bits" else _FLOAT).fullmatch(text)):
-                example = "0x3ff8000000000000" if key == "bits" else "1.5"
-                raise self._error(f"{path}.{key}", f'must be a string such as "{example}"')
-            readings.append(write_float(bits_float(int(text, 16)) if key == "bits" else float(text)))
-        if readings[0] != readings[-1]:
-            raise self._error(path, 'has a "float" and "bits" that are different numbers')
-        return readings[0]
+
+def _float(item: dict[str, object], path: str) -> Written:
+    readings = []
+    for key, text in item.items():
+        if not (isinstance(text, str) and (_BITS if key == "bits" else _FLOAT).fullmatch(text)):
+            example = "0x3ff8000000000000" if key == "bits" else "1.5"
+            raise ValueError(f'expected a string such as "{example}" - at `{path}.{key}`')
+        readings.append(write_float(bits_float(int(text, 16)) if key == "bits" else float(text)))
+    if readings[0] != readings[-1]:
+        raise ValueError(f'"float" and "bits" are different numbers - at `{path}`')
+    return readings[0]
