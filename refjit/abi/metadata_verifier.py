@@ -91,7 +91,7 @@ class _Verifier:
         if len(point.frames) > self.target.max_chain:
             yield Violation(Rule.CHAIN, "frames", f"{len(point.frames)} is past the limit of {self.target.max_chain}")
         site: CallSite | None = CallSite(point.scope, point.pc)
-        semantics, whose = SEMANTICS[point.reason], point.reason + " point"
+        semantics, whose = SEMANTICS[point.reason], f"the innermost frame of this {point.reason} point"
         for depth in reversed(range(len(point.frames))):
             frame = point.frames[depth]
             if site is None:
@@ -100,12 +100,12 @@ class _Verifier:
                 message = f"it is at pc {frame.pc} of scope {frame.scope}, not at pc {site.pc} of scope {site.scope}"
                 yield Violation(Rule.CHAIN, f"frames[{depth}]", message)
             if frame.semantics != semantics:
-                message = f"a frame at this {whose} must {semantics}, not {frame.semantics}"
+                message = f"{whose} must {semantics}, not {frame.semantics}"
                 yield Violation(Rule.SEMANTICS, f"frames[{depth}].semantics", message)
             if (scope := self.scopes.get(frame.scope)) is None:
                 yield Violation(Rule.CHAIN, f"frames[{depth}].scope", f"the unit has no scope {frame.scope}")
             site = scope.caller if scope else None
-            semantics, whose = "resume", "inlined call"
+            semantics, whose = "resume", "a caller"
         if site is not None:
             yield Violation(
                 Rule.RESUMABLE, "frames", f"the frame at pc {site.pc} of scope {site.scope} is not described"

@@ -1,0 +1,110 @@
+"""`refjit oracle metadata`: the verifier that guards refjit's own code, run on any VM's deopt metadata."""
+
+import json
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from attrs import asdict, frozen
+
+from refjit.abi.metadata import VERSION, Metadata
+from refjit.abi.metadata_verifier import verify
+from refjit.abi.metadata_violations import Violation
+from refjit.compiler.settings import EAGER, Settings
+from refjit.model.errors import BadInput, LimitReached, Position
+
+MAX_BYTES = 64 << 20
+MAX_STEPS = 10_000_000
+
+
+@frozen
+class MetadataReport:
+    file: str
+    units: int
+    points: int
+    violations: list[Violation]
+
+    @property
+    def ok(self) -> bool:
+        return not self.violations
+
+    @property
+    def status(self) -> int:
+        return 0 if self.ok else 1
+
+    def as_json(self) -> dict[str, Any]:
+        return {"version": VERSION, "ok": self.ok, **asdict(self)}
+
+    def __str__(self) -> str:
+        counts = ((len(self.violations), "violation"), (self.points, "point"), (self.units, "unit"))
+        summary = "{} ({} checked, in {})".format(*(f"{count} {noun}{'s' * (count != 1)}" for count, noun in counts))
+        return "\n".join(f"{self.file}: {line}" for line in (*self.violations, summary))
+
+
+def verify_metadata_file(path: str | Path) -> MetadataReport:
+    try:
+        with open(path, "rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+    return verify_metadata(data, str(path))
+
+
+def verify_metadata(data: str | bytes, file: str = "-") -> MetadataReport:
+    """Unsound metadata gives violations. Text that is not in the format raises `BadInput`."""
+    metadata = read_metadata(data, file)
+    violations = [
+        violation.under(f"$.units[{index}]")
+        for index, unit in enumerate(metadata.units)
+        for violation in verify(metadata.target, unit)
+    ]
+    return MetadataReport(file, len(metadata.units), sum(len(unit.points) for unit in metadata.units), violations)
+
+
+def read_metadata(data: str | bytes, file: str = "-") -> Metadata:
+    if len(data) > MAX_BYTES:
+        raise LimitReached(f"{file}: metadata is limited to {MAX_BYTES >> 20} MiB a file: split its units")
+    try:
+        document = json.loads(data.encode() if isinstance(data, str) else data, object_pairs_hook=_without_repeats)
+        version = document.get("version", VERSION) if isinstance(document, dict) else VERSION
+        if version != VERSION:
+            raise ValueError(f"this is version {version!r:.20} of the metadata format, and refjit reads {VERSION}")
+        return msgspec.convert(document, Metadata)
+    except json.JSONDecodeError as error:
+        raise BadInput(f"not JSON: {error.msg}", Position(file, error.lineno, error.colno)) from None
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise BadInput(f"{file}: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Keeping only the last of two would leave the first unverified."""
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} is repeated in the object with the keys {list(fields)!r:.200}")
+    return fields
+
+
+def export_metadata(
+    source: str, file: str = "-", *, isa: str = "x86_64", settings: Settings = EAGER, max_steps: int = MAX_STEPS
+) -> str:
+    """Runs Ruby source text, and gives the metadata of every unit that refjit compiled for it, as JSON."""
+    from refjit.compiler.describe import TARGET, describe  # verifying a file needs neither compiler nor CPU
+    from refjit.model.syntax import compile_program
+    from refjit.runtime.machine import Machine
+
+    main = compile_program(source, file)
+    with closing(Machine(lambda text: None, isa, settings=settings, max_steps=max_steps)) as machine:
+        machine.run(main)
+        units = tuple(describe(code.unit, code.assembly, machine.heap.names) for code in machine.code.units)
+    if not units:
+        raise BadInput(f"{file}: nothing ran often enough to be compiled, so there is no metadata")
+    return msgspec.json.encode(Metadata(VERSION, TARGET, units), order="deterministic").decode()
+
+
+def metadata_schema() -> dict[str, Any]:
+    """What `schemas/metadata.json` holds."""
+    header = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": f"Deopt metadata, version {VERSION}"}
+    return header | msgspec.json.schema(Metadata)
