@@ -4,7 +4,7 @@ import shlex
 import time
 import traceback
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from contextlib import closing
 
 from attrs import Factory, fields, frozen
@@ -86,6 +86,14 @@ class CheckReport:
 
 
 @frozen
+class Monitors:
+    """What makes the monitor of each run. Subclasses can look on."""
+
+    probing: Callable[[Function, int, Container[int] | None, int | None], Probing] = Probing
+    resuming: Callable[[Function, int, dict[Hashable, int]], Resuming] = Resuming
+
+
+@frozen
 class _Expected:
     world: World
     end: Finished
@@ -102,13 +110,14 @@ def check(
     max_steps: int = MAX_STEPS,
     resume_runs: int = RESUME_RUNS,
     resume_every: int | None = None,
-    at: int | None = None,
+    at: int | Container[int] | None = None,
     coverage: bool = False,
+    monitors: Monitors | None = None,
 ) -> list[CheckReport]:
     """Checks Ruby source text on each ISA. Bad input raises a `RefjitError`.
 
     `resume_every` has the probing run itself take every nth point for real, which is cheaper than further runs but
-    changes what is compiled afterwards. With `at`, only that probe is made.
+    changes what is compiled afterwards. With `at`, only that probe is made, or only those.
     """
     main = compile_program(source, file)
     started = time.perf_counter()
@@ -116,7 +125,8 @@ def check(
     world = new_world(output.append)
     expected = _Expected(world, run_reference(world, main, max_steps), "".join(output))  # finds a refusal or a limit
     shared = (time.perf_counter() - started) / len(isas)
-    job = _Job(main, expected, settings, max_steps, resume_runs, resume_every, at, coverage)
+    only = {at} if isinstance(at, int) else at
+    job = _Job(main, expected, settings, max_steps, resume_runs, resume_every, only, coverage, monitors or Monitors())
     return [job.check(isa, shared) for isa in isas]
 
 
@@ -136,12 +146,13 @@ class _Job:
     max_steps: int
     resume_runs: int
     resume_every: int | None
-    at: int | None
+    only: Container[int] | None
     coverage: bool
+    monitors: Monitors
 
     def check(self, isa: str, seconds: float) -> CheckReport:
         started = time.perf_counter()
-        probing = Probing(self.main, self.max_steps, self.at, self.resume_every)
+        probing = self.monitors.probing(self.main, self.max_steps, self.only, self.resume_every)
         finding, statistics = self._run(probing, isa)
         wanted: dict[Hashable, int] = probing.first_seen
         distinct = len(wanted)
@@ -149,7 +160,7 @@ class _Job:
             before = len(wanted)
             if finding or not wanted:
                 break
-            finding, _ = self._run(Resuming(self.main, self.max_steps, wanted), isa)
+            finding, _ = self._run(self.monitors.resuming(self.main, self.max_steps, wanted), isa)
             if len(wanted) == before:
                 break
         return CheckReport(

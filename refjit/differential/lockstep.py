@@ -5,7 +5,7 @@ point that it passes. That cannot show that execution goes on correctly, so a re
 """
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 
 from attrs import define
 
@@ -153,7 +153,7 @@ class Lockstep(Monitor):
 
 
 class Probing(Lockstep):
-    def __init__(self, main: Function, max_steps: int, only: int | None, resume_every: int | None) -> None:
+    def __init__(self, main: Function, max_steps: int, only: Container[int] | None, resume_every: int | None) -> None:
         super().__init__(main, max_steps)
         self.only = only
         self.resume_every = resume_every
@@ -164,7 +164,7 @@ class Probing(Lockstep):
 
     def at_point(self, point: InstalledPoint) -> bool:
         self.number += 1
-        if self.only is None or self.number == self.only:
+        if self.only is None or self.number in self.only:
             self._probe(point)
         if self.resume_every is None or self.number % self.resume_every:
             return False

@@ -47,6 +47,9 @@ class Monitor:
         """Compiled code is stopped at a forcing branch. True has it take the deopt for real."""
         return False
 
+    def converting(self) -> None:
+        """A lazy deopt is about to walk the chain."""
+
     def deoptimized(self, reason: str, point: InstalledPoint | None) -> None:
         """The chain has been converted: at an exit, or else lazily."""
 
@@ -160,6 +163,7 @@ class Machine:
         if not self.has_compiled_frames:
             return
         frame = machine_frame(self.world.frame)
+        self.monitor.converting()
         self.words[FRAME] = self.words[INNERMOST] = frame.end if frame.suspended else frame.address
         self.words[AFTER_WALK] = _address(self.stubs.walked)
         self.words[LINK] = _address(self.stubs.walk)
