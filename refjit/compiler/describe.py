@@ -116,6 +116,8 @@ class _Describer:
     def _layout(self, described: VirtualObject) -> str:
         if described.class_id == ClassId.ARRAY:
             name, layout = "Array", meta.Layout(0, None)
+        elif described.class_id == ClassId.RANGE:
+            name, layout = "Range", meta.Layout(3, 3)  # its ends, and whether it excludes the last
         elif described.class_id == ClassId.HASH:
             size = len(described.keys)
             name, layout = f"Hash of {size}", meta.Layout(2 * size, 2 * size)
