@@ -140,17 +140,23 @@ def _ivar_table(b: Builder, holder: Place, size: int) -> Reg:
     return A
 
 
+def _virtual_holder(b: Builder, holder: Place) -> Virtual | None:
+    """Not a virtual Hash: its fields are its values, and it has ivars only once it is real."""
+    virtual = b.claim(holder)
+    return virtual if isinstance(virtual, Virtual) and b.state.objects[virtual].class_id != ClassId.HASH else None
+
+
 def _virtual_ivar(b: Builder, holder: Place, index: int) -> Place | None:
     """The field of a virtual object, if it is known to be assigned."""
-    virtual = b.claim(holder)
-    if isinstance(virtual, Virtual) and index < len(fields := b.state.claims(virtual)):
+    virtual = _virtual_holder(b, holder)
+    if virtual and index < len(fields := b.state.claims(virtual)):
         return None if type_of(fields[index]) is MAYBE_ABSENT else Place(virtual, index)
     return None
 
 
 def _virtual_ending_before(b: Builder, holder: Place, index: int) -> Virtual | None:
-    virtual = b.claim(holder)
-    return virtual if isinstance(virtual, Virtual) and len(b.state.claims(virtual)) <= index else None
+    virtual = _virtual_holder(b, holder)
+    return virtual if virtual and len(b.state.claims(virtual)) <= index else None
 
 
 def read_ivar(b: Builder, holder: Place, type: Type, name: str) -> bool:

@@ -103,6 +103,7 @@ SHAPES = {
     ),
     "an Array that holds itself": (2, "a = [Node.new(1)]; a << a; bump(a[0], by); [a[1].equal?(a), a[0].value]"),
     "only on the operand stack": (2, "[Node.new(2.5), bump(Node.new(1), by)].then { |a, b| [a.value, b] }"),
+    "a Range in a field": (3, "a = Node.new(1); a.link = [(a.value..3)]; bump(a, by); a.link"),
     "half initialized": (1, "a = Node.allocate; a.value = 1; bump(a, by); a.instance_variables"),
 }
 
@@ -190,7 +191,20 @@ def test_fields_join_by_the_lattice_and_the_object_stays_virtual(name):
     passes_check(joining(name), isas=["aarch64"], resume_runs=0)
 
 
+IVARS_OF_LITERALS = """\
+[Hash, Array].each { |owner| owner.attr_accessor :first_mark, :second_mark }
+def mark(literal) = [literal.first_mark, literal.first_mark = 1, literal.second_mark = 2, literal]
+6.times { |i| p mark({ key: i }), mark({}), mark([i]) }
+"""
+
+
+def test_the_contents_of_a_virtual_hash_or_array_are_not_its_ivars():
+    watched = Watched(IVARS_OF_LITERALS)
+    assert watched.output == interpreted(IVARS_OF_LITERALS)
+    assert any(held.keys for point in watched.points for held in point.state.objects.values() if frameless(point))
+
+
 def test_cruby_gives_the_same_answers(cruby):
     programs = [loop(name, 50) for name in LOOPS] + [*map(shape, SHAPES), *map(joining, JOINS), rarely_escaping(50, 3)]
-    for source in programs:
+    for source in [*programs, IVARS_OF_LITERALS]:
         assert Watched(source).output == cruby(source).stdout
