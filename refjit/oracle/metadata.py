@@ -1,7 +1,6 @@
 """`refjit oracle metadata`: the verifier that guards refjit's own code, run on any VM's deopt metadata."""
 
 import json
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from refjit.abi.metadata_verifier import verify
 from refjit.abi.metadata_violations import Violation
 from refjit.compiler.settings import EAGER, Settings
 from refjit.model.errors import BadInput, LimitReached, Position
+from refjit.oracle.strict_json import without_repeats
 
 MAX_BYTES = 64 << 20
 MAX_STEPS = 10_000_000
@@ -67,7 +67,7 @@ def read_metadata(data: str | bytes, file: str = "-") -> Metadata:
     if len(data) > MAX_BYTES:
         raise LimitReached(f"{file}: metadata is limited to {MAX_BYTES >> 20} MiB a file: split its units")
     try:
-        document = json.loads(data.encode() if isinstance(data, str) else data, object_pairs_hook=_without_repeats)
+        document = json.loads(data.encode() if isinstance(data, str) else data, object_pairs_hook=without_repeats)
         version = document.get("version", VERSION) if isinstance(document, dict) else VERSION
         if version != VERSION:
             raise ValueError(f"this is version {version!r:.20} of the metadata format, and refjit reads {VERSION}")
@@ -76,15 +76,6 @@ def read_metadata(data: str | bytes, file: str = "-") -> Metadata:
         raise BadInput(f"not JSON: {error.msg}", Position(file, error.lineno, error.colno)) from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadInput(f"{file}: {error}") from None
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """Keeping only the last of two would leave the first unverified."""
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {key!r} is repeated in the object with the keys {list(fields)!r:.200}")
-    return fields
 
 
 def export_metadata(
