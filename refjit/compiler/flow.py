@@ -34,6 +34,8 @@ def _move(b: Builder, instruction: op.Move) -> bool:
 _WITHOUT_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
     op.Literal: _literal,
     op.Move: _move,
+    op.GetOuter: variables.get_outer,  # these two have no generic path: it would find the outer slot stale
+    op.SetOuter: variables.set_outer,
     op.NewArray: arrays.new_array,
     op.NewHash: arrays.new_hash,
     op.Element: arrays.element,
@@ -42,8 +44,6 @@ _WITHOUT_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
     op.Return: control.plain_return,
 }
 _WITH_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
-    op.GetOuter: variables.get_outer,
-    op.SetOuter: variables.set_outer,
     op.GetIvar: variables.get_ivar,
     op.SetIvar: variables.set_ivar,
     op.GetGlobal: variables.get_global,

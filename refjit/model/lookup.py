@@ -10,7 +10,7 @@ from refjit.model.modules import Method, Nesting, RModule
 from refjit.model.values import ABSENT, Value
 
 # The prelude's operators are the built-in ones on these classes only; on any other they are ordinary sends.
-_BUILTIN_OPERANDS = ("Integer", "Float", "Array", "Hash", "String")
+_BUILTIN_OPERANDS = ("Integer", "Float", "Array", "Hash", "String", "Module")
 
 Stop: TypeAlias = tuple[RModule, RModule]  # a class, and one of the method tables that it brings into the search
 

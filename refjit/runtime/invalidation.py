@@ -98,6 +98,7 @@ class Invalidation(Events):
             self.discard(code)
             return False
         self.words[word] = self.words[CONSTANT_VERSION]
+        code.deferrals = 0
         self.statistics.salvages += 1
         return True
 

@@ -94,6 +94,7 @@ class Machine:
         self._just_stopped = False
 
     def close(self) -> None:
+        self.words.release()  # or the memory would stay reserved for as long as any view of a frame lives
         self.cpu.close()
 
     def statistics(self) -> Statistics:

@@ -7,11 +7,11 @@ from refjit.runtime.cpu import Memory
 
 _MIB = 1 << 20
 STATE_SIZE = 4 * _MIB
-STACK_SIZE = 60 * _MIB  # frames grow up from its start, and spill areas down from its end
-ARENA_SIZE = 32 * _MIB  # for what a probe allocates and then takes back
-HEAP_SIZE = 512 * _MIB
+STACK_SIZE = 40 * _MIB  # frames grow up from its start, and spill areas down from its end
+ARENA_SIZE = 16 * _MIB  # for what a probe allocates and then takes back
+HEAP_SIZE = 256 * _MIB
 DATA_SIZE = STATE_SIZE + STACK_SIZE + ARENA_SIZE + HEAP_SIZE
-CODE_SIZE = 60 * _MIB
+CODE_SIZE = 32 * _MIB
 
 
 def state_index(field: StateField) -> int:
