@@ -1,7 +1,7 @@
 """A speculative JIT for Ruby whose deoptimization is proved and checked.
 
 Every command is a function here. Each is imported on first use, so that running a program does not load z3.
-`refjit.verify` is a package, so the command of that name is `prove`, and `validate` for programs.
+`refjit.verify` and `refjit.explain` are packages, so those commands are `prove`, `validate` and `explain_program`.
 """
 
 from importlib import import_module
@@ -15,6 +15,10 @@ _HOMES = {
     "fuzz": "differential.campaign",
     "CheckReport": "differential.check",
     "check": "differential.check",
+    "explain_finding": "explain.explanation",
+    "explain_program": "explain.explanation:explain",
+    "as_html": "explain.page",
+    "as_text": "explain.text",
     "BadInput": "model.errors",
     "LimitReached": "model.errors",
     "RefjitError": "model.errors",
@@ -44,6 +48,10 @@ if TYPE_CHECKING:
     from refjit.differential.campaign import fuzz as fuzz
     from refjit.differential.check import CheckReport as CheckReport
     from refjit.differential.check import check as check
+    from refjit.explain.explanation import explain as _explain
+    from refjit.explain.explanation import explain_finding as explain_finding
+    from refjit.explain.page import as_html as as_html
+    from refjit.explain.text import as_text as as_text
     from refjit.model.errors import BadInput as BadInput
     from refjit.model.errors import LimitReached as LimitReached
     from refjit.model.errors import RefjitError as RefjitError
@@ -67,6 +75,7 @@ if TYPE_CHECKING:
     from refjit.verify.runner import verify as _verify
 
     prove = _verify
+    explain_program = _explain
 else:
     __all__ = list(_HOMES)
 

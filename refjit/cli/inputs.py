@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import refjit
 from refjit.cli.status import attempt
 from refjit.model.errors import BadInput, RefjitError
+
+Sources: TypeAlias = dict[str, str | RefjitError]  # the text of each file, or why there is none
 
 
 def open_input(path: str) -> BinaryIO:
@@ -17,9 +19,9 @@ def open_input(path: str) -> BinaryIO:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_programs(paths: Iterable[str]) -> dict[str, str | RefjitError]:
-    """The text of each file, or why there is none. A folder stands for the .rb files under it."""
-    programs: dict[str, str | RefjitError] = {}
+def read_programs(paths: Iterable[str]) -> Sources:
+    """A folder stands for the .rb files under it."""
+    programs: Sources = {}
     for path in paths:
         files = [path]
         if path not in ("-", "") and Path(path).is_dir():
@@ -28,3 +30,9 @@ def read_programs(paths: Iterable[str]) -> dict[str, str | RefjitError]:
                 programs[path] = BadInput(f"there are no .rb files in {path}")
         programs |= {file: attempt(refjit.read_source, file) for file in files if file not in programs}
     return programs
+
+
+def text_of(source: str | RefjitError) -> str:
+    if isinstance(source, RefjitError):
+        raise source
+    return source

@@ -13,7 +13,6 @@ from refjit.compiler.settings import Settings
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
-FORCING = "at", "resume_runs", "resume_every"
 MAX_JOBS = 256
 MAX_COUNT = 10**18
 
@@ -114,12 +113,12 @@ def add_max_steps(parser: ArgumentParser) -> None:
     parser.add_argument("--max-steps", metavar="N", type=whole(1), help=meaning)
 
 
-def add_forcing(parser: ArgumentParser) -> None:
-    """The options named in `FORCING`."""
+def add_forcing(parser: ArgumentParser, *, further_runs: bool) -> None:
     add = parser.add_argument_group("forced deopts").add_argument
     add("--at", metavar="N", type=whole(1), help="force only deopt N, to replay a mismatch")
-    add("--resume-runs", metavar="N", type=whole(0), help="at most N further runs that take deopts for real")
     add("--resume-every", metavar="N", type=whole(1), help="also take every Nth deopt of the first run for real")
+    if further_runs:
+        add("--resume-runs", metavar="N", type=whole(0), help="at most N further runs that take deopts for real")
 
 
 def add_visits(parser: ArgumentParser, purpose: str, *, required: bool = False) -> None:

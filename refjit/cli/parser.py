@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from refjit import __version__
-from refjit.cli import campaigns, check, completion, options, oracle, run, verify
+from refjit.cli import campaigns, check, completion, explain, options, oracle, run, verify
 
 _DESCRIPTION = "A speculative JIT for Ruby whose deoptimization is proved and checked."
 _EXAMPLES = (
@@ -29,6 +29,7 @@ def build_parser() -> ArgumentParser:
     run.add_to(commands)
     verify.add_to(commands)
     campaigns.add_fuzz_to(commands)
+    explain.add_to(commands)
     oracle.add_to(commands)
     completion.add_to(commands, parser)
     return parser

@@ -17,7 +17,7 @@ from attrs import asdict
 import refjit
 from refjit.cli import batch, console, options, signals, status
 from refjit.cli.console import count
-from refjit.cli.inputs import read_programs
+from refjit.cli.inputs import read_programs, text_of
 from refjit.cli.progress import with_progress
 from refjit.compiler.settings import EAGER
 from refjit.model.errors import BadInput, RefjitError
@@ -101,9 +101,7 @@ def _validate(arguments: Namespace) -> int:
     validate = refjit.validate  # imported once, and not in each worker
 
     def validate_file(file: str) -> list[Result]:
-        if isinstance(source := sources[file], RefjitError):
-            raise source
-        return list(validate(source, file, isas=options.isas(arguments), **keywords))
+        return list(validate(text_of(sources[file]), file, isas=options.isas(arguments), **keywords))
 
     statuses = []
     with closing(batch.in_order(validate_file, files, arguments.jobs)) as outcomes:

@@ -1,12 +1,9 @@
 import shlex
-import signal
 
-import psutil
-
-from tests.cli.test_interrupts import stop
+from tests.cli.processes import psutil, stop
 
 # Ruby in all but one thing: it prints 7 as 8.
-LIAR = "def p(value) = puts(value == 7 ? 8 : value.inspect)\n"
+LIAR = "def p(*values) = values == [7] ? super(8) : super\n"
 
 
 def test_fuzz_ends_with_a_summary(refjit):
@@ -47,6 +44,6 @@ def test_ctrl_c_during_a_reduction_keeps_the_finding_and_ends_the_engine(refjit,
     parent, pid = psutil.Process(process.pid), refjit.folder / "pid"
     while not pid.exists():
         assert not psutil.wait_procs([parent], 0.02)[0]
-    stop(process, parent.children(recursive=True), ending=signal.SIGINT)
+    stop(process, parent.children(recursive=True))
     (saved,) = (refjit.folder / "findings").iterdir()
     assert "p 7" in saved.read_text()

@@ -71,10 +71,11 @@ def test_a_mismatch_outranks_bad_input_and_its_replay_line_works(refjit):
     assert finished.stdout.startswith(f"FAIL  {name}:")
     assert "1 with a mismatch, 1 not checked" in finished.stdout
     (replay,) = (line.split("replay")[1] for line in finished.stdout.splitlines() if "replay" in line)
-    replayed = refjit(*shlex.split(replay)[1:], "--json", within=FAULT)
+    replayed = refjit(*shlex.split(replay)[1:], "--json", "--html", "page.html", within=FAULT)
     (record,) = replayed.records
     assert (replayed.returncode, record["ok"]) == (1, False)
     assert (record["finding"]["interpreter"], record["finding"]["machine"]) == ("-0.0", "0.0")
+    assert "mismatch" in (refjit.folder / "page.html").read_text()
 
 
 def test_a_replay_that_compares_nothing_gives_no_verdict(refjit):

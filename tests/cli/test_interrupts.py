@@ -3,41 +3,13 @@
 import os
 import signal
 
-import psutil
 import pytest
+
+from tests.cli.processes import stop, work
 
 ENDLESS = "i = 0\nwhile true\n  i = i + 1 & 7\nend\n"
 LONG = "x = 0.5\n100_000.times { 4.times { x += 1.0 } }\n"
 ENDINGS = [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
-
-
-def work(process, seconds):
-    """Waits until it and its workers have computed for so long, and gives the workers."""
-    parent = psutil.Process(process.pid)
-
-    def spent():
-        return sum(parent.cpu_times()[:4]) + sum(map(_seconds, parent.children()))
-
-    enough = spent() + seconds
-    while spent() < enough:
-        with pytest.raises(psutil.TimeoutExpired):
-            parent.wait(0.02)
-    return parent.children(recursive=True)
-
-
-def _seconds(worker):
-    try:
-        return sum(worker.cpu_times()[:2])
-    except psutil.NoSuchProcess:
-        return 0
-
-
-def stop(process, workers=(), send=os.killpg, ending=signal.SIGINT):
-    send(process.pid, ending)
-    assert process.wait(20) == -ending
-    assert not [worker for worker in workers if worker.is_running()]
-    assert process.stderr.read() == ""
-    return process.stdout.read()
 
 
 @pytest.mark.parametrize("cpu", ["unicorn", "native"])

@@ -44,6 +44,9 @@ def parsers(parser):
         ("oracle diff", "required: --engine"),
         ("run missing.rb", "cannot read missing.rb: No such file"),
         ("oracle ask missing.jsonl", "cannot read missing.jsonl: No such file"),
+        ("explain --html a.rb b.rb", "a.rb would be a program"),
+        ("check script --html ./script", "./script would be a program"),
+        ("explain a.rb --html missing/page.html", "there is no such folder"),
         ("oracle compare - -", "only one"),
         ("verify a.rb --only join", "do not go with FILE"),
         ("verify --isa x86_64", "go with FILE"),
@@ -60,7 +63,7 @@ def test_bad_usage(line, message, capsys):
     assert message in printed.err
 
 
-@pytest.mark.parametrize("parser", parsers(build_parser()), ids=lambda parser: parser.prog)
+@pytest.mark.parametrize("parser", list(parsers(build_parser())), ids=lambda parser: parser.prog)
 def test_help_has_examples_that_parse(parser):
     examples = re.findall(r"refjit (.+?)(?:$| >|\)| {2}| --help)", parser.format_help().split("examples:")[1], re.M)
     assert examples
