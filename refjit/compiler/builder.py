@@ -117,8 +117,13 @@ class Builder:
     def keep_only(self, live: int) -> None:
         """Kills the innermost frame's temporaries outside the mask."""
         claims = self.state.frames[-1].claims
-        kept = tuple([claim if live >> slot & 1 else DEAD for slot, claim in enumerate(claims)])
-        self.state = self.state.with_claims(self.depth, kept)
+        kept = None
+        for slot in range(self.scope.function.local_count, len(claims)):
+            if claims[slot] is not DEAD and not live >> slot & 1:
+                kept = kept or list(claims)
+                kept[slot] = DEAD
+        if kept:
+            self.state = self.state.with_claims(self.depth, tuple(kept))
 
     def address(self, place: Place) -> Mem:
         """Not for the locals of a frame that may be captured."""

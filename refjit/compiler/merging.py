@@ -32,7 +32,8 @@ def merge(b: Builder, edges: list[Edge], kind: str = "merge") -> None:
 
 def join_all(b: Builder, states: list[AbstractState]) -> AbstractState:
     def join_two(left: AbstractState, right: AbstractState) -> AbstractState:
-        b.joins += [(left.claims(owner), right.claims(owner)) for owner in left.owners()]
+        pairs = [(left.claims(owner), right.claims(owner)) for owner in left.owners()]
+        b.joins += [(mine, theirs) for mine, theirs in pairs if mine is not theirs]
         b.state = left  # tells `room` which frame is the innermost
         return join_states(left, right, b.room)
 

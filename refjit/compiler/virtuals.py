@@ -33,7 +33,7 @@ def _unused_name(b: Builder) -> Virtual:
 
 
 def _put(b: Builder, virtual: Virtual, described: VirtualObject) -> None:
-    b.state = evolve(b.state, objects={**b.state.objects, virtual: described})
+    b.state = b.state.with_objects({**b.state.objects, virtual: described})
 
 
 def append_field(b: Builder, virtual: Virtual, value: Place | Claim) -> None:
@@ -54,7 +54,7 @@ def materialize(b: Builder, escaping: list[Virtual]) -> None:
         return
     objects = b.state.objects
     build(b, b.code, {virtual: objects[virtual] for virtual in escaping})
-    b.state = evolve(b.state, objects={virtual: objects[virtual] for virtual in objects if virtual not in escaping})
+    b.state = b.state.with_objects({virtual: objects[virtual] for virtual in objects if virtual not in escaping})
     for place, virtual in _references(b, b.state.owners()):
         if virtual in escaping:
             store_built(b, b.code, virtual, b.address(place))
@@ -146,7 +146,7 @@ def _rename(b: Builder, old: Virtual, new: Virtual) -> None:
     _put(b, new, evolve(described, fields=()))
     for index in range(len(described.fields)):
         append_field(b, new, Place(old, index))
-    b.state = evolve(b.state, objects={name: kept for name, kept in b.state.objects.items() if name != old})
+    b.state = b.state.with_objects({name: kept for name, kept in b.state.objects.items() if name != old})
     for place, virtual in _references(b, b.state.owners()):
         if virtual == old:
             b.put(place, new)

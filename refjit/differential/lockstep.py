@@ -25,7 +25,7 @@ from refjit.model.unwinding import Finished
 from refjit.runtime.allocator import BUMP, BUMP_LIMIT
 from refjit.runtime.collector import Collection
 from refjit.runtime.installed import InstalledPoint
-from refjit.runtime.machine import FRAME, LINK, Machine, Monitor
+from refjit.runtime.machine import FRAME, LINK, NO_LIMIT, Machine, Monitor
 from refjit.runtime.space import register_index, state_index
 from refjit.runtime.stack import CALLER, CONTEXT, PC, RETURN, machine_frame
 
@@ -211,23 +211,33 @@ class Resuming(Lockstep):
     """Takes each of the `wanted` situations for real when it next comes, and removes it."""
 
     occasion = "after resuming from a forced deopt"
-    PATIENCE = 20_000  # steps to wait for one, once all have had their first chance
+    PATIENCE = 5_000  # steps to wait for one, around the step at which the probing run first met it
 
     def __init__(self, main: Function, max_steps: int, wanted: dict[Hashable, int]) -> None:
         super().__init__(main, max_steps)
         self.wanted = wanted
-        self.give_up_at = max(wanted.values()) + self.PATIENCE
+        self.watch_until = self.PATIENCE
 
     def at_point(self, point: InstalledPoint) -> bool:
         situation, _ = self.situation(self.facts(point))
+        clock = self.machine.clock
         if self.wanted.pop(situation, None) is not None:
-            self.current = point
-            self.give_up_at = max(self.give_up_at, self.machine.clock + self.PATIENCE)
+            self.current, self.watch_until = point, clock + self.PATIENCE
             return True
-        if self.machine.clock > self.give_up_at:
-            self.words[FORCING] = self.following = False  # the end of the run is still compared
-            self.comparison.stop_logging()
+        if clock > self.watch_until:
+            self._skip_to(min((step for step in self.wanted.values() if step > clock), default=NO_LIMIT), clock)
         return False
+
+    def _skip_to(self, step: int, clock: int) -> None:
+        """A long stretch with nothing to take runs at full speed. The end of the run is still compared."""
+        self.watch_until = step + self.PATIENCE
+        if step - clock > self.PATIENCE:
+            self.words[FORCING] = self.following = False
+            self.comparison.stop_logging()
+            self.machine.set_alarm(step - self.PATIENCE // 2)
+
+    def alarm(self) -> None:
+        self.words[FORCING] = True
 
 
 def _site(function: Function, pc: int) -> Hashable:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from refjit.lattice.claims import (
     DEAD,
@@ -82,7 +82,12 @@ def vacant_register(taken: set[Location | None], pool_size: int) -> Register | N
 
 
 def placed(claim: Claim, location: Location) -> Claim:
-    return evolve(claim, location=location) if isinstance(claim, Unboxed | Mirrored) else claim
+    match claim:
+        case Unboxed():
+            return Unboxed(location)
+        case Mirrored(_, kind):
+            return Mirrored(location, kind)
+    return claim
 
 
 def equiv(left: Claims, right: Claims) -> bool:

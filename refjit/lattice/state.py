@@ -53,24 +53,32 @@ class AbstractState:
 
     def with_claims(self, owner: Owner, claims: Claims) -> AbstractState:
         if isinstance(owner, Virtual):
-            return evolve(self, objects={**self.objects, owner: evolve(self.objects[owner], fields=claims)})
+            described = self.objects[owner]
+            return self.with_objects({**self.objects, owner: VirtualObject(described.class_id, claims, described.keys)})
         frame = self.frames[owner]
         return self.with_frame(owner, AbstractFrame(claims, frame.no_capture, frame.linked, frame.ivar_room))
 
     def reachable(self, roots: Iterable[Claim]) -> list[Virtual]:
         """The virtual objects that these claims lead to, each once."""
-        found = list(dict.fromkeys(claim for claim in roots if isinstance(claim, Virtual)))
-        for virtual in found:
-            fields = self.objects[virtual].fields
-            found += dict.fromkeys(claim for claim in fields if isinstance(claim, Virtual) and claim not in found)
-        return found
+        found: dict[Virtual, None] = {}
+        claims = list(roots) if self.objects else []
+        for claim in claims:
+            if type(claim) is Virtual and claim not in found:
+                found[claim] = None
+                claims += self.objects[claim].fields
+        return list(found)
 
     def pruned(self) -> AbstractState:
         """Without the virtual objects that no frame leads to."""
         if not self.objects:
             return self
-        live = self.reachable(claim for frame in self.frames for claim in frame.claims)
-        return evolve(self, objects={virtual: self.objects[virtual] for virtual in live})
+        live = self.reachable([claim for frame in self.frames for claim in frame.claims if type(claim) is Virtual])
+        if len(live) == len(self.objects):
+            return self
+        return self.with_objects({virtual: self.objects[virtual] for virtual in live})
+
+    def with_objects(self, objects: Mapping[Virtual, VirtualObject]) -> AbstractState:
+        return AbstractState(self.frames, objects, self.methods_checked, self.constants_checked)
 
 
 def escaping(state: AbstractState, other: AbstractState) -> list[Virtual]:
@@ -78,19 +86,25 @@ def escaping(state: AbstractState, other: AbstractState) -> list[Virtual]:
 
     Once these are materialized, on both edges, more may escape; `join_states` needs none to be left.
     """
+    if not state.objects:
+        return []
     found: list[Claim] = []
     shared = [v for v in state.objects if v in other.objects and state.objects[v].shape == other.objects[v].shape]
     found += [virtual for virtual in state.objects if virtual not in shared]
-    for owner in [*range(len(state.frames)), *shared] if state.objects else ():
+    for owner in [*range(len(state.frames)), *shared]:
         pairs = zip(state.claims(owner), other.claims(owner), strict=True)
-        found += [mine for mine, theirs in pairs if mine != theirs and not isinstance(theirs, Dead)]
+        found += [
+            mine for mine, theirs in pairs if type(mine) is Virtual and mine != theirs and not isinstance(theirs, Dead)
+        ]
     return state.reachable(found)
 
 
 def join_states(left: AbstractState, right: AbstractState, room: Callable[[Owner], Room]) -> AbstractState:
     """Joins every frame of the chain, lexically related or not, and virtual fields by the same rule."""
     frames = tuple(
-        AbstractFrame(
+        mine  # a frame that is waiting, and that neither edge has touched
+        if mine is theirs and depth < len(left.frames) - 1
+        else AbstractFrame(
             join(mine.claims, theirs.claims, room(depth)),
             no_capture=mine.no_capture and theirs.no_capture,
             linked=mine.linked or theirs.linked,  # an edge can be bridged to linked, but not back

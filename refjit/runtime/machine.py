@@ -58,6 +58,9 @@ class Monitor:
 
     def collected(self, collection: Collection) -> None: ...
 
+    def alarm(self) -> None:
+        """Compiled code has reached the step given to `Machine.set_alarm`."""
+
 
 class Machine:
     def __init__(
@@ -89,6 +92,7 @@ class Machine:
         self.words[SPILL] = self.space.stack_end
         self._enter = _address(self.stubs.enter)
         self._deadline = 0  # the clock at which the fuel runs out
+        self._alarm = NO_LIMIT
         self._allocations_collected = 0
         self._forced = False  # the exit being taken is no guard's failure
         self._just_stopped = False
@@ -182,9 +186,16 @@ class Machine:
         fuel = self.words[FUEL]
         return self._deadline - fuel + ((fuel & 1 << 63) << 1)
 
+    def set_alarm(self, step: int) -> None:
+        self._alarm = step
+        self._refuel(self.clock)
+
     def _refuel(self, clock: int) -> None:
+        if clock >= self._alarm:
+            self._alarm = NO_LIMIT
+            self.monitor.alarm()
         urgent = self.heap.allocator.budget < 0 or self.settings.gc_stress or self.store.stress
-        fuel = -1 if urgent else min(POLL_INTERVAL, self.max_steps - clock)
+        fuel = -1 if urgent else min(POLL_INTERVAL, self.max_steps - clock, self._alarm - clock)
         self._deadline, self.words[FUEL] = clock + fuel, fuel & words.MASK
 
     def _execute(self, address: int, frame: int, above: int) -> None:
