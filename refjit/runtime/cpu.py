@@ -79,9 +79,10 @@ def open_cpu(kind: str, isa: str, data_size: int, code_size: int, *, hostile: bo
     backend(isa)  # refuses an unknown ISA
     cpu: Cpu
     if kind == "unicorn":
-        from refjit.runtime.emulated import EmulatedCpu
+        from refjit.runtime.deferred import DeferredCpu
 
-        cpu = EmulatedCpu(isa, data_size, code_size, hostile)
+        deferred = DeferredCpu(isa, data_size, code_size, hostile)
+        cpu = deferred.emulator if hostile else deferred  # a check makes so many calls that the detour would show
     elif kind == "native":
         from refjit.runtime.native import NativeCpu
 

@@ -5,6 +5,7 @@ avoids the binding's register accessors and stop addresses, each of which costs 
 """
 
 import ctypes
+import mmap
 from collections.abc import Callable
 from functools import cache, partial
 
@@ -18,11 +19,8 @@ from refjit.codegen import x86_64_encoding as x86
 from refjit.codegen.aarch64 import move_immediate
 from refjit.runtime.cpu import MachineFault, Memory, host_address, release, reserve
 
-# Fixed, so that dumps are stable. The data lies above 4 GiB, as it does natively, so a truncated address faults.
 TRAMPOLINE = 0x10_0000
 MAILBOX = 0x20_0000  # the entry and the state, then the hardware stack
-CODE_BASE = 0x1000_0000
-DATA_BASE = 0x1_0000_0000
 
 SMALL_REGION = 0x1000
 TRANSLATION_BUFFER = 32 << 20  # unicorn would reserve 1 GiB
@@ -79,9 +77,8 @@ def _refuse_closed() -> int:
 
 
 class EmulatedCpu:
-    def __init__(self, isa: str, data_size: int, code_size: int, hostile: bool) -> None:
-        data, code = reserve(data_size), reserve(code_size)
-        self.memory = Memory(data, DATA_BASE, code, CODE_BASE)
+    def __init__(self, isa: str, memory: Memory, code: mmap.mmap, hostile: bool) -> None:
+        self.memory = memory
         self._isa = isa
         self._mailbox_page = reserve(SMALL_REGION)
         self._mailbox = memoryview(self._mailbox_page).cast("Q")
@@ -91,8 +88,8 @@ class EmulatedCpu:
         engine.ctl_exits_enabled(True)  # with none set: otherwise a jump to 0 would pass for a return
         writable = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
         executable = unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC
-        engine.mem_map_ptr(DATA_BASE, len(data), writable, host_address(data))
-        engine.mem_map_ptr(CODE_BASE, len(code), executable, host_address(code))
+        engine.mem_map_ptr(memory.base, len(memory.buffer), writable, host_address(memory.buffer))
+        engine.mem_map_ptr(memory.code_base, len(code), executable, host_address(code))
         engine.mem_map_ptr(MAILBOX, SMALL_REGION, writable, host_address(self._mailbox_page))
         engine.mem_map(TRAMPOLINE, SMALL_REGION, executable)
         engine.mem_write(TRAMPOLINE, PROCESSORS[isa].trampoline(hostile))

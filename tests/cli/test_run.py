@@ -61,7 +61,7 @@ def test_a_full_disk_is_reported(refjit):
     assert (finished.returncode, finished.stderr) == (2, "refjit: No space left on device\n")
 
 
-def test_a_short_program_loads_neither_the_compiler_nor_the_prover(refjit):
+def test_a_short_program_loads_nothing_that_it_does_not_need(refjit):
     imported = refjit("run", "-", input="p 1", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
     assert "refjit.model.interpreter" in imported
-    assert not {"z3", "capstone", "hypothesis", "tqdm", "shtab", "refjit.compiler.compile"} & set(imported)
+    assert not {"z3", "unicorn", "capstone", "hypothesis", "tqdm", "shtab", "refjit.compiler.compile"} & set(imported)
