@@ -1,1 +1,1 @@
-"""Text and HTML views of a compilation and its deopts."""
+"""Text and HTML views of a program's compilations and its deopts."""

@@ -1,0 +1,167 @@
+"""An explanation for the terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from textwrap import wrap
+
+from refjit.explain.deopts import Deopt, FrameChange, SlotChange
+from refjit.explain.explanation import Explanation, Listing, UnitView
+from refjit.explain.source import source_lines
+from refjit.explain.stack import FrameView, SlotView
+from refjit.explain.steps import BridgeView, StateView
+
+SHOWN_UNITS = 12
+SOURCE_WIDTH = 36
+MAX_COLUMN = 44  # a longer cell pushes its own row aside, and not the whole table
+
+
+def as_text(explanation: Explanation, method: str | None = None, *, exits: bool = False) -> str:
+    """An overview, then the hottest unit, or the hottest that has `method`, and its deopts.
+
+    `exits` adds the out-of-line code. A mismatch, or the deopt that was asked for, decides the unit by default.
+    """
+    unit = explanation.subject(method)
+    sections = [_overview(explanation, explanation.hottest(method))]
+    if unit:
+        listing = explanation.listing(unit)
+        sections += [_bytecode(unit, listing, source_lines(explanation.source)), _code(unit, listing, exits)]
+    sections += [_deopt(deopt, explanation.isa) for deopt in _deopts_to_show(explanation, unit)]
+    if explanation.finding:
+        sections.append(iter(str(explanation.finding).split("\n")))
+    return "\n\n".join("\n".join(_printable(line).rstrip() for line in section) for section in sections)
+
+
+def _printable(text: str) -> str:
+    """Guest text must not drive the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _table(rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    """A row of one cell is a heading, and sets no width."""
+    rows = [[_printable(cell) for cell in row] for row in rows]
+    columns = zip_longest(*(row for row in rows if len(row) > 1), fillvalue="")
+    widths = [min(MAX_COLUMN, max(map(len, column))) for column in columns] or [0]
+    return ("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False)) for row in rows)
+
+
+def _at(line: int | None) -> str:
+    return f", line {line}" if line else ""
+
+
+def _overview(explanation: Explanation, units: list[UnitView]) -> Iterator[str]:
+    counts = explanation.statistics
+    yield (
+        f"{explanation.file}: units {len(explanation.units):,}, real deopts {counts.deopts:,}, "
+        f"bytecodes {counts.compiled_bytecodes:,} compiled and {counts.interpreted_bytecodes:,} interpreted"
+    )
+    rows = [["unit", "entry", "points passed", "deopts", "inlines"]] * bool(units)
+    for unit in units[:SHOWN_UNITS]:
+        name = unit.name + _at(unit.line) + " (discarded)" * unit.discarded
+        rows.append([str(unit.number), name, f"{unit.heat:,}", f"{unit.deopts:,}", ", ".join(unit.methods[1:])])
+    yield from _table(rows)
+    if len(units) > SHOWN_UNITS:
+        yield f"  and {len(units) - SHOWN_UNITS:,} cooler units: --method chooses one by name or number"
+    if not units and not counts.declined:
+        yield "  nothing ran often enough to be compiled"
+    yield from (f"  declined {name}: {reason}" for name, reason in counts.declined.items())
+
+
+def _bytecode(unit: UnitView, listing: Listing, source: list[str]) -> Iterator[str]:
+    yield f'Unit {unit.number}, {unit.name}: source, bytecode, and the state before it (" is a frame as above)'
+    rows: list[list[str]] = []
+    scope = line = previous = None
+    unshown: list[str] = []  # of the source line, which is wrapped down the rows
+    for step in listing.steps:
+        indent, beside = " " * listing.scopes[step.scope].depth, []
+        if step.scope != scope:
+            beside.append([f"{indent}{listing.scopes[step.scope].name}:"])
+        beside += [["", text] for bridge in step.arrivals for text in _bridge(bridge)]
+        instruction = f"{indent}{step.pc:3} {step.text}"
+        for state in step.states:
+            beside.append([instruction, _state(state, previous)])
+            previous = state
+        beside += [[instruction, "not compiled"]] * (not step.states)
+        beside += [["", text] for bridge in step.departures for text in _bridge(bridge)]
+        if step.line and step.line != line:
+            rows += [[rest, ""] for rest in unshown]
+            text = source[step.line - 1].strip() if step.line <= len(source) else ""
+            unshown = wrap(text, SOURCE_WIDTH, initial_indent=f"{step.line:3} ", subsequent_indent=" " * 6, max_lines=4)
+        rows += [[unshown.pop(0) if unshown else "", *cells] for cells in beside]
+        scope, line = step.scope, step.line
+    yield from _table(rows + [[rest, ""] for rest in unshown])
+
+
+def _state(state: StateView, previous: StateView | None) -> str:
+    """Outer frames that are as in the line above are left out."""
+    pairs = zip_longest(state.frames[:-1], previous.frames[: len(state.frames) - 1] if previous else ())
+    chain = " | ".join([*('"' if mine == above else mine for mine, above in pairs), state.frames[-1]])
+    changed = previous is None or state.facts != previous.facts
+    return f"{chain}; {state.facts or 'no facts'}" if changed and (state.facts or previous) else chain
+
+
+def _bridge(bridge: BridgeView) -> list[str]:
+    return [
+        f"{bridge.kind} of {bridge.owner}: {'; '.join(bridge.steps) or 'no code'}",
+        f"  from {bridge.source}",
+        f"  to   {bridge.target}",
+    ]
+
+
+def _code(unit: UnitView, listing: Listing, exits: bool) -> Iterator[str]:
+    yield f"Unit {unit.number}, {unit.name}: LIR and machine code"
+    rows, current = [["LIR", *listing.isas]], None
+    for block in listing.blocks:
+        if block.out_of_line and not exits:
+            continue
+        if block.step != current and block.step is None:
+            rows.append(["; shared"])
+        elif block.step != current and block.step is not None:
+            step = listing.steps[block.step]
+            rows.append([f"; {listing.scopes[step.scope].name}{_at(step.line)}, pc {step.pc}: {step.text}"])
+        current = block.step
+        for row in block.rows:
+            lir = row.lir if row.lir.endswith(":") else f"  {row.lir}"
+            rows += map(list, zip_longest([lir], *(code.split("\n") for code in row.code), fillvalue=""))
+    yield from _table(rows)
+    if not exits:
+        hidden = sum(len(block.rows) for block in listing.blocks if block.out_of_line)
+        yield f"  and {hidden:,} lines of exits and slow paths: --exits shows them"
+
+
+def _deopts_to_show(explanation: Explanation, unit: UnitView | None) -> list[Deopt]:
+    """The real deopts that left the unit, and its most telling forced one."""
+    own = [d for d in explanation.deopts if unit and any(f.before and f.before.unit == unit.number for f in d.frames)]
+    forced = max((d for d in own if d.kind == "forced"), key=Deopt.interest, default=None)
+    return [d for d in explanation.deopts if d in (forced, explanation.focus) or (d.kind != "forced" and d in own)]
+
+
+def _deopt(deopt: Deopt, isa: str) -> Iterator[str]:
+    yield f"{deopt.title}{_at(deopt.line)}, on {isa}: {deopt.outcome}"
+    rows, depth = [["", "before", "", "", "after", ""]], 0
+    for frame in deopt.frames:
+        rows += [[f"({frame.depth - depth:,} more frames)"]] * (frame.depth > depth)
+        rows += [_frame_row(frame), *_return_rows(frame), *map(_slot_row, frame.slots)]
+        depth = frame.depth + 1
+    yield from _table(rows)
+
+
+def _frame_row(frame: FrameChange) -> list[str]:
+    def cells(view: FrameView | None) -> list[str]:
+        return [view.kind + (f" in unit {view.unit}" if view.unit else ""), f"pc {view.pc}"] if view else ["", ""]
+
+    (before, pc_before), (after, pc_after) = cells(frame.before), cells(frame.after)
+    return [frame.name, before, pc_before, frame.action, after, pc_after + "  <- wrong" * frame.wrong]
+
+
+def _return_rows(frame: FrameChange) -> list[list[str]]:
+    before, after = (view.returns_to if view else "" for view in (frame.before, frame.after))
+    return [["  returns to", before, "", "redirected" * frame.redirected, after]] * (before != after)
+
+
+def _slot_row(slot: SlotChange) -> list[str]:
+    def place(view: SlotView | None) -> str:
+        return "" if view is None or view.storage == "slot" else view.where
+
+    before, after = (view.value if view else "" for view in (slot.before, slot.after))
+    claim = f"{slot.before.claim} {place(slot.before)}".strip() if slot.before else ""
+    return [f"  {slot.name}", before, claim, slot.action, after, place(slot.after) + "  <- wrong" * slot.wrong]

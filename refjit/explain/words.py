@@ -1,0 +1,61 @@
+"""Telling what the machine's words hold, without changing the machine and without showing an address."""
+
+import json
+
+from refjit.abi import words
+from refjit.abi.layout import WORD, CellField, ClassId
+from refjit.differential.mismatch import brief
+from refjit.lattice.notation import show_float
+from refjit.model.modules import RModule
+from refjit.model.values import RHash, RString, Value
+from refjit.runtime.cpu import MachineFault
+from refjit.runtime.heap import Heap
+from refjit.runtime.names import Numbering
+
+SHOWN_FIELDS = 4
+SHOWN_CHARACTERS = 20
+
+
+def with_fields(name: str, shown: list[str], count: int) -> str:
+    return f"{name} [{', '.join(shown + ['...'] * (count > len(shown)))}]" if count else name
+
+
+def show_value(value: Value) -> str:
+    if isinstance(value, RString):
+        return show_text(value.text)
+    return show_float(words.float_bits(value)) if isinstance(value, float) else brief(value)
+
+
+def show_text(text: str) -> str:
+    return json.dumps(text[:SHOWN_CHARACTERS], ensure_ascii=False) + "..." * (len(text) > SHOWN_CHARACTERS)
+
+
+class WordReader:
+    """Numbers objects as it meets them, so that two slots with one object read alike."""
+
+    def __init__(self, heap: Heap) -> None:
+        self.heap = heap
+        self.space = heap.space
+        self.cells: Numbering[int] = Numbering()
+
+    def show(self, word: int, nested: bool = False) -> str:
+        """A faulty exit can leave any word at all."""
+        try:
+            if word == words.ABSENT or word & words.IMMEDIATE_MASK:
+                return show_value(self.heap.decode(word))
+            return self._show_cell(word, nested)
+        except (MachineFault, IndexError):
+            return f"not a value ({word:#x})"
+
+    def _show_cell(self, cell: int, nested: bool) -> str:
+        class_id, held = self.heap.class_id(cell), self.heap.held.get(cell)
+        if class_id == ClassId.FLOAT:
+            return show_float(self.space[cell + CellField.FLOAT_BITS])
+        if isinstance(held, RString | RModule | int):
+            return show_value(held)
+        name = f"{self.heap.names.classes.things[class_id].real}@{self.cells.number(cell) + 1}"
+        if isinstance(held, RHash):
+            return f"{name} of {len(held.entries)}"
+        count, data = 0 if nested else self.space[cell + CellField.LENGTH], self.space[cell + CellField.DATA]
+        shown = [self.show(self.space[data + index * WORD], nested=True) for index in range(min(count, SHOWN_FIELDS))]
+        return with_fields(name, shown, count)
