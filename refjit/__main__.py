@@ -1,6 +1,7 @@
 """The `refjit` process."""
 
 import gc
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -12,6 +13,9 @@ from refjit.runtime.python_gc import rare_python_collections
 @rare_python_collections()
 def process() -> int:
     signals.end_at_once()
+    for name in "stdin", "stdout", "stderr":
+        if getattr(sys, name) is None:  # it was closed
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     try:
         return main()
     except signals.Interrupted as interrupt:
@@ -19,9 +23,8 @@ def process() -> int:
     except BrokenPipeError:
         signals.die_of(signal.SIGPIPE)
     finally:
-        if sys.stdout:
-            with suppress(OSError):  # or Python would report a failed write a second time
-                sys.stdout.close()
+        with suppress(OSError):  # or Python would report a failed write a second time
+            sys.stdout.close()
         gc.freeze()  # spares the process a last collection of everything
 
 

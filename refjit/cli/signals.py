@@ -26,21 +26,26 @@ def end_at_once() -> None:
 @contextmanager
 def supervising() -> Iterator[None]:
     """Within this, a request to stop raises `Interrupted`."""
-    supervisor = os.getpid()
-
-    def interrupt(number: int, _: object) -> None:
-        if os.getpid() != supervisor:  # a worker has inherited this handler
-            die_of(signal.Signals(number))
-        _handle_stops(lambda *_: None)  # a second Ctrl-C must not cut the clean-up short
-        raise Interrupted(number)
-
     before = {stop: signal.getsignal(stop) for stop in _STOPS}
-    _handle_stops(interrupt)
+    _handle_stops(_interrupt)
     try:
         yield
     finally:
         for stop, handler in before.items():
             signal.signal(stop, handler)
+
+
+def _interrupt(number: int, _: object) -> None:
+    _handle_stops(lambda *_: None)  # a second Ctrl-C must not cut the clean-up short
+    raise Interrupted(number)
+
+
+def _start_worker() -> None:
+    if any(signal.getsignal(stop) is _interrupt for stop in _STOPS):
+        end_at_once()
+
+
+os.register_at_fork(after_in_child=_start_worker)
 
 
 def die_of(ending: signal.Signals) -> NoReturn:

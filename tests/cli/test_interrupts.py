@@ -30,16 +30,16 @@ def test_check_keeps_earlier_results(refjit, jobs, send, ending):
     stop(process, workers, send, ending)
 
 
-def test_inside_the_solver(refjit):
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_inside_the_solver(refjit, jobs):
     hard = """patched(Patch(
         "refjit.verify.obligation:_Prover.ask", "solver.add(*formulas)",
         "a, b = (z3.ZeroExt(99, z3.BitVec(name, 99)) for name in 'ab');"
         "solver.add(a * b == (2**89 - 1) * (2**97 - 141)); print('asking', flush=True)"
     ))"""
-    process = refjit.start("verify", "--only", "overlay", "--jobs", 1, within=hard)
+    process = refjit.start("verify", "--only", "overlay.resuming_describes_the_return", "--jobs", jobs, within=hard)
     assert process.stdout.readline() == "asking\n"
-    work(process, 0.1)
-    assert stop(process) == ""
+    assert stop(process, work(process, 0.1)) == ""
 
 
 @pytest.mark.parametrize("command", [["verify"], ["fuzz", "--seconds", 200]], ids=["verify", "fuzz"])
