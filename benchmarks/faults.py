@@ -42,8 +42,8 @@ def index_of(finding: Finding) -> int:
 
 
 def passes_unplanted(finding: Finding, seed: int) -> bool:
-    settings = draw_trial(Choices.seeded(seed, index_of(finding))).settings
-    return run_trial(finding.program, "program.rb", settings, ISAS).failure is None
+    configuration = draw_trial(Choices.seeded(seed, index_of(finding))).configuration
+    return run_trial(finding.program, "program.rb", configuration, ISAS).failure is None
 
 
 def measure(fault: Fault, options: argparse.Namespace) -> float:

@@ -1,7 +1,7 @@
 """`refjit fuzz`: generate programs, check each, and reduce the first that fails in each way."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,6 @@ from refjit.codegen.backends import ISAS
 from refjit.differential.campaign_limits import fresh_seed, indices, origin, require_positive
 from refjit.differential.campaign_summary import GRAMMAR_RULE, FuzzSummary
 from refjit.differential.campaign_trials import Result, draw_trial, run_trial
-from refjit.differential.check import settings_options
 from refjit.differential.executor import Executor, LocalExecutor, Lost, Worker
 from refjit.differential.executor_cluster import ClusterExecutor
 from refjit.differential.findings import REDUCTION_SECONDS, Failure, Finding, path_for, prepare_directory, shrink
@@ -31,8 +30,12 @@ def fuzz(
     cluster: str | None = None,
     timeout: float = 60.0,
     reduction_seconds: float = REDUCTION_SECONDS,
+    progress: Callable[[int], object] | None = None,
 ) -> Generator[Finding | FuzzSummary, None, None]:
-    """Yields each finding, then the summary. `cluster` is the address of a dask scheduler; `timeout` is per program."""
+    """Yields each finding, then the summary.
+
+    `cluster` is the address of a dask scheduler. `timeout` is for one program. `progress` is told how many are done.
+    """
     started = time.monotonic()
     require_positive(timeout, "the timeout")
     if not isas or not set(isas) <= set(ISAS):
@@ -50,6 +53,8 @@ def fuzz(
             else:
                 index, result = outcome
                 summary.add(result)
+            if progress:
+                progress(summary.programs + summary.refused.total())
             if index is None or result.failure is None:
                 continue
             summary.failures[result.failure.kind] += 1
@@ -65,7 +70,7 @@ def fuzz(
 
 def _run(seed: int, isas: Sequence[str], index: int) -> tuple[int, Result]:
     trial = draw_trial(Choices.seeded(seed, index))
-    result = run_trial(trial.program.source, "program.rb", trial.settings, isas)
+    result = run_trial(trial.program.source, "program.rb", trial.configuration, isas)
     result.exercised.update((GRAMMAR_RULE, rule) for rule in trial.program.rules)
     return index, result
 
@@ -87,9 +92,9 @@ def _reduced(
     seed: int, index: int, failure: Failure, isas: Sequence[str], out: Path, timeout: float, seconds: float
 ) -> Finding:
     trial = draw_trial(Choices.seeded(seed, index))
-    command = ("refjit", "check", *(("--isa", *isas) if len(isas) == 1 else ()), *settings_options(trial.settings))
+    command = ("refjit", "check", *(("--isa", *isas) if len(isas) == 1 else ()), *trial.configuration.options())
     path = path_for(out, failure, trial.program.source, command)
-    with Worker(partial(run_trial, file=str(path), settings=trial.settings, isas=isas), timeout) as worker:
+    with Worker(partial(run_trial, file=str(path), configuration=trial.configuration, isas=isas), timeout) as worker:
 
         def judge(source: str) -> Failure | None:
             outcome = worker(source)

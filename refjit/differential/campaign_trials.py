@@ -7,36 +7,48 @@ from collections.abc import Sequence
 from attrs import Factory, frozen
 
 from refjit.compiler.settings import Settings
-from refjit.differential.check import check
+from refjit.differential.check import check, settings_options
 from refjit.differential.coverage import Case
 from refjit.differential.findings import Failure
-from refjit.differential.generator import Choices, Program, generate
+from refjit.differential.generator import CHECK_REPETITIONS, Choices, Program, generate
 from refjit.model.errors import RefjitError
 
 MAX_STEPS = 200_000  # generated programs take about a hundredth of this; the reducer's candidates may never end
-RESUME_RUNS = 1  # it takes most exits for real; the next program is worth more than the rest of them
+
+
+@frozen
+class Configuration:
+    settings: Settings
+    resume_every: int | None  # None asks for a second run instead, which is dearer but leaves the first undisturbed
+
+    def options(self) -> list[str]:
+        """For `refjit check`."""
+        resuming = ["--resume-every", str(self.resume_every)] if self.resume_every else []
+        return [*settings_options(self.settings), *resuming]
 
 
 @frozen
 class Trial:
     program: Program
-    settings: Settings
+    configuration: Configuration
 
 
 def draw_settings(choose: Choices) -> Settings:
     return Settings(
-        call_threshold=choose.pick((2, 2, 1, 3)),
-        loop_threshold=choose.pick((3, 3, 1, 6)),
-        miss_threshold=choose.pick((2, 1, 10)),
+        call_threshold=choose.pick((2, 2, 2, 1, 3)),
+        loop_threshold=choose.pick((3, 3, 6, 6, 1)),
+        miss_threshold=choose.pick((2, 10, 10, 1)),
         pool_size=choose.pick((14, 14, 2, 3, 4)),
-        specialize_depth=choose.pick((5, 5, 5, 0, 1, 2)),
+        specialize_depth=choose.pick((5, 5, 5, 0, 0, 1, 2)),
+        cold_paths=choose.chance(35),
         gc_stress=choose.chance(12),
     )
 
 
 def draw_trial(choose: Choices) -> Trial:
     settings = draw_settings(choose)
-    return Trial(generate(choose, repetitions=max(3, settings.call_threshold + 1)), settings)
+    configuration = Configuration(settings, None if choose.chance(10) else choose.between(11, 101))
+    return Trial(generate(choose, repetitions=max(CHECK_REPETITIONS, settings.call_threshold + 1)), configuration)
 
 
 @frozen
@@ -50,10 +62,17 @@ class Result:
     exercised: Counter[Case] = Factory(Counter)
 
 
-def run_trial(source: str, file: str, settings: Settings, isas: Sequence[str]) -> Result:
+def run_trial(source: str, file: str, configuration: Configuration, isas: Sequence[str]) -> Result:
     try:
         reports = check(
-            source, file, isas=isas, settings=settings, max_steps=MAX_STEPS, resume_runs=RESUME_RUNS, coverage=True
+            source,
+            file,
+            isas=isas,
+            settings=configuration.settings,
+            max_steps=MAX_STEPS,
+            resume_every=configuration.resume_every,
+            resume_runs=0 if configuration.resume_every else 1,
+            coverage=True,
         )
     except RefjitError as error:
         return Result(refusal=error.message.partition("\n")[0])

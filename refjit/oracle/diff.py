@@ -1,7 +1,7 @@
 """`oracle diff`: running programs on another Ruby engine, with refjit's interpreter as the judge."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -60,7 +60,7 @@ class DiffSummary:
         """Why finding nothing would mean nothing."""
         if self.programs == 0:
             return "no program was compared"
-        if self.observed == 0:
+        if self.observed == 0 and not self.findings:
             return "no program made a visit that was to be observed"
         return "the engine's JIT compiled nothing" if self.compiled == 0 else None
 
@@ -94,14 +94,13 @@ def diff(
     max_steps: int = MAX_STEPS,
     reduction_seconds: float = REDUCTION_SECONDS,
     at: Sequence[str] = (),
-    transform: Callable[[str], str] = str,
-    replay_options: Sequence[str] = (),
-) -> Iterator[Finding | DiffSummary]:
+    progress: Callable[[int], object] | None = None,
+) -> Generator[Finding | DiffSummary, None, None]:
     """Yields each finding, then the summary.
 
-    `paths` are files, or folders of `.rb` files; with none, programs are generated. The engine is given
-    `transform(program)`, and `replay_options` are the command-line options that ask for that transform again.
+    `paths` are files, or folders of `.rb` files; with none, programs are generated.
     At each `LINE[:VISIT]` of `at`, the frame observer reads the engine's frames, which are compared too.
+    `progress` is told how many programs are done.
     """
     started = time.monotonic()
     require_positive(timeout, "the timeout")
@@ -111,7 +110,7 @@ def diff(
     if paths and (programs, seconds, seed) != (None, None, None):
         raise BadInput("a seed, a time limit and a number of programs are for generated programs, not for files")
     given = [_Case(file, read_source(file)) for path in paths for file in _files(path)]
-    judge = Judge(Engine.tested(engine, timeout), transform)
+    judge = Judge(Engine.tested(engine, timeout))
     observing = bool(at) or any(has_marks(case.source) for case in given)
     if observing:
         require_observer(judge.engine)
@@ -120,11 +119,13 @@ def diff(
     cases = given if seed is None else _generated(seed, indices(programs, seconds), repetitions)
     prepare_directory(Path(out))
     summary = DiffSummary(judge.engine.description, seed, observed=0 if observing else None)
-    command = ("refjit", "oracle", "diff", "--engine", str(judge.engine), *replay_options)
+    command = ("refjit", "oracle", "diff", "--engine", str(judge.engine))
     triage = _Triage(judge, summary, Path(out), command, reduction_seconds)
     patience = 3 * timeout + 10 + max_steps / _SLOWEST_STEPS_PER_SECOND
     with closing(executor.map(partial(_examine, judge, max_steps, at=at), cases, patience)) as outcomes:
-        for outcome in outcomes:
+        for done, outcome in enumerate(outcomes, 1):
+            if progress:
+                progress(done)
             match outcome:
                 case Lost(task, reason):
                     summary.skipped.append(Skipped(task.origin if task else "", reason, LimitReached.status))

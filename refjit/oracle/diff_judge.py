@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable
 from itertools import zip_longest
+from pathlib import Path
 
 from attrs import frozen
 
@@ -60,30 +60,32 @@ def answer(source: str, file: str, max_steps: int) -> Answer:
 @frozen
 class Judge:
     engine: Engine
-    transform: Callable[[str], str]
 
     def __call__(self, source: str, max_steps: int, *, counting: bool = False) -> Verdict:
         """Raises a `RefjitError` if the interpreter has no answer."""
         with scratch_file() as path:
             expected = answer(source, str(path), max_steps)
-            observation = Observation(source, path) if has_marks(source) else None
-            given = self.transform(observation.source if observation else source)
-            run = self.engine.run(given + self.engine.counter * counting, path)
-            failure, observed = _assess(expected, run, observation)
+            run = self.engine.run(source + self.engine.counter * counting, path)
+            failure, observed = _compare(expected, run), 0
+            # The observer has a run of its own: its probes can hide a fault, and its code would count as compiled.
+            observation = Observation(source, path) if failure is None and has_marks(source) else None
+            if observation:
+                failure, observed = self._assess(self.engine, expected, source, path, observation)
             # Without this control, a reduction could drift from a fault of the JIT to one of refjit's.
             plain = self.engine.without_jit()
-            if failure and plain and _assess(expected, plain.run(given, path), observation)[0]:
+            if failure and plain and self._assess(plain, expected, source, path, observation)[0]:
                 failure = Failure(failure.kind + WITHOUT_JIT, failure.report)
         return Verdict(failure, expected.steps, run.seconds, run.compiled, observed)
 
-
-def _assess(expected: Answer, run: Run, observation: Observation | None) -> tuple[Failure | None, int]:
-    if (failure := _compare(expected, run)) or observation is None:
-        return failure, 0
-    verdicts = observation.verdicts(sys.maxsize)  # the program has been seen to end
-    wrong = next((verdict for verdict in verdicts if not verdict.ok), None)
-    report = "\n".join([f"{wrong.point} differs", *wrong.rows()]) if wrong else None
-    return Failure(WRONG_FRAME, report) if report else None, len(verdicts)
+    def _assess(
+        self, engine: Engine, expected: Answer, source: str, path: Path, observation: Observation | None
+    ) -> tuple[Failure | None, int]:
+        failure = _compare(expected, engine.run(observation.source if observation else source, path))
+        verdicts = observation.verdicts(sys.maxsize) if observation and not failure else []  # the program does end
+        wrong = next((verdict for verdict in verdicts if not verdict.ok), None)
+        if wrong:
+            failure = Failure(WRONG_FRAME, "\n".join([f"{wrong.point} differs", *wrong.rows()]))
+        return failure, len(verdicts)
 
 
 def _compare(expected: Answer, run: Run) -> Failure | None:

@@ -8,7 +8,7 @@ from attrs import evolve
 from refjit.compiler.settings import EAGER
 from refjit.differential import campaign, campaign_trials, findings
 from refjit.differential.campaign import fuzz
-from refjit.differential.campaign_trials import Result, run_trial
+from refjit.differential.campaign_trials import Configuration, Result, run_trial
 from refjit.differential.findings import Failure
 from refjit.model.errors import BadInput
 from tests.faults.registry import faults
@@ -45,12 +45,12 @@ def test_a_campaign_reports_what_it_exercised(run):
 
 
 def test_a_planted_fault_is_found_and_saved(tmp_path):
-    with faults()["overflow_missed"].planted():
-        finding = next(fuzz(programs=300, seed=0, isas=["x86_64"], out=tmp_path, reduction_seconds=0))
+    with faults()["restore_from_parked"].planted():
+        finding = next(fuzz(programs=40, seed=0, isas=["x86_64"], out=tmp_path, reduction_seconds=0))
         saved = finding.reduced.read_text()
-        settings = campaign_trials.draw_trial(campaign.Choices.seeded(0, int(finding.origin.split()[-1]))).settings
-        assert run_trial(saved, "-", settings, ["x86_64"]).failure.kind == finding.failure.kind
-    assert run_trial(saved, "-", settings, ["x86_64"]).failure is None
+        drawn = campaign_trials.draw_trial(campaign.Choices.seeded(0, int(finding.origin.split()[-1]))).configuration
+        assert run_trial(saved, "-", drawn, ["x86_64"]).failure.kind == finding.failure.kind
+    assert run_trial(saved, "-", drawn, ["x86_64"]).failure is None
     assert saved.startswith("# refjit finding, format 1\n")
     assert "# replay: refjit check --isa x86_64" in saved
 
@@ -120,7 +120,7 @@ def test_an_internal_error_is_a_finding(run, monkeypatch):
 
 
 def test_a_campaign_that_compiles_nothing_fails(run, monkeypatch):
-    never = evolve(EAGER, call_threshold=10**9, loop_threshold=10**9)
+    never = Configuration(evolve(EAGER, call_threshold=10**9, loop_threshold=10**9), None)
     monkeypatch.setattr(campaign, "run_trial", lambda source, file, _, isas: run_trial(source, file, never, isas))
     _, summary = run(programs=2)
     assert (summary.programs, summary.problem, summary.status) == (2, "nothing was compiled", 4)

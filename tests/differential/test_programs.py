@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from refjit.codegen.backends import ISAS
 from refjit.differential.campaign_trials import draw_trial, run_trial
-from refjit.differential.check import settings_options
 from refjit.differential.generator import Choices
 from refjit.differential.reducer import reduce
 
@@ -18,12 +17,12 @@ SHARDS = 1 if settings().derandomize else 6
 
 def explain(trial, failure):
     def fails_the_same_way(source):
-        again = run_trial(source, "program.rb", trial.settings, ISAS).failure
+        again = run_trial(source, "program.rb", trial.configuration, ISAS).failure
         return again is not None and again.kind == failure.kind
 
     reduced = reduce(trial.program.source, fails_the_same_way, seconds=60)
-    report = run_trial(reduced, "program.rb", trial.settings, ISAS).failure or failure
-    return f"{report.report}\n\n# refjit check {' '.join(settings_options(trial.settings))} program.rb\n{reduced}"
+    report = run_trial(reduced, "program.rb", trial.configuration, ISAS).failure or failure
+    return f"{report.report}\n\n# refjit check {' '.join(trial.configuration.options())} program.rb\n{reduced}"
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
@@ -35,7 +34,7 @@ def test_every_deopt_of_a_generated_program_agrees_with_the_interpreter(shard):
     @given(st.data())
     def agrees(data):
         trial = draw_trial(Choices(lambda count: data.draw(st.integers(0, count - 1))))
-        result = run_trial(trial.program.source, "program.rb", trial.settings, ISAS)
+        result = run_trial(trial.program.source, "program.rb", trial.configuration, ISAS)
         counts.update(result.counts, programs=1, refused=bool(result.refusal))
         if result.failure:
             failed.append((trial, result.failure))

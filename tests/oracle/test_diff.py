@@ -46,7 +46,9 @@ def run(tmp_path):
 
 
 def test_plain_cruby_is_accused_of_nothing(run, plain):
-    findings, summary = run(plain, programs=10, seed=1, jobs=2)
+    done = []
+    findings, summary = run(plain, programs=10, seed=1, jobs=2, progress=done.append)
+    assert done == list(range(1, 11))
     assert (findings, summary.programs, summary.compiled, summary.status) == ([], 10, None, 0)
     assert summary.engine.startswith("ruby 4.0.")
 
@@ -118,12 +120,6 @@ def test_one_fault_is_reported_once_and_two_are_reported_apart(run, faulty, tmp_
 def test_a_difference_that_is_not_the_jits_is_marked(run, faulty):
     (finding,), _ = run(faulty("self") + " --yjit", "p 1.pred\n")
     assert finding.failure.kind == "wrong answer, also without the JIT"
-
-
-def test_the_engine_is_given_the_transformed_program(run, plain):
-    (finding,), _ = run(plain, "p 7\n", transform=lambda source: source.replace("7", "8"), replay_options=["--x"])
-    assert finding.program == "p 7\n"
-    assert "--x" in shlex.split(finding.replay)
 
 
 @pytest.mark.parametrize("jit", ["--yjit", "--zjit"])

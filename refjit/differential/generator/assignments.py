@@ -12,8 +12,14 @@ from refjit.differential.generator.text import commas, lines, operand
 def declarations(scope: Scope, count: int) -> str:
     """New locals, some of them constant-valued."""
     kinds = [scope.any_kind() for _ in range(count)]
-    values = [scope.literal(kind) if scope.choose.chance(50) else scope.number(kind) for kind in kinds]
+    values = [_initial(scope, kind) for kind in kinds]
     return f"{commas(scope.declare(kind) for kind in kinds)} = {commas(values)}" if count else ""
+
+
+def _initial(scope: Scope, kind: Kind) -> str:
+    if scope.choose.chance(15):  # as in `sum = 0`, which a Float is then added to
+        return scope.atom(Kind.INTEGER)
+    return scope.literal(kind) if scope.choose.chance(50) else scope.number(kind)
 
 
 @SIMPLE.rule(weight=8)
@@ -51,6 +57,21 @@ def shuffle(scope: Scope) -> str:
     values = [scope.atom(Kind.FLOAT) if scope.choose.chance(20) else name for name in names[1:] + names[:1]]
     guard = f" if {scope.condition()}" if scope.choose.chance(50) else ""
     return f"{commas(names)} = {commas(values)}{guard}"
+
+
+@SIMPLE.rule(Feature.SHUFFLES, weight=8, when=lambda scope: scope.counter and len(scope.locals()) > 1)
+def pass_along(scope: Scope) -> str:
+    """Each turn of the loop takes a value one local further, so that the types settle slowly."""
+    targets = scope.choose.sample(scope.locals(), scope.choose.between(2, 4))
+    names = [target.text for target in sorted(targets, key=lambda target: target.kind is Kind.INTEGER)]
+    kind = Kind.INTEGER if any(target.kind is Kind.INTEGER for target in targets) else Kind.FLOAT
+    return f"{commas(names)} = {commas([*names[1:], scope.number(kind)])}"
+
+
+@COMPOUND.rule(Feature.SHUFFLES, weight=4, when=lambda scope: scope.counter is None and len(scope.variables) < 6)
+def equal_locals(scope: Scope) -> str:
+    value = scope.atom(scope.any_kind())
+    return lines(" = ".join([*(scope.declare(Kind.FLOAT) for _ in range(3)), value]), scope.statement(scope.size + 1))
 
 
 @SIMPLE.rule(Feature.SHUFFLES, weight=5)

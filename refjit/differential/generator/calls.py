@@ -8,7 +8,7 @@ from refjit.differential.generator.grammar import COMPOUND, NUMBER, Feature
 from refjit.differential.generator.methods import OPERATORS, add_member, define_method, variant
 from refjit.differential.generator.numbers import Kind
 from refjit.differential.generator.scope import Scope
-from refjit.differential.generator.text import closed, commas, operand
+from refjit.differential.generator.text import closed, commas, lines, operand
 
 MAX_REPEATED_WORK = 60  # of one more call site for a method that has one
 
@@ -30,9 +30,14 @@ def call_recursive_method(scope: Scope) -> str:
 def call_with_block(scope: Scope) -> str:
     block_size = scope.choose.between(1, scope.size)
     method = define_method(evolve(scope, size=scope.size - block_size), Kind.FLOAT, takes_block=True)
-    inner = evolve(scope.block(max(1, method.yields)), size=block_size)
+    as_proc = scope.has(Feature.PROCS, 40)
+    inner = evolve(scope.block(max(1, method.yields), ("next",) if as_proc else ("next", "break")), size=block_size)
     parameters = [inner.declare(kind) for kind in (Kind.FLOAT, Kind.INTEGER)[: scope.choose.between(0, 2)]]
     opening = f"do |{commas(parameters)}|" if parameters else "do"
+    if as_proc:
+        name = scope.program.name("action")
+        definition = block_body(f"{name} = proc {opening}", inner, Kind.FLOAT)
+        return lines(definition, scope.store(call(scope, method, f"&{name}")))
     return scope.store(block_body(f"{call(scope, method)} {opening}", inner, Kind.FLOAT))
 
 

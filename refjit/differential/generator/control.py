@@ -64,8 +64,9 @@ def counting_block(scope: Scope) -> str:
     count = _iterations(scope)
     inner = _counting(scope.block(count))
     iterators = f"{count}.times", f"{count}.times", f"1.upto({count})", f"(0...{count}).each", f"{count}.downto(1)"
+    varying = f"(0...({count} - ({scope.round} & 1))).each"
     scope.program.work += inner.repeats * _ITERATOR_WORK
-    return block_body(f"{scope.choose.pick(iterators)} do |{inner.counter}|", inner)
+    return block_body(f"{scope.choose.pick((*iterators, varying))} do |{inner.counter}|", inner)
 
 
 @COMPOUND.rule(Feature.BLOCKS, weight=4, when=lambda scope: scope.affords(2))

@@ -66,7 +66,7 @@ class Draft:
     choose: Choices
     features: frozenset[Feature]
     repetitions: int
-    edge: Edge
+    edges: list[Edge]  # few, so that operands drawn apart still meet
     unstable_operator: str  # the one operator that may be redefined; loops count without it
     work: int = 0  # rules expanded, times how often each runs in a round
     rules_used: set[str] = Factory(set)

@@ -24,6 +24,21 @@ def event(scope: Scope) -> str:
     return f"{action} if {scope.in_one_round()}"
 
 
+def _elsewhere(scope: Scope) -> Scope:
+    return Scope(scope.program, owner=scope.owner)
+
+
+@SIMPLE.rule(weight=6, when=lambda scope: EVENT.choices(_elsewhere(scope)))
+def scheduled_event(scope: Scope) -> str:
+    """No branch leads to it, so it finds its callers' frames still compiled."""
+    program = scope.program
+    action, name = EVENT.expand(_elsewhere(scope)), program.name("act")
+    program.definitions.append(closed(f"def {name}", action))
+    plan = program.name("PLAN")
+    program.definitions.append(f"{plan} = Hash.new(:itself).update({program.late_round()} => :{name})")
+    return f"send({plan}[{scope.round}])"
+
+
 def _methods(scope: Scope) -> list[Method]:
     """All but the outermost, whose loss would leave little to run."""
     return scope.program.methods[1:]

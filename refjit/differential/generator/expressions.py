@@ -7,7 +7,7 @@ from attrs import evolve
 
 from refjit.differential.generator.draft import Variable
 from refjit.differential.generator.grammar import ATOM, CONDITION, NUMBER, SURPRISE, Feature
-from refjit.differential.generator.numbers import LOOKALIKES, NUMERIC, Kind
+from refjit.differential.generator.numbers import LOOKALIKES, NUMERIC, Edge, Kind
 from refjit.differential.generator.scope import Scope
 from refjit.differential.generator.text import closed, commas, operand
 
@@ -67,16 +67,36 @@ def initial_value(scope: Scope) -> str:
 
 @ATOM.rule(Feature.EDGES)
 def edge_literal(scope: Scope) -> str:
-    return scope.choose.pick(scope.program.edge.literals(scope.wanted))
+    return scope.choose.pick(scope.choose.pick(scope.program.edges).literals(scope.wanted))
 
 
 @ATOM.rule(Feature.EDGES, weight=3)
 def edge_of_the_round(scope: Scope) -> str:
     """Another edge each round, so that compiled code meets them as data."""
-    name = f"{scope.wanted.name}S"
-    edges = scope.program.edge.literals(scope.wanted)
-    scope.program.once(name, lambda: f"{name} = [{commas(scope.choose.sample(edges, len(edges)))}]")
-    return f"{name}[{scope.round} % {len(edges)}]"
+    return _cycling(scope, scope.choose.pick(scope.program.edges), scope.wanted)
+
+
+def _cycling(scope: Scope, edge: Edge, kind: Kind) -> str:
+    name, numbers = f"{kind.name}S{scope.program.edges.index(edge) + 1}", edge.literals(kind)
+    scope.program.once(name, lambda: f"{name} = [{commas(scope.choose.sample(numbers, len(numbers)))}]")
+    turn = f"({scope.round} ^ {scope.counter})" if scope.counter and scope.choose.chance(50) else scope.round
+    return f"{name}[{turn} % {len(numbers)}]"
+
+
+@ATOM.rule()
+def scheduled_surprise(scope: Scope) -> str:
+    """A surprise that comes as data. One behind a branch may meet only the interpreter, as the branch is cold."""
+    usual = scope.literal()
+    late = [surprise(scope, scope.wanted) if stage == 0 or scope.choose.chance(40) else usual for stage in range(3)]
+    program, plan = scope.program, scope.program.name("PLAN")
+    program.definitions.append(f"{plan} = [{usual}] * {program.late_round()} + [{commas(late)}] * {program.rounds}")
+    return f"{plan}[{scope.round}]"
+
+
+@NUMBER.rule(Feature.EDGES, weight=4, when=_wants_integer)
+def creeping_past_a_bound(scope: Scope) -> str:
+    bound, late = (1 << 62) - 1, scope.program.late_round()
+    return scope.choose.pick((f"{scope.round} + {bound - late}", f"-{bound - late} - {scope.round}"))
 
 
 @NUMBER.rule(weight=10)
@@ -95,7 +115,14 @@ def scaled(scope: Scope) -> str:
 @NUMBER.rule()
 def product(scope: Scope) -> str:
     bound = f"* {scope.literal()}" if _wants_float(scope) else "% 1009"
-    return f"{scope.operand()} * {scope.operand()} {bound}"
+    factor = "** 2" if scope.choose.chance(25) else f"* {scope.operand()}"
+    return f"{scope.operand()} {factor} {bound}"
+
+
+@NUMBER.rule(weight=1)
+def extreme(scope: Scope) -> str:
+    """Of operands that are never NaN, for which CRuby has no one answer."""
+    return f"[{round_number(scope)}, {scope.literal()}].{scope.choose.pick(('min', 'max'))}"
 
 
 @NUMBER.rule(weight=1, when=_wants_float)
@@ -136,7 +163,7 @@ def assigned_in_passing(scope: Scope) -> str:
     return f"({scope.choose.pick(scope.targets(scope.wanted)).text} = {scope.number()})"
 
 
-@NUMBER.rule(weight=3)
+@NUMBER.rule()
 def late_surprise(scope: Scope) -> str:
     return f"{scope.rarely()} ? {surprise(scope, scope.wanted)} : {scope.operand()}"
 
@@ -155,12 +182,12 @@ def other_kind_of_number(scope: Scope) -> str:
     return scope.literal(Kind.INTEGER if _wants_float(scope) else Kind.FLOAT)
 
 
-@SURPRISE.rule(weight=3)
+@SURPRISE.rule(weight=4)
 def great_integer(scope: Scope) -> str:
     return str(scope.choose.pick(((1 << 62) - 1, -(1 << 62), 1 << 64)))
 
 
-@SURPRISE.rule(Feature.EDGES, weight=12)
+@SURPRISE.rule(weight=8)
 def edge_number(scope: Scope) -> str:
     return edge_literal(scope)
 
@@ -196,9 +223,10 @@ def comparison(scope: Scope) -> str:
 
 @CONDITION.rule(Feature.EDGES, weight=8)
 def close_comparison(scope: Scope) -> str:
-    left, right = (evolve(scope, wanted=scope.choose.pick(NUMERIC)) for _ in range(2))
-    other = scope.choose.pick((edge_of_the_round, edge_literal, Scope.atom))
-    return f"{edge_of_the_round(left)} {scope.choose.pick(COMPARISONS)} {operand(other(right))}"
+    edge = scope.choose.pick(scope.program.edges)
+    left, right = scope.choose.sample(NUMERIC * 2, 2)
+    other = _cycling(scope, edge, right) if scope.choose.chance(60) else scope.choose.pick(edge.literals(right))
+    return f"{_cycling(scope, edge, left)} {scope.choose.pick(COMPARISONS)} {operand(other)}"
 
 
 @CONDITION.rule(weight=1)

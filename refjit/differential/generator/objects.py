@@ -60,7 +60,7 @@ def use_escaped(scope: Scope) -> str:
 @SIMPLE.rule(weight=4, when=lambda scope: scope.visible(Kind.ARRAY))
 def grow_array(scope: Scope) -> str:
     array = scope.choose.pick(scope.visible(Kind.ARRAY)).text
-    shape = scope.choose.pick(("{} << {}", "{}[5] = {}"))
+    shape = scope.choose.pick(("{} << {}", "{}[5] = {}", "{0}[{0}.size] = {1}"))
     return f"{shape.format(array, scope.operand(Kind.FLOAT))} if {scope.condition()}"
 
 

@@ -18,8 +18,16 @@ from refjit.model.errors import BadInput
 CHECK_REPETITIONS = 3  # enough for the thresholds of `check`
 STOCK_REPETITIONS = 36  # enough for YJIT and ZJIT, which compile a method at its 30th call
 
-# These give a program its chains of frames, so they are on more often than the rest.
-_STRUCTURAL = {Feature.BLOCKS: 70, Feature.YIELD: 50, Feature.WHILE: 45, Feature.TYPE_CHANGES: 45}
+# These give a program its chains of frames and its merges, so they are on more often than the rest.
+_STRUCTURAL = {
+    Feature.BLOCKS: 60,
+    Feature.YIELD: 50,
+    Feature.WHILE: 45,
+    Feature.TYPE_CHANGES: 45,
+    Feature.EDGES: 50,
+    Feature.SHUFFLES: 40,
+    Feature.EXCEPTIONS: 35,
+}
 
 
 @frozen
@@ -34,7 +42,7 @@ def new_draft(choose: Choices, repetitions: int = CHECK_REPETITIONS) -> Draft:
         raise BadInput(f"a program needs at least 1 repetition, not {repetitions}")
     density = choose.pick((12, 25, 40))
     features = frozenset(feature for feature in Feature if choose.chance(_STRUCTURAL.get(feature, density)))
-    return Draft(choose, features, repetitions, choose.pick(EDGES), choose.pick(UNSTABLE_OPERATORS))
+    return Draft(choose, features, repetitions, choose.sample(EDGES, 3), choose.pick(UNSTABLE_OPERATORS))
 
 
 def generate(choose: Choices, repetitions: int = CHECK_REPETITIONS) -> Program:

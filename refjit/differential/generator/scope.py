@@ -11,7 +11,7 @@ from refjit.differential.generator.numbers import NUMERIC, PLAIN, Kind
 from refjit.differential.generator.text import commas, lines, operand
 
 MAX_REPEATS = 9  # of one statement in one round
-MAX_WORK = 180  # past this, a program gets no more loops or repeated calls
+MAX_WORK = 150  # past this, a program gets no more loops or repeated calls
 
 _STEMS = {Kind.FLOAT: "x", Kind.INTEGER: "k", Kind.CELL: "cell", Kind.ARRAY: "pair"}
 _FIELDS = {Kind.CELL: (".x", ".y"), Kind.ARRAY: ("[0]", "[1]")}
