@@ -1,4 +1,5 @@
 PYTHON ?= python3
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 RUBY_VERSION := 4.0.6
 BIN := .venv/bin
 
@@ -8,7 +9,7 @@ demo: .venv/.installed
 	@$(BIN)/refjit check examples/occlusion.rb
 
 test: .venv/.installed-test
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n $(JOBS) --dist worksteal
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -118,6 +118,8 @@ def _diff_summary(summary: DiffSummary) -> str:
     ]
     if summary.compiled is not None:
         lines.append(f"  compiled   {summary.compiled:,} methods and blocks, in {summary.programs_compiled} programs")
+    if summary.observed is not None:
+        lines.append(f"  observed   the frames at {count(summary.observed, 'visit')}")
     lines += [f"  also       {'; '.join(others)}: as {first}" for first, others in summary.duplicates.items()]
     lines += [f"  skipped    {skipped.origin}: {skipped.reason}" for skipped in summary.skipped]
     lines += [f"  no result: {summary.problem}"] * bool(summary.problem)
