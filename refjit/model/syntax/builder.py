@@ -49,6 +49,13 @@ class Builder:
         if instruction.size == 2:
             self._code.append(op.Padding(position=instruction.position))
 
+    @contextmanager
+    def placed_at(self, node: Node) -> Iterator[None]:
+        """For a call that Ruby makes on behalf of one part of a construct: backtraces show that part's line."""
+        outer, self.node = self.node, node
+        yield
+        self.node = outer
+
     def produce(self, kind: Callable[..., Instruction], *operands: object, **named: object) -> int:
         """Emits an instruction whose result goes to a new temporary."""
         dst = self.temporary()

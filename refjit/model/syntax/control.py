@@ -47,7 +47,8 @@ def _case(c: Compiler, node: Node, dst: int | None) -> None:
         elif subject is None:
             c.branch(pattern, when, label)
         else:
-            c.jump_if(case_equal(c, c.value(pattern), subject), when, label)
+            with c.placed_at(pattern):
+                c.jump_if(case_equal(c, c.value(pattern), subject), when, label)
 
     done = Label()
     for clause in clauses:

@@ -86,7 +86,8 @@ def _clauses(c: Compiler, clauses: Sequence[Node], error: int, unmatched: Label,
     done = Label()
     for clause in clauses:
         following = unmatched if clause is clauses[-1] else Label()
-        require_any(c, clause.items("exceptions") or [clause], test, following)
+        with c.placed_at(clause):
+            require_any(c, clause.items("exceptions") or [clause], test, following)
         if variable := clause.get("variable"):
             assign(c, variable, error)
         c.compile(clause.get("body"), dst)

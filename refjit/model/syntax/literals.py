@@ -95,7 +95,8 @@ def _part(c: Compiler, part: Part) -> int:
     top = c.top
     value = c.value(part.derive("parenthesized_statements", part.children))
     c.top = top
-    return c.ask(value, "__as_string")
+    with c.placed_at(part):
+        return c.ask(value, "__as_string")
 
 
 @compiles("string_array", "symbol_array")

@@ -37,6 +37,10 @@ class _Matcher:
         c.place(passed)
 
     def match(self, pattern: Node, value: int, failed: Label) -> None:
+        with self.c.placed_at(pattern):
+            self._match(pattern, value, failed)
+
+    def _match(self, pattern: Node, value: int, failed: Label) -> None:
         c, top = self.c, self.c.top
         parts = [child for child in pattern.children if child.role != "class"]
         if expected := pattern.get("class"):
