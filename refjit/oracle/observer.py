@@ -11,8 +11,8 @@ from refjit.model.errors import BadInput
 from refjit.oracle.trace_format import VERSION
 from refjit.oracle.trace_points import Point, Program
 
-# The constant is named twice, so that compiled code has to leave for the interpreter between the two calls.
-_PROBE = "::RefjitObserver::PROBE.due?({}) and ::RefjitObserver::PROBE.look"
+# Both calls run at every visit, so that a JIT folds the second constant too and has to give that up between them.
+_PROBE = "::RefjitObserver::PROBE.count({}); ::RefjitObserver::PROBE.look"
 
 
 def instrument(source: str, file: str, at: Sequence[str], *, dump: str | None = None) -> str:

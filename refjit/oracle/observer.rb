@@ -1,4 +1,4 @@
-# The frame observer for stock CRuby 4.0. A probe before a statement counts its visits. At a wanted one, `due?` sets a
+# The frame observer for stock CRuby 4.0. A probe before a statement counts its visits. At a wanted one, `count` sets a
 # constant again, which invalidates the compiled code around the probe, and `look` then writes out the frame chain.
 #
 # The program may redefine any core method, or trace calls. So once it has started, the observer calls only blocks,
@@ -168,16 +168,19 @@ module RefjitObserver
   # `wanted` has, for each probe, the visits to dump and the first fields of each of their dumps.
   def self.start(wanted, file)
     @wanted, @visits = wanted, wanted.map { 0 }
+    @due = @chain = @numbers = @objects = nil # a later change of shape would cost the JITs side exits
     @output = file ? File.open(file, "wb") : STDERR.dup
     @output.sync = true
   end
 
-  function :due? do |probe|
+  function :count do |probe|
     @due = get(at(@wanted, probe), store(@visits, probe, succ(at(@visits, probe))))
-    @due && set_constant(self, :PROBE, unset_constant(self, :PROBE))
+    set_constant(self, :PROBE, unset_constant(self, :PROBE)) if @due
   end
 
   function :look do
+    next unless @due
+
     rest = dump
     each(@due) { |fields| write(@output, "{#{fields}, #{rest}}\n") }
   end

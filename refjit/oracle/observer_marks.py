@@ -48,7 +48,6 @@ class Observation:
     def verdicts(self, max_steps: int) -> list[Comparison]:
         """On the latest run. A visit that left no dump is a difference."""
         written = self._dump.read_bytes() if self._dump.exists() else b""
-        self._dump.unlink(missing_ok=True)
         dumps = read_dumps(written.decode(errors="replace"), "the observer's dump")
         return compare_dumps(self._program, dumps, self._points, max_steps)
 

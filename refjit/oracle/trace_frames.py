@@ -1,5 +1,6 @@
 """Writing the reference interpreter's frames and objects as a dump. It only reads: no guest code runs."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ from refjit.model.world import World, ivars_of
 from refjit.oracle.trace_format import VERSION, Dump, Written, write_float, write_integer
 from refjit.oracle.trace_points import Point, Program
 
+_IVAR = re.compile("@[^@]")  # the model keeps class variables and hidden state among them
 _IMPLICIT_PARAMETERS = frozenset({"%it", *(f"%_{number}" for number in range(1, 10))})
 
 
@@ -100,7 +102,7 @@ class Dumper:
         return None
 
     def _object(self, value: RObject) -> dict[str, Any]:
-        ivars = {name: self._value(held) for name, held in ivars_of(value).items() if name.startswith("@")}
+        ivars = {name: self._value(held) for name, held in ivars_of(value).items() if _IVAR.match(name)}
         return {"class": _name(value.cls.real), "frozen": value.frozen, **self._contents(value), "ivars": ivars}
 
     def _contents(self, value: RObject) -> dict[str, Any]:

@@ -51,6 +51,7 @@ _CHANGES: dict[str, tuple[tuple[str | int, ...], object]] = {
     "a chain without its root": ((0, "frames"), [_CALLEE]),
     "a caller that is not at its call": ((0, "frames", 0, "pc"), 8),
     "a local too few": ((0, "frames", 1, "locals"), [_VIRTUAL]),
+    "a point past the end of the code": ((1, "offset"), 80),
     "a caller that would make its call again": ((0, "frames", 0, "semantics"), "re-execute"),
     "a live slot with no value": ((0, "frames", 1, "locals", 1), {"kind": "undefined"}),
     "a word outside its area": ((1, "frames", 0, "locals", 1, "offset"), 16),
