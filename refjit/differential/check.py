@@ -30,7 +30,8 @@ from refjit.runtime.statistics import Statistics
 from refjit.runtime.tracing import chain_text, frame_name
 
 MAX_STEPS = 10_000_000
-RESUME_RUNS = 8
+RESUME_STEPS = 150_000  # by default, what the runs after the first resume run may take together
+MAX_RESUME_RUNS = 10
 
 
 @frozen
@@ -108,7 +109,7 @@ def check(
     isas: Sequence[str] = ISAS,
     settings: Settings = EAGER,
     max_steps: int = MAX_STEPS,
-    resume_runs: int = RESUME_RUNS,
+    resume_runs: int | None = None,
     resume_every: int | None = None,
     at: int | Container[int] | None = None,
     coverage: bool = False,
@@ -116,8 +117,9 @@ def check(
 ) -> list[CheckReport]:
     """Checks Ruby source text on each ISA. Bad input raises a `RefjitError`.
 
-    `resume_every` has the probing run itself take every nth point for real, which is cheaper than further runs but
-    changes what is compiled afterwards. With `at`, only that probe is made, or only those.
+    An exit that the program passes only once needs a further run to itself: `resume_runs` allows that many, for as
+    long as they take any. `resume_every` has the probing run itself take every nth point for real, which is cheaper
+    but changes what is compiled afterwards. With `at`, only that probe is made, or only those.
     """
     main = compile_program(source, file)
     started = time.perf_counter()
@@ -144,7 +146,7 @@ class _Job:
     expected: _Expected
     settings: Settings
     max_steps: int
-    resume_runs: int
+    resume_runs: int | None
     resume_every: int | None
     only: Container[int] | None
     coverage: bool
@@ -156,7 +158,8 @@ class _Job:
         finding, statistics = self._run(probing, isa)
         wanted: dict[Hashable, int] = probing.first_seen
         distinct = len(wanted)
-        for _ in range(self.resume_runs):
+        affordable = min(MAX_RESUME_RUNS, 1 + RESUME_STEPS // self.expected.world.clock)
+        for _ in range(affordable if self.resume_runs is None else self.resume_runs):
             before = len(wanted)
             if finding or not wanted:
                 break

@@ -133,23 +133,23 @@ class Lockstep(Monitor):
         return facts
 
     def situation(self, facts: _PointFacts) -> tuple[Hashable, bool]:
-        """The exit with the call sites under its unit, each once; and whether a waiting frame has an unboxed Float."""
+        """The exit with the set of call sites under its unit; and whether a waiting frame has an unboxed Float."""
         memory, base, machine = self.words, self.space.base, self.machine
         index = (memory[FRAME] - facts.root_offset - base) >> 3
         if not memory[index + CALLER]:
             return facts.name, facts.holds_outer_float
-        sites: dict[Hashable, None] = {}
+        sites: set[Hashable] = set()
         holds_float = facts.holds_outer_float
         while caller := memory[index + CALLER]:
             if stop := machine.code.stops.get(memory[index + RETURN]):
                 outer = self.facts(stop)
-                sites[outer.name[1]] = None
+                sites.add(outer.name[1])
                 holds_float |= outer.holds_outer_float
                 index -= outer.root_offset >> 3
             else:
                 index = (caller - base) >> 3
-                sites[_site(machine.heap.names.context(memory[index + CONTEXT]).function, memory[index + PC])] = None
-        return (facts.name, *sites), holds_float
+                sites.add(_site(machine.heap.names.context(memory[index + CONTEXT]).function, memory[index + PC]))
+        return (facts.name, frozenset(sites)), holds_float
 
 
 class Probing(Lockstep):

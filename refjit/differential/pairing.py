@@ -5,6 +5,7 @@ From then on a pair is compared again only where either side has written. Floats
 """
 
 from collections.abc import Hashable, Iterable
+from itertools import count
 from math import isnan
 
 from refjit.abi import words
@@ -15,10 +16,11 @@ from refjit.model.frames import Frame
 from refjit.model.values import RArray, RHash, RObject, RVector, Value
 from refjit.runtime.collector import STRUCTURES, Collection, parts
 from refjit.runtime.cpu import MachineFault
-from refjit.runtime.heap import vector_of
+from refjit.runtime.heap import Vector, vector_of
 from refjit.runtime.stack import MachineStore, machine_frame
 
 Trail = tuple[str | int, "Trail"] | None  # how a pair was reached, last step first
+_HEADER = ("length", "frozen", "object_id", "ivar order")
 
 
 class Pairing:
@@ -61,6 +63,8 @@ class Pairing:
 
     def same_word(self, mine: Value, word: int, trail: Trail = None) -> None:
         """A reference object's `cell` remembers its partner's address, which makes most of these one comparison."""
+        if type(mine) is float and word == words.encode_flonum(words.float_bits(mine)):
+            return
         if self.space.arena <= word < self.space.heap:
             self.saw_probe_data = True
         try:
@@ -95,7 +99,7 @@ class Pairing:
 
     def pair(self, mine: object, theirs: object, trail: Trail) -> None:
         known = self.partners.get(id(mine))
-        if known and _key(known[1]) == _key(theirs):
+        if known and known[1] == theirs:
             return
         if known or _key(theirs) in self.taken:
             sharing = ("one object", "two objects") if known else ("two objects", "one object")
@@ -121,33 +125,34 @@ class Pairing:
 
     def _same_object(self, mine: RObject, theirs: RObject, trail: Trail) -> None:
         self._same_header(mine, theirs, trail)
-        self._same_parts(parts(mine), parts(theirs), trail)
-        names = () if isinstance(mine, RVector) else tuple(mine.cls.ivar_indices)
-        for index in range(len(vector_of(mine))):
-            self._same_item(mine, theirs, index, (names[index] if names else index, trail))
+        if type(mine) is not RObject:
+            self._same_parts(parts(mine), parts(theirs), trail)
+        steps: Iterable[int | str] = count() if isinstance(mine, RVector) else mine.cls.ivar_indices
+        vector = vector_of(theirs)
+        if not isinstance(vector, Vector):
+            for step, value, other in zip(steps, vector_of(mine), vector, strict=False):
+                self.same(value, other, (step, trail))
+            return
+        for step, value, word in zip(steps, vector_of(mine), vector.words().tolist(), strict=False):
+            self.same_word(value, word, (step, trail))
         if theirs.cell >= self.space.heap:
-            data, capacity = self.space[theirs.cell + CellField.DATA], self.space[theirs.cell + CellField.CAPACITY]
             self._own(mine, theirs.cell, CELL)
-            self._own(mine, data, capacity * WORD)
+            self._own(mine, self.space[theirs.cell + CellField.DATA], vector.capacity * WORD)
 
     def _same_header(self, mine: RObject, theirs: RObject, trail: Trail) -> None:
-        cls, frozen = theirs.cls, theirs.frozen
-        if cell := theirs.cell:
-            cls, frozen = (
-                self.heap.names.classes.things[self.heap.class_id(cell)],
-                bool(self.space[cell + CellField.FROZEN]),
-            )
-            if self.space[cell + CellField.LENGTH] > self.space[cell + CellField.CAPACITY]:
+        if theirs.cell:
+            _, frozen, length, capacity = self.space.read(theirs.cell, 4)
+            cls = self.heap.names.classes.things[self.heap.class_id(theirs.cell)]
+            if length > capacity:
                 raise _traced(Mismatch("overrun", "a vector within its capacity", "one past it"), trail)
+        else:
+            cls, frozen, length = theirs.cls, theirs.frozen, len(vector_of(theirs))
         self.pair(mine.cls, cls, ("class", trail))
-        for what, left, right in (
-            ("length", len(vector_of(mine)), len(vector_of(theirs))),
-            ("frozen", mine.frozen, frozen),
-            ("object_id", mine.number, theirs.number),
-            ("ivar order", mine.ivar_order, theirs.ivar_order),
-        ):
-            if left != right:
-                raise _traced(differ(what, left, right), (what, trail))
+        expected = len(vector_of(mine)), mine.frozen, mine.number, mine.ivar_order
+        found = length, frozen, theirs.number, theirs.ivar_order
+        if expected != found:
+            what, left, right = next(row for row in zip(_HEADER, expected, found, strict=True) if row[1] != row[2])
+            raise _traced(differ(what, left, right), (what, trail))
 
     def _same_item(self, mine: RObject, theirs: RObject, index: int, trail: Trail) -> None:
         value = vector_of(mine)[index]

@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from refjit.codegen.backends import ISAS
 from refjit.compiler.settings import EAGER, Settings
-from refjit.differential.check import MAX_STEPS, RESUME_RUNS, CheckReport, Finding, Monitors, check
+from refjit.differential.check import MAX_STEPS, CheckReport, Finding, Monitors, check
 from refjit.explain.blocks import BlockView, Lowered, blocks
 from refjit.explain.deopts import Deopt
 from refjit.explain.naming import line_in, notation_for
@@ -117,7 +117,7 @@ def explain_finding(
     *,
     settings: Settings = EAGER,
     max_steps: int = MAX_STEPS,
-    resume_runs: int = RESUME_RUNS,
+    resume_runs: int | None = None,
     resume_every: int | None = None,
     at: int | None = None,
 ) -> Explanation:

@@ -171,6 +171,10 @@ class Vector(MutableSequence[Value]):
     def __len__(self) -> int:
         return self.memory[self.header + LENGTH]
 
+    @property
+    def capacity(self) -> int:
+        return self.memory[self.header + CAPACITY]
+
     def _first(self) -> int:
         return self.heap.space.index(self.memory[self.header + DATA])
 

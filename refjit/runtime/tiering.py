@@ -15,6 +15,7 @@ from refjit.compiler.settings import Settings
 from refjit.compiler.storage import Place
 from refjit.compiler.unit import Entry, EntryFrame
 from refjit.lattice.types import Type
+from refjit.model.bytecode import Instruction
 from refjit.model.frames import Context
 from refjit.model.values import ABSENT
 from refjit.runtime.entries import adoptable, loop_entry, number_types
@@ -45,7 +46,8 @@ class Tiering:
         self.profile = Profile()
         self.compiled: dict[Entry, Installed] = {}
         self.compilations: Counter[Entry] = Counter()
-        self.heat: Counter[object] = Counter()  # by context for calls, and by instruction and then entry for loops
+        self.iterations: Counter[Instruction] = Counter()  # by loop head; only a hot loop's entries are counted
+        self.heat: Counter[Entry] = Counter()
         self._call_entries: dict[Context, Entry] = {}
         self._entry_words: dict[Context, Mem] = {}
 
@@ -72,8 +74,8 @@ class Tiering:
     def code_for_loop(self, frame: MachineFrame) -> tuple[Installed, MachineFrame] | None:
         """The code, and the frame that is its root."""
         head = frame.code[frame.pc]
-        self.heat[head] += 1
-        if self.heat[head] <= self.settings.loop_threshold:
+        self.iterations[head] += 1
+        if self.iterations[head] <= self.settings.loop_threshold:
             return None
         chain = adoptable(frame)
         if any(_awaits_default(running) for running in chain):
