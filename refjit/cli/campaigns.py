@@ -73,7 +73,7 @@ def fuzz(arguments: Namespace) -> int:
     """
     keywords = options.given(arguments, *_SHARED, "cluster")
     with Progress(arguments.programs, "programs") as progress:
-        events = refjit.fuzz(isas=options.isas(arguments), **keywords)
+        events = refjit.fuzz(isas=options.isas(arguments), progress=progress.reach, **keywords)
         return _report(events, progress, str, arguments)
 
 
@@ -83,7 +83,7 @@ def diff(arguments: Namespace) -> int:
     """
     keywords = options.given(arguments, *_SHARED, "max_steps", "repetitions", "at")
     with Progress(arguments.programs, "programs") as progress:
-        events = refjit.diff(arguments.engine, arguments.files, **keywords)
+        events = refjit.diff(arguments.engine, arguments.files, progress=progress.reach, **keywords)
         return _report(events, progress, _diff_summary, arguments)
 
 

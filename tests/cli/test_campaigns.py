@@ -14,6 +14,11 @@ def test_fuzz_ends_with_a_summary(refjit):
     assert summary["checked"] > 0
 
 
+def test_fuzz_shows_progress_on_a_terminal(refjit):
+    written = refjit.on_terminal("fuzz", "--programs", 1, "--seed", 1, "--isa", "x86_64", "--jobs", 1)
+    assert written.index("1/1 programs") < written.index("seed 1: ")
+
+
 def test_a_finding_of_fuzz_is_saved_and_replays(refjit):
     fault = "faults()['two_unit_continuation'].planted()"
     limits = "--programs", 3, "--seed", 1, "--reduction-seconds", 0.01, "--jobs", 1
