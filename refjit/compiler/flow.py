@@ -8,7 +8,7 @@ from refjit.compiler import arrays, blocks, calls, control, numeric, variables
 from refjit.compiler.builder import Builder
 from refjit.compiler.callout import generic
 from refjit.compiler.loops import compile_loop
-from refjit.compiler.merging import merge
+from refjit.compiler.merging import apart, merge
 from refjit.compiler.operands import give
 from refjit.compiler.profile import Reason
 from refjit.compiler.unit import Note
@@ -89,8 +89,8 @@ def _walk(b: Builder, start: int, end: int) -> None:
                     edges.remove(edge)
                     b.resume(edge)
                     _compile_instruction(b)
-        if edges:
-            merge(b, edges)
+        for group in apart(edges):
+            merge(b, group)
             _compile_instruction(b)
 
 

@@ -7,7 +7,7 @@ from attrs import evolve
 from refjit.codegen.lir import FLOAT_REGISTERS, Reg
 from refjit.compiler.binding import Fetch, Source
 from refjit.compiler.builder import Activation, Builder
-from refjit.compiler.merging import bridge_owner, merge
+from refjit.compiler.merging import apart, bridge_owner, merge
 from refjit.compiler.operands import assign_word, cache_register, copy, word
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import MAX_SCOPE_DEPTH, LiteralBlock, Scope
@@ -115,17 +115,18 @@ def run_callee(b: Builder, callee: Activation, walk: Callable[[], None]) -> None
     caller = callee.scope.depth - 1
     parked = b.state.claims(caller)
     walk()
-    if not callee.returns:
-        b.active.pop()  # nothing follows the call: whatever the parked frame claims, no path arrives with it
-        return
-    merge(b, callee.returns, "return")
-    result = _portable(b, b.place(0))
-    joined = b.state.claims(caller)
-    b.active.pop()
-    b.state = evolve(b.state, frames=b.state.frames[:-1]).with_claims(caller, overlay(widen(parked, joined), joined))
-    if b.instruction.dst is not None:
-        b.put(b.place(b.instruction.dst), result)
-    b.wait_at(b.arrive(b.pc + b.instruction.size))
+    b.active.pop()  # with no returns nothing follows the call, whatever the parked frame claims
+    for returns in apart(callee.returns):
+        b.active.append(callee)
+        merge(b, returns, "return")
+        result = _portable(b, b.place(0))
+        joined = b.state.claims(caller)
+        b.active.pop()
+        resumed = overlay(widen(parked, joined), joined)
+        b.state = evolve(b.state, frames=b.state.frames[:-1]).with_claims(caller, resumed)
+        if b.instruction.dst is not None:
+            b.put(b.place(b.instruction.dst), result)
+        b.wait_at(b.arrive(b.pc + b.instruction.size))
 
 
 def _portable(b: Builder, place: Place) -> Claim:

@@ -30,6 +30,16 @@ def merge(b: Builder, edges: list[Edge], kind: str = "merge") -> None:
     b.code.emit(meeting)
 
 
+def apart(edges: list[Edge]) -> list[list[Edge]]:
+    """The edges that are to merge, in at most two groups.
+
+    A path on which an object has escaped stays apart while the object is held, or every other would allocate it too.
+    """
+    most = max((len(edge.state.objects) for edge in edges), default=0)
+    escaped = [edge for edge in edges if len(edge.state.objects) < most]
+    return [group for group in ([edge for edge in edges if len(edge.state.objects) == most], escaped) if group]
+
+
 def join_all(b: Builder, states: list[AbstractState]) -> AbstractState:
     def join_two(left: AbstractState, right: AbstractState) -> AbstractState:
         pairs = [(left.claims(owner), right.claims(owner)) for owner in left.owners()]

@@ -121,44 +121,57 @@ def test_a_deopt_builds_each_object_once(name):
     passes_check(shape(name), resume_runs=1)
 
 
-def rarely_escaping(count, period, then="return $kept.link.value"):
-    """The caller changes the object after its callee has let it out, so a copy would show."""
+# The object is changed after it has been let out, so a copy would show.
+ESCAPES = {
+    "in the same scope": "$kept = node if i % PERIOD == 0",
+    "in a callee, which returns on both paths": "sometimes_keep(node, i)",
+    "in a callee, from its caller's Array": "[node, node].then { |pair| sometimes_keep(pair[1], i) }",
+    "on a branch that leaves": "next ($kept = node; sum += bump(node, 1)) if i % PERIOD == 0",
+}
+
+
+def rarely_escaping(name, count, period):
     return f"""{NODE}
-        def keep(node) = $kept = node
-        def work(i)
+        def sometimes_keep(node, i)
+          return unless i % PERIOD == 0
+          $kept = node
+        end
+        sum = 0
+        {count}.times do |i|
           node = Node.new(i)
           node.link = node
-          if i % {period} == 0
-            keep(node)
-            bump(node, 1)
-            {then}
-          end
-          bump(node, 2) + $kept.value
-        end
-        i = sum = 0
-        while i < {count}
-          sum += work(i)
-          i += 1
+          {ESCAPES[name]}
+          sum += bump(node, 2) + $kept.link.value
         end
         p sum
-    """
+    """.replace("PERIOD", str(period))
 
 
-def test_an_object_is_allocated_only_on_the_branch_where_it_escapes():
-    short, long = (Watched(rarely_escaping(count, 10)) for count in (100, 1100))
-    assert long.statistics.allocations - short.statistics.allocations == 1000 // 10
-    assert long.statistics.deopts == short.statistics.deopts
-    passes_check(rarely_escaping(12, 3), resume_runs=1)
+@pytest.mark.parametrize("name", ESCAPES)
+def test_an_object_is_allocated_only_on_the_branch_where_it_escapes(name):
+    short, long = (Watched(rarely_escaping(name, count, 10)).statistics for count in (100, 1100))
+    assert long.allocations - short.allocations == 1000 // 10
+    assert long.deopts == short.deopts
+    passes_check(rarely_escaping(name, 12, 3), isas=["x86_64"], resume_runs=1)
 
 
-def test_an_object_that_escaped_on_one_branch_is_the_same_object_after_the_merge():
-    source = rarely_escaping(12, 3, then="")
-    watched = Watched(source)
-    assert watched.output == interpreted(source)
-    bumps = [point for point in watched.points if frameless(point)[-1:] == ["bump"]]
-    assert any(point.state.objects for point in watched.points)
-    assert any(not point.state.objects for point in bumps)
-    passes_check(source, resume_runs=1)
+CARRIED_AFTER_ESCAPING = f"""{NODE}
+    node, i = Node.new(0.5), 0
+    while i < 14
+      node = Node.new(node.value) if i % 4 == 0
+      $kept = node if i % 3 == 0
+      bump(node, 1.0)
+      p $kept.value
+      i += 1
+    end
+"""
+
+
+def test_an_object_that_escaped_in_one_iteration_is_the_same_object_in_the_next():
+    watched = Watched(CARRIED_AFTER_ESCAPING)
+    assert watched.output == interpreted(CARRIED_AFTER_ESCAPING)
+    assert {bool(point.state.objects) for point in watched.points if frameless(point) == ["bump"]} == {True, False}
+    passes_check(CARRIED_AFTER_ESCAPING, isas=["aarch64"], resume_runs=1)
 
 
 JOINS = {
@@ -205,6 +218,7 @@ def test_the_contents_of_a_virtual_hash_or_array_are_not_its_ivars():
 
 
 def test_cruby_gives_the_same_answers(cruby):
-    programs = [loop(name, 50) for name in LOOPS] + [*map(shape, SHAPES), *map(joining, JOINS), rarely_escaping(50, 3)]
-    for source in [*programs, IVARS_OF_LITERALS]:
+    programs = [loop(name, 50) for name in LOOPS] + [*map(shape, SHAPES), *map(joining, JOINS)]
+    programs += [rarely_escaping(name, 50, 3) for name in ESCAPES]
+    for source in [*programs, CARRIED_AFTER_ESCAPING, IVARS_OF_LITERALS]:
         assert Watched(source).output == cruby(source).stdout
