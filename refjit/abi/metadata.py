@@ -191,7 +191,7 @@ class Target(Record, frozen=True):
     preserved_integer_registers: frozenset[int] = frozenset()
     preserved_float_registers: frozenset[int] = frozenset()
     max_chain: Count = 256
-    gc_map_required_at: frozenset[Reason] = frozenset({"call", "poll"})
+    gc_map_required_at: tuple[Reason, ...] = ("call", "poll")
     gc_offset_bits: Annotated[int, Meta(ge=1, le=64)] = 64
 
 
