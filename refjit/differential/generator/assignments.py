@@ -2,11 +2,13 @@
 
 from attrs import evolve
 
-from refjit.differential.generator.expressions import COMPARISONS, close_comparison, shared, surprise
+from refjit.differential.generator.expressions import COMPARISONS, close_operands, shared, surprise
 from refjit.differential.generator.grammar import COMPOUND, SIMPLE, Feature
-from refjit.differential.generator.numbers import LOOKALIKES, Kind
+from refjit.differential.generator.numbers import LOOKALIKES, NUMERIC, Kind
 from refjit.differential.generator.scope import Scope
 from refjit.differential.generator.text import commas, lines, operand
+
+_OPERATORS = ("*", "+", "-", "<=>", *COMPARISONS)
 
 
 def declarations(scope: Scope, count: int) -> str:
@@ -50,6 +52,15 @@ def merge_constants(scope: Scope) -> str:
     return lines(f"{name} = {first}", f"{name} = {second} if {condition}")
 
 
+@SIMPLE.rule(Feature.MERGES, weight=8)
+def merge_numbers(scope: Scope) -> str:
+    """A local that has been computed with gets, on some paths, a number that may be of the other kind."""
+    first, name = scope.number(scope.choose.pick(NUMERIC)), scope.new_name(Kind.FLOAT)
+    use = scope.store(f"{name} {scope.choose.pick('+-')} {scope.operand(scope.any_kind())}")
+    change = f"{name} = {scope.number(scope.any_kind())} if {scope.condition()}"
+    return lines(f"{scope.declare(Kind.FLOAT, name)} = {first}", use, change)
+
+
 @SIMPLE.rule(Feature.SHUFFLES, weight=10, when=lambda scope: len(scope.targets(Kind.FLOAT)) > 1)
 def shuffle(scope: Scope) -> str:
     """A rotation, in which a value may give way to a copy or a constant."""
@@ -87,15 +98,17 @@ def update_global(scope: Scope) -> str:
     return f"{shared(scope, '$g').text} {scope.choose.pick(('=', '+='))} {scope.number()}"
 
 
-@SIMPLE.rule(Feature.EDGES, weight=4)
+@SIMPLE.rule(Feature.EDGES)
 def show_operation(scope: Scope) -> str:
     left, right = (operand(scope.atom(scope.any_kind())) for _ in range(2))
-    return f"p({left} {scope.choose.pick(('*', '+', '-', '*', '<=>', *COMPARISONS))} {right})"
+    return f"p({left} {scope.choose.pick(_OPERATORS)} {right})"
 
 
-@SIMPLE.rule(Feature.EDGES)
-def show_comparison(scope: Scope) -> str:
-    return f"p({close_comparison(scope)})"
+@SIMPLE.rule(Feature.EDGES, weight=6)
+def show_close_operations(scope: Scope) -> str:
+    left, right = scope.new_name(Kind.FLOAT), scope.new_name(Kind.FLOAT)
+    operations = (f"{left} {operator} {right}" for operator in scope.choose.sample(_OPERATORS, 3))
+    return lines(f"{left}, {right} = {commas(close_operands(scope))}", f"p({commas(operations)})")
 
 
 @COMPOUND.rule(Feature.MANY_FLOATS, weight=4, when=lambda scope: scope.repeats < 3 and len(scope.variables) < 9)

@@ -101,6 +101,10 @@ def _forwarder(scope: Scope, method: Method) -> str:
 def _receiver(scope: Scope, method: Method, owner: Class) -> str:
     if scope.has(Feature.POLYMORPHISM, 60):
         return _one_of_several(scope, method, owner)
+    if scope.has(Feature.IVARS, 50):  # all made before any has a late ivar, and first met in different rounds
+        crowd = scope.program.name("CROWD")
+        scope.program.definitions.append(f"{crowd} = Array.new(7) {{ {owner.name}.new }}")
+        return f"{crowd}[{scope.round} % 7]"
     if scope.owner is owner and method.name not in OPERATORS:
         return ""
     return f"{owner.name}.new" if scope.choose.chance(20) else owner.instance

@@ -101,7 +101,7 @@ def endless_loop(scope: Scope) -> str:
 
 def block_body(header: str, scope: Scope, result: Kind | None = None, ending: Build | None = None) -> str:
     """The body of a block or a method, up to its `end`. Some have a rescue clause of their own."""
-    rescuing = scope.nested() if scope.has(Feature.EXCEPTIONS, 20) else None
+    rescuing = scope.nested() if scope.has(Feature.EXCEPTIONS, 30) else None
     if rescuing:
         scope = evolve(scope, handled=(*scope.handled, _RAISE))
     main = clause(header, scope.body(), ending(scope) if ending else "", scope.number(result) if result else "")
@@ -115,7 +115,7 @@ def jump(scope: Scope) -> str:
     return f"{scope.choose.pick(scope.jumps)} {scope.operand(Kind.FLOAT)} if {scope.condition()}"
 
 
-@SIMPLE.rule(weight=8, when=lambda scope: scope.handled)
+@SIMPLE.rule(weight=24, when=lambda scope: scope.handled)
 def leave_for_handler(scope: Scope) -> str:
     return f"{scope.choose.pick(scope.handled).format(scope.operand(Kind.FLOAT))} if {scope.condition()}"
 

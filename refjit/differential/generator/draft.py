@@ -76,6 +76,7 @@ class Draft:
     shared: list[Variable] = Factory(list)  # globals and constants
     escaped: list[Build] = Factory(list)  # statements that use an escaped proc, binding or object from anywhere
     before_round: list[str] = Factory(list)
+    last_mentioned: str = ""  # a variable
     _names: Counter[str] = Factory(Counter)
     _defined: set[str] = Factory(set)
 

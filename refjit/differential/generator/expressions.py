@@ -29,7 +29,7 @@ def literal(scope: Scope) -> str:
 
 @ATOM.rule(weight=16, when=lambda scope: scope.visible(scope.wanted))
 def variable(scope: Scope) -> str:
-    return scope.choose.pick(scope.visible(scope.wanted)).text
+    return scope.mention(scope.visible(scope.wanted)).text
 
 
 @ATOM.rule()
@@ -223,10 +223,15 @@ def comparison(scope: Scope) -> str:
 
 @CONDITION.rule(Feature.EDGES, weight=8)
 def close_comparison(scope: Scope) -> str:
+    return f" {scope.choose.pick(COMPARISONS)} ".join(close_operands(scope))
+
+
+def close_operands(scope: Scope) -> list[str]:
+    """Two numbers at the same edge."""
     edge = scope.choose.pick(scope.program.edges)
-    left, right = scope.choose.sample(NUMERIC * 2, 2)
+    left, right = scope.choose.sample([Kind.FLOAT, *NUMERIC, *NUMERIC], 2)
     other = _cycling(scope, edge, right) if scope.choose.chance(60) else scope.choose.pick(edge.literals(right))
-    return f"{_cycling(scope, edge, left)} {scope.choose.pick(COMPARISONS)} {operand(other)}"
+    return scope.choose.sample([_cycling(scope, edge, left), operand(other)], 2)
 
 
 @CONDITION.rule(weight=1)

@@ -46,6 +46,7 @@ _JUST_OVER = 1 + 2.0**-52
 EDGES = (
     Edge((0, -1, 1), (-0.0, 0.0, 5e-324, -5e-324, 2.0**-1022)),
     Edge((0, 1 << 70), (float("nan"), float("inf"), float("-inf"), 2.0**1023)),
+    Edge((1, -1), (float("nan"), 1.0, -0.0)),
     Edge((0, 1), (2.0**-255, -(2.0**-255), 2.0**-255 * _JUST_OVER, 2.0**-255 * _JUST_UNDER, 2.0**-254)),  # least flonum
     Edge((2, 1 << 64), (2.0**257, 2.0**257 * _JUST_UNDER, -(2.0**257), 2.0**256)),  # greatest flonum
     _around(31),  # products reach the fixnum bound

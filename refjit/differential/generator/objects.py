@@ -75,9 +75,9 @@ def element_of_temporary(scope: Scope) -> str:
     return f"[{scope.number()}, {scope.atom()}][{index}] || {operand(scope.literal())}"
 
 
-@SIMPLE.rule(Feature.IVARS, weight=4)
+@SIMPLE.rule(Feature.IVARS, weight=10)
 def add_ivars_late(scope: Scope) -> str:
-    names = [scope.program.name("@late") for _ in range(scope.choose.pick((1, 2, 5, 9)))]
+    names = [scope.program.name("@late") for _ in range(scope.choose.pick((1, 3, 6, 9)))]
     values = commas(scope.literal(Kind.FLOAT) for _ in names)
     read = scope.declare(Kind.FLOAT, f"({names[-1]} || 0.25)", writable=False)
     return lines(f"{commas(names)} = {values} if {scope.condition()}", scope.store(read))

@@ -25,6 +25,7 @@ _STRUCTURAL = {
     Feature.WHILE: 45,
     Feature.TYPE_CHANGES: 45,
     Feature.EDGES: 50,
+    Feature.MERGES: 45,
     Feature.SHUFFLES: 40,
     Feature.EXCEPTIONS: 35,
 }

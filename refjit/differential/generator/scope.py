@@ -75,7 +75,14 @@ class Scope:
         return [variable for variable in self.visible(*kinds or NUMERIC) if variable.writable]
 
     def target(self) -> Variable:
-        return self.choose.pick(self.targets())
+        return self.mention(self.targets())
+
+    def mention(self, candidates: list[Variable]) -> Variable:
+        """Often the one mentioned last, so that a value is written, read and written again in a short stretch."""
+        again = [variable for variable in candidates if variable.text == self.program.last_mentioned]
+        variable = self.choose.pick(again if again and self.choose.chance(40) else candidates)
+        self.program.last_mentioned = variable.text
+        return variable
 
     def locals(self) -> list[Variable]:
         return [variable for variable in self.targets() if variable.is_local]
@@ -129,7 +136,7 @@ class Scope:
         targets = self.targets(Kind.FLOAT) if kind is Kind.FLOAT else self.targets()
         if not targets or self.choose.chance(25):
             return f"{self.declare(kind)} = {value}"
-        target = self.choose.pick(targets)
+        target = self.mention(targets)
         return f"{target.text} {self.choose.pick(('+=', '=', '-='))} {value}"
 
     def show(self) -> str:
