@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import product
 
-from refjit.lattice.bridge import NoBridge, bridge, parallel_move
+from refjit.abi.layout import ClassId
+from refjit.lattice.bridge import Guard, NoBridge, bridge, parallel_move
 from refjit.lattice.claims import (
     Claim,
     Claims,
@@ -19,7 +20,7 @@ from refjit.lattice.claims import (
     Unboxed,
     Virtual,
 )
-from refjit.lattice.types import MAYBE_ABSENT
+from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, VALUE, Instance, NilOr, Type
 from refjit.lattice.writeback import write_back
 from refjit.verify.judgement import Judgement, Machine
 from refjit.verify.shapes import EVERY_SHAPE, TRICKY_CONSTANTS, frames, numbered, up_to_renaming
@@ -67,6 +68,10 @@ def tricky_constants() -> Iterable[Case]:
         yield from (((first, second), (claim, claim)) for claim in [second, *sharing])
 
 
+def _is_exact(type: Type) -> bool:
+    return type is FIXNUM or type is FLOAT or isinstance(type, Instance)
+
+
 def bridge_preserves_values(source: Claims, target: Claims) -> Iterator[Judgement]:
     """What the source frame describes, the target describes once the bridge has run. Each guard reads a current slot,
     can pass, and leaves the source frame recoverable if it fails.
@@ -75,12 +80,27 @@ def bridge_preserves_values(source: Claims, target: Claims) -> Iterator[Judgemen
         steps = bridge(source, target)
     except NoBridge:
         return
-    yield Machine(source, source=source, target=target).after(steps).described_by(target)
+    machine = Machine(source, source=source, target=target).after(steps).described_by(target)
+    yield machine.require(all(_is_exact(step.type) for step in steps if isinstance(step, Guard)), "no code tests that")
 
 
 theorem("bridge", one_slot + tricky_constants + two_slots)(bridge_preserves_values)
 theorem("bridge", three_slots, name="bridge_preserves_3_values")(bridge_preserves_values)
 theorem("bridge", four_slots, name="bridge_preserves_4_values")(bridge_preserves_values)
+
+
+@cases("1 slot, every exact type")
+def speculations() -> Iterable[Case]:
+    for type in (FIXNUM, FLOAT, Instance(ClassId.ARRAY)):
+        targets: list[Claim] = [Stack(type)]
+        targets += [Unboxed(Register(0)), Mirrored(Home(0), Number.FLOAT)] if type is FLOAT else []
+        yield from product([Stack(VALUE), Stack(NilOr(type)), Stack(type)], targets)
+
+
+@theorem("bridge", speculations)
+def speculation_has_a_bridge(boxed: Claim, wanted: Claim) -> Iterator[Judgement]:
+    """A loop's entry can guard a boxed slot for any exact type that it may have, and unbox it if that is Float."""
+    yield Machine((boxed,), source=boxed, target=wanted).after(bridge((boxed,), (wanted,))).described_by((wanted,))
 
 
 @cases("every assignment among 4 registers and a home")

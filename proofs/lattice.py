@@ -4,19 +4,24 @@ For frames the laws hold up to `equiv`, which forgets where floats are. `a <= b`
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import permutations, product
 
 from attrs import evolve
 
+from refjit.abi.layout import ClassId
 from refjit.lattice.bridge import bridge
 from refjit.lattice.claims import (
+    ABSENT,
     ANY_VALUE,
     DEAD,
+    FALSE,
     NIL,
+    TRUE,
     Claim,
     Claims,
     Constant,
     Dead,
+    Kind,
     Mirrored,
     Number,
     Stack,
@@ -25,7 +30,7 @@ from refjit.lattice.claims import (
     type_of,
 )
 from refjit.lattice.join import equiv, join, join_claims
-from refjit.lattice.state import AbstractState, Owner, VirtualObject, equiv_states, join_states
+from refjit.lattice.state import AbstractFrame, AbstractState, Owner, VirtualObject, equiv_states, join_states
 from refjit.lattice.types import MAYBE_ABSENT, VALUE, NilOr, Type, is_subtype, join_types
 from refjit.verify.chains import room_from
 from refjit.verify.judgement import Judgement
@@ -57,6 +62,19 @@ def types_form_a_semilattice(a: Type, b: Type, c: Type) -> Iterator[Judgement]:
     law.require(is_subtype(a, a), "the order is not reflexive")
     law.require(is_subtype(a, joined) and is_subtype(b, joined), "the join is no upper bound")
     yield law.require(is_subtype(joined, c) or not (is_subtype(a, c) and is_subtype(b, c)), "the join is not least")
+
+
+@cases("each of them")
+def named_claims() -> Iterable[Case]:
+    constants = [(NIL, Kind.NIL), (TRUE, Kind.TRUE), (FALSE, Kind.FALSE), (ABSENT, Kind.ABSENT)]
+    return [(ANY_VALUE, Stack(VALUE)), *((named, Constant(kind)) for named, kind in constants)]
+
+
+@theorem("lattice", named_claims)
+def named_claims_mean_their_names(named: Claim, meant: Claim) -> Iterator[Judgement]:
+    """The claims that the compiler knows by name, such as `NIL`, admit just the values that their names say."""
+    for source, target in permutations([(named,), (meant,)]):
+        yield Judgement(source, named=named, meant=meant).admitted_by(target)
 
 
 @cases("every claim")
@@ -104,6 +122,18 @@ def frames_form_a_semilattice(a: Claims, b: Claims) -> Iterator[Judgement]:
     yield law.require(equiv(join(a, joined, ROOM), joined), "the join is no upper bound")
     if equiv(a, b):
         yield arrives(a, bridge(a, b), b, a=a, b=b)
+
+
+@cases("1 slot, every claim")
+def claim_pairs() -> Iterable[Case]:
+    return product(*(frames(EVERY_SHAPE, 1, numbered(1), homes=True, side=side) for side in "ab"))
+
+
+@theorem("lattice", claim_pairs)
+def equivalent_claims_admit_the_same(a: Claims, b: Claims) -> Iterator[Judgement]:
+    """`equiv` forgets where a value is, and nothing about what it is."""
+    if equiv(a, b):
+        yield Judgement(a, a=a, b=b).admitted_by(b)
 
 
 def _rank(claim: Claim) -> int:
@@ -167,3 +197,16 @@ def states_change_only_where_asked(state: AbstractState, owner: Owner) -> Iterat
 def _without_claims(state: AbstractState) -> AbstractState:
     objects = {virtual: evolve(described, fields=()) for virtual, described in state.objects.items()}
     return evolve(state, frames=tuple(evolve(frame, claims=()) for frame in state.frames), objects=objects)
+
+
+@cases("the defaults")
+def fresh_states() -> Iterable[Case]:
+    return [(AbstractState((AbstractFrame(()),), {Virtual(0): VirtualObject(ClassId.ARRAY, ())}),)]
+
+
+@theorem("lattice", fresh_states)
+def a_new_state_assumes_nothing(state: AbstractState) -> Iterator[Judgement]:
+    """A new frame is on the stack with no header and no known ivar table, and no version has been checked."""
+    (frame,), (described,) = state.frames, state.objects.values()
+    assumed = frame.linked or frame.ivar_room or state.methods_checked or state.constants_checked
+    yield Judgement(state=state).require(frame.no_capture and described.keys == () and not assumed, "it assumes more")

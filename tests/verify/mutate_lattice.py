@@ -31,13 +31,24 @@ CHAINS = ["lattice.states_change_only_where_asked", "join.objects_escape_or_join
 # The quicker obligations that run each module. What they refute, `refjit verify` refutes.
 JUDGES = {
     "types": ["lattice.types_form_a_semilattice", *BRIDGES],
-    "claims": [*BRIDGES, "overlay", *MERGES],
-    "join": ["join.join_admits_both_edges", "lattice.height_is_finite", *MERGES],
-    "bridge": ["bridge.moves_are_parallel", "bridge.bridge_preserves_values", "overlay", *MERGES],
+    "claims": ["lattice.named_claims_mean_their_names", *BRIDGES, "overlay", *MERGES],
+    "join": [
+        "join.join_admits_both_edges",
+        "lattice.equivalent_claims_admit_the_same",
+        "lattice.height_is_finite",
+        *MERGES,
+    ],
+    "bridge": [
+        "bridge.speculation_has_a_bridge",
+        "bridge.moves_are_parallel",
+        "bridge.bridge_preserves_values",
+        "overlay",
+        *MERGES,
+    ],
     "writeback": ["bridge.write_back_yields_the_frame"],
     "overlay": ["overlay"],
     "homes": ["overlay", "chain.homes_are_never_issued_twice", "chain.call_sites_can_be_replayed"],
-    "state": [*CHAINS, "join.both_chains_reach_the_join"],
+    "state": ["lattice.a_new_state_assumes_nothing", *CHAINS, "join.both_chains_reach_the_join"],
 }
 VERDICTS = ["accepted", "refuted", "no verdict", "crashed"]
 
