@@ -54,7 +54,7 @@ class Explanation:
     units: list[UnitView]
     deopts: list[Deopt]  # in the order in which they came
     finding: Finding | None
-    focus: Deopt | None  # the one that was asked for, or the last before the finding
+    focus: Deopt | None  # the one that was asked for, or that led to the finding
     _runs: dict[str, Recorder] = field(repr=False)  # by ISA
 
     def hottest(self, method: str | None = None) -> list[UnitView]:
@@ -153,7 +153,10 @@ def _explain(
     runs = {isa: shown} | {other: _record(run, other, probes, {})[1][-1] for other in other_isas}
     units = [_unit_view(shown, number, code) for number, code in enumerate(shown.machine.code.units, 1)]
     deopts = shown.deopts()
-    notable = [deopt for deopt in deopts if report.finding or (deopt.kind == "forced" and not sampled)]
+    if report.finding:
+        notable = [deopt for deopt in deopts[-1:] if deopt.verdict != "same"]
+    else:
+        notable = [deopt for deopt in deopts if deopt.kind == "forced" and not sampled]
     focus = notable[-1] if notable else None
     return Explanation(report.file, source, isa, shown.machine.counts, units, deopts, report.finding, focus, runs)
 

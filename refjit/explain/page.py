@@ -14,7 +14,8 @@ from msgspec import to_builtins
 from refjit.explain.explanation import Explanation, UnitView
 from refjit.explain.source import coloured_lines
 
-MAX_OPERATIONS = 60_000  # of LIR in one page, which is about 6 MB
+MAX_OPERATIONS = 60_000  # of LIR in one page, so that it opens at once
+_STYLES = "page.css", "code.css", "deopt.css"
 _SCRIPTS = "dom.js", "code.js", "deopt.js", "page.js"
 
 
@@ -27,7 +28,7 @@ def as_html(explanation: Explanation, method: str | None = None) -> str:
         "isa": explanation.isa,
         "source": coloured_lines(explanation.source),
         "statistics": explanation.statistics,
-        "finding": finding and {"text": str(finding), "interpreter": finding.interpreter},
+        "finding": finding and to_builtins(finding) | {"text": str(finding)},
         "units": explanation.hottest(),
         "lines": {
             number: sorted({s.line for s in each.steps if s.line and s.states}) for number, each in listings.items()
@@ -40,7 +41,7 @@ def as_html(explanation: Explanation, method: str | None = None) -> str:
     }
     # A unit's listing has an element of its own, so that it is parsed only when it is shown.
     data = [_data("summary", summary), *(_data(f"unit-{number}", listing) for number, listing in listings.items())]
-    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    style, script = ("\n".join(map(_asset, names)) for names in (_STYLES, _SCRIPTS))
     policy = f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
     return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data="\n".join(data))
 

@@ -7,6 +7,7 @@ the CPU is stopped with a deopt possibly next: at a forcing branch, on the way i
 
 from collections import Counter
 from collections.abc import Container, Hashable
+from typing import TypeAlias
 
 from attrs import Factory, define, frozen
 
@@ -16,9 +17,12 @@ from refjit.differential.lockstep import Lockstep, Probing, Resuming
 from refjit.differential.mismatch import Mismatch
 from refjit.explain.deopts import Deopt, Kind, changes
 from refjit.explain.stack import FrameView, StackReader, unit_number
+from refjit.model.backtrace import program_position
 from refjit.runtime.installed import Installed, InstalledPoint
 from refjit.runtime.machine import FRAME, SPILL
 from refjit.runtime.stack import machine_frame
+
+_Place: TypeAlias = tuple[int, int, int]  # the clock, the innermost frame and its pc
 
 
 @frozen
@@ -46,7 +50,8 @@ class _Event:
     reader: StackReader | None  # None unless it is to be drawn
     before: list[FrameView]
     after: list[FrameView] = Factory(list)
-    place: tuple[int, int, int] | None = None  # the clock, frame and pc that it led to
+    place: _Place | None = None  # that it led to
+    cause: Hashable = None  # of a real one: its exit, or why and where the frames were needed
     compared: bool = False
     mismatch: Mismatch | None = None
 
@@ -58,7 +63,7 @@ class Recorder(Lockstep):
         self.moment = 0
         self.heat: Counter[Installed] = Counter()  # points passed
         self.last_visits: dict[InstalledPoint, Visit] = {}
-        self.real: dict[Hashable, int] = {}  # the moment of each real exit's first deopt
+        self.real: dict[Hashable, int] = {}  # the moment of the first deopt with each cause
         self.times: Counter[Hashable] = Counter()
         self.last_deopt = self.last_probe = 0  # moments
         self.wrong_depth: int | None = None
@@ -105,11 +110,11 @@ class Recorder(Lockstep):
 
     def deoptimized(self, reason: str, point: InstalledPoint | None) -> None:
         if self.following:  # or else the forcing branches no longer stop the CPU
-            frame = machine_frame(self.machine.world.frame)
             event = self._begin("eager" if point else "lazy", reason, point, self._moment_before(point))
-            self._arrive(event, (self.machine.world.clock, frame.address, frame.pc))
-            self.real.setdefault(point or reason, event.moment)
-            self.times[point or reason] += 1
+            self._arrive(event, self._interpreters_place())
+            event.cause = point or (reason, program_position(self.machine.world.frame))
+            self.real.setdefault(event.cause, event.moment)
+            self.times[event.cause] += 1
         super().deoptimized(reason, point)
 
     def _moment_before(self, point: InstalledPoint | None) -> int:
@@ -117,9 +122,18 @@ class Recorder(Lockstep):
             return self.moment
         return self._entered if point.point.reason is Reason.ERROR else self.last_visits[point].moment
 
+    def interpreting(self) -> None:
+        if self._unsettled and self._unsettled.place is None:
+            self._arrive(self._unsettled, self._interpreters_place())
+        super().interpreting()
+
+    def _interpreters_place(self) -> _Place:
+        frame = machine_frame(self.machine.world.frame)
+        return self.machine.world.clock, frame.address, frame.pc
+
     def compare(self, clock: int, innermost: int, pc: int) -> int:
         event, place = self._unsettled, (clock, innermost, pc)
-        if event and event.place is None:
+        if event and self.probing:
             self._arrive(event, place)
         event = event if event and event.place == place else None
         try:
@@ -143,7 +157,7 @@ class Recorder(Lockstep):
         self.last_deopt, self._unsettled = moment, event
         return event
 
-    def _arrive(self, event: _Event, place: tuple[int, int, int]) -> None:
+    def _arrive(self, event: _Event, place: _Place) -> None:
         event.place = place
         if event.reader:
             event.after = event.reader.interpreted(*place[1:])
@@ -155,7 +169,7 @@ class Recorder(Lockstep):
             event.reason,
             event.number,
             unit_number(self.machine, event.point) if event.point else None,
-            self.times[event.point or event.reason] if event.kind in ("eager", "lazy") else 0,
+            self.times[event.cause],
             lines[-1] if lines else None,
             changes(event.before, event.after, wrong),
             "differs" if wrong else "same" if event.compared else "not compared",

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from refjit.abi.layout import FrameField, StateField, slot_offset
+from refjit.abi.layout import ClassId, FrameField, StateField, slot_offset
 from refjit.compiler.profile import Reason
 from refjit.compiler.storage import CACHE_REGISTERS, field_address, home_address
 from refjit.compiler.unit import FrameState, Semantics
@@ -188,6 +188,8 @@ class StackReader:
 
     def _virtual(self, running: "_Running", virtual: Virtual, nested: bool) -> str:
         described = running.point.point.state.objects[virtual]
+        if described.class_id == ClassId.HASH:
+            return f"Hash of {len(described.keys)}"
         fields = () if nested else described.fields
         shown = []
         for index, claim in enumerate(fields[:SHOWN_FIELDS]):

@@ -21,14 +21,23 @@ class UnitView {
     this.steps = steps.map((step, index) => clickable(this.step(step), () => onStep(index)));
     this.blocks = blocks.map((block) => this.block(block, onStep));
 
-    const rows = steps.map((step, index) => [step.scope !== steps[index - 1]?.scope && this.heading(step), this.steps[index]]);
+    const rows = steps.map((step, index) => [
+      step.scope !== steps[index - 1]?.scope && this.heading(step),
+      this.steps[index],
+    ]);
     const missing = `The page has no room for this unit. See it with --method ${unit.number}.`;
     fill(byId("unit-name"), `unit ${unit.number}, ${unit.name}`);
     fill(byId("bytecode"), steps.length ? rows : element("p.hint", missing));
-    fill(byId("isas"), ["LIR", ...isas].map((name) => element("span", name)));
+    fill(
+      byId("isas"),
+      ["LIR", ...isas].map((name) => element("span", name)),
+    );
     const firstRare = blocks.findIndex((block) => block.out_of_line);
     const divider = element("div.divider", "Out of line: exits, write-backs and slow paths");
-    fill(byId("machine"), this.blocks.map((block, index) => [index === firstRare && divider, block]));
+    fill(
+      byId("machine"),
+      this.blocks.map((block, index) => [index === firstRare && divider, block]),
+    );
     byId("bytecode").scrollTop = byId("machine").scrollTop = 0;
     this.showState(null);
   }
@@ -49,7 +58,10 @@ class UnitView {
       "div.instruction",
       element("span.pc", String(step.pc)),
       element("span.text", step.text),
-      element("span.states", step.states.map((state) => element("span.claims", operands(state)))),
+      element(
+        "span.states",
+        step.states.map((state) => element("span.claims", operands(state))),
+      ),
     );
     const parts = [step.arrivals.map(bridgeLine), instruction, step.departures.map(bridgeLine)];
     return this.indented(element(step.states.length ? "div.step" : "div.step.uncompiled", parts), step);
@@ -58,7 +70,10 @@ class UnitView {
   block(block, onStep) {
     const row = ({ lir, code }) => {
       const kind = lir.endsWith(":") ? "label" : lir.startsWith(";") ? "point" : "";
-      return element(`div.row.${kind}`, [lir, ...code].map((text) => element("span", text)));
+      return element(
+        `div.row.${kind}`,
+        [lir, ...code].map((text) => element("span", text)),
+      );
     };
     const made = element("div.block", block.rows.map(row));
     made.style.setProperty("--rows", block.rows.length);
@@ -75,15 +90,28 @@ class UnitView {
   select(line, chosen) {
     const lit = new Set(line === null ? [] : this.stepsOn(line));
     const blocksOf = (wanted) => this.blocks.filter((_, index) => wanted(this.listing.blocks[index].step));
-    mark(byId("bytecode"), "lit", [...lit].map((index) => this.steps[index]));
-    mark(byId("machine"), "lit", blocksOf((step) => lit.has(step)));
+    mark(
+      byId("bytecode"),
+      "lit",
+      [...lit].map((index) => this.steps[index]),
+    );
+    mark(
+      byId("machine"),
+      "lit",
+      blocksOf((step) => lit.has(step)),
+    );
     mark(byId("bytecode"), "chosen", [this.steps[chosen]]);
-    mark(byId("machine"), "chosen", blocksOf((step) => step === chosen));
+    mark(
+      byId("machine"),
+      "chosen",
+      blocksOf((step) => step === chosen),
+    );
     this.showState(this.listing.steps[chosen]);
   }
 
   showState(step) {
-    if (!step) return fill(byId("state"), element("p.hint", "Select a source line, an instruction or some machine code."));
+    if (!step)
+      return fill(byId("state"), element("p.hint", "Select a source line, an instruction or some machine code."));
     const chain = [];
     for (let at = step.scope; at !== null; at = chain[0].caller) chain.unshift(this.listing.scopes[at]);
     const states = step.states.map((state) => stateTable(state, chain));
@@ -106,7 +134,11 @@ function bridgeLine(bridge) {
 }
 
 function bridgeTable(bridge) {
-  const frame = (text) => element("dd.claims", splitFrame(text)[0].map((each) => claim(each)));
+  const frame = (text) =>
+    element(
+      "dd.claims",
+      splitFrame(text)[0].map((each) => claim(each)),
+    );
   return element(
     "dl",
     [element("dt.kind", bridge.kind), element("dd", bridge.owner)],

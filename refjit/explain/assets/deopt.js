@@ -11,16 +11,28 @@ const KIND_NOTES = {
 function drawDeopt(deopt, isa, finding, onUnit) {
   const verdict = element(`span.verdict.${deopt.verdict.replace(" ", "-")}`, deopt.outcome);
   const unit = deopt.unit && clickable(element("span.link", `code of unit ${deopt.unit}`), () => onUnit(deopt));
-  fill(byId("deopt-title"), element("b", deopt.title), deopt.line && `line ${deopt.line}, `, `on ${isa}`, verdict, unit);
+  fill(
+    byId("deopt-title"),
+    element("b", deopt.title),
+    deopt.line && `line ${deopt.line}, `,
+    `on ${isa}`,
+    verdict,
+    unit,
+  );
 
   const frames = deopt.frames.map((frame, index) => {
     const skipped = frame.depth - (index ? deopt.frames[index - 1].depth + 1 : 0);
-    return [skipped > 0 && element("p.hint", `${count(skipped, "more frame")}`), frameRows(frame, finding)];
+    return [skipped > 0 && element("p.hint", count(skipped, "more frame")), frameRows(frame, finding)];
   });
-  const note = element("p.hint", `${KIND_NOTES[deopt.kind]} Values are read from registers and memory. Innermost last.`);
+  const note = element(
+    "p.hint",
+    `${KIND_NOTES[deopt.kind]} Values are read from registers and memory. Innermost last.`,
+  );
   const heads = sides("heads", element("div", "Before"), "", element("div", "After"));
-  fill(byId("stack"), note, heads, frames);
-  reveal(byId("stack"), byId("stack").querySelector(".wrong") ?? note);
+  const stack = fill(byId("stack"), note, heads, frames);
+  stack.scrollTop = stack.scrollHeight;
+  const wrong = stack.querySelector(".local.wrong") ?? stack.querySelector(".wrong");
+  if (wrong) reveal(stack, wrong);
 }
 
 function sides(classes, before, action, after) {
@@ -32,13 +44,20 @@ function frameRows(frame, finding) {
   const { before, after } = frame;
   const heading = sides("heading", frameHeading(before), frame.action, frameHeading(after));
   const changesReturn = before?.returns_to !== after?.returns_to && (before?.returns_to || after?.returns_to);
-  const returns = changesReturn && sides("return", returnCell(before), frame.redirected && "redirected", returnCell(after));
+  const returns =
+    changesReturn && sides("return", returnCell(before), frame.redirected && "redirected", returnCell(after));
   const slots = frame.slots.map((slot) => {
-    const expected = slot.wrong && element("span.tag", `interpreter: ${finding.interpreter}`);
+    const expected = slot.wrong && element("span.tag", expectation(slot, finding));
     const cells = [slotCell(slot, before, slot.before), slot.action, slotCell(slot, after, slot.after, expected)];
     return sides(slot.wrong ? "local.wrong" : "local", ...cells);
   });
   return element(frame.wrong ? "div.frame.wrong" : "div.frame", heading, returns, slots);
+}
+
+/** The difference may lie inside the object that the slot holds. */
+function expectation(slot, finding) {
+  const inside = finding.local === slot.name ? "" : `${finding.local} is ${finding.machine}, `;
+  return `${inside}interpreter: ${finding.interpreter}`;
 }
 
 function cell(view, ...children) {
@@ -54,7 +73,11 @@ function frameHeading(view) {
 
 function returnCell(view) {
   const absent = view?.kind === "frameless" ? "no header yet" : "";
-  return cell(view, element("span.name", "returns to"), view?.returns_to ? element("span.value", view.returns_to) : element("span.place", absent));
+  return cell(
+    view,
+    element("span.name", "returns to"),
+    view?.returns_to ? element("span.value", view.returns_to) : element("span.place", absent),
+  );
 }
 
 function slotCell(slot, frame, view, extra) {

@@ -2,6 +2,8 @@
 
 // Every string that is shown goes through `element` or `append`, which make text nodes and never parse markup.
 
+const MARGIN = 30; // pixels at a pane's edge that do not count as in view
+
 const byId = (id) => document.getElementById(id);
 const data = (id) => JSON.parse(byId(id)?.textContent ?? "null");
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -38,5 +40,5 @@ function mark(pane, name, targets) {
 
 function reveal(pane, target) {
   const top = target.getBoundingClientRect().top - pane.getBoundingClientRect().top;
-  if (top < 0 || top > pane.clientHeight - 40) pane.scrollTop += top - pane.clientHeight / 4;
+  if (top < MARGIN || top > pane.clientHeight - MARGIN) pane.scrollTop += top - pane.clientHeight / 3;
 }

@@ -6,7 +6,10 @@ const compiledLines = new Set(Object.values(summary.lines).flat());
 let shown = null;
 
 const lineRows = summary.source.map((pieces, index) => {
-  const text = element("span.text", pieces.map(([kind, piece]) => (kind ? element(`span.${kind}`, piece) : piece)));
+  const text = element(
+    "span.text",
+    pieces.map(([kind, piece]) => (kind ? element(`span.${kind}`, piece) : piece)),
+  );
   const row = element("div.line", element("span.number", String(index + 1)), text);
   return compiledLines.has(index + 1) ? clickable(row, () => selectLine(index + 1)) : row;
 });
@@ -20,14 +23,22 @@ const unitRows = new Map(
 );
 
 const deoptRows = summary.deopts.map((deopt, index) => {
-  const actions = deopt.frames.flatMap((frame) => [frame.redirected && "redirected", ...frame.slots.map((slot) => slot.action)]);
+  const actions = deopt.frames.flatMap((frame) => [
+    frame.redirected && "redirected",
+    ...frame.slots.map((slot) => slot.action),
+  ]);
   const done = ["boxed", "materialized", "redirected"].filter((action) => actions.includes(action));
   const dot = element(`span.dot.${deopt.verdict === "differs" ? "differs" : deopt.kind}`);
   return clickable(listItem(dot, deopt.title, [...done, deopt.line && `line ${deopt.line}`]), () => showDeopt(index));
 });
 
 function listItem(marker, name, facts) {
-  return element("div.item", marker, element("span.title", name), element("span.place", facts.filter(Boolean).join(", ")));
+  return element(
+    "div.item",
+    marker,
+    element("span.title", name),
+    element("span.place", facts.filter(Boolean).join(", ")),
+  );
 }
 
 function switchView(toDeopt) {
@@ -67,7 +78,11 @@ function showDeopt(index) {
   switchView(true);
   drawDeopt(deopt, summary.isa, summary.finding, showExit);
   mark(byId("deopts"), "chosen", [deoptRows[index]]);
-  mark(byId("source"), "lit", deopt.frames.map((frame) => lineRows[(frame.before ?? frame.after).line - 1]));
+  mark(
+    byId("source"),
+    "lit",
+    deopt.frames.map((frame) => lineRows[(frame.before ?? frame.after).line - 1]),
+  );
   mark(byId("source"), "chosen", [lineRows[deopt.line - 1]]);
 }
 
@@ -86,7 +101,9 @@ function start() {
   fill(byId("finding"), summary.finding?.text).hidden = !summary.finding;
   fill(byId("source"), lineRows);
   fill(byId("units"), [...unitRows.values()], refusals);
-  fill(byId("deopts"), deoptRows.length ? deoptRows : element("p.hint", "No compiled code passed a deopt point."));
+  const undrawn = summary.deopts.reduce((rest, deopt) => rest - deopt.times, deopts);
+  const note = undrawn > 0 ? `${count(undrawn, "later real deopt")} not drawn.` : !deoptRows.length && "None.";
+  fill(byId("deopts"), deoptRows, note && element("p.hint", note));
   if (summary.firstDeopt !== null) showDeopt(summary.firstDeopt);
   else if (summary.firstUnit !== null) showUnit(summary.firstUnit);
   else fill(byId("bytecode"), element("p.hint", "Nothing was compiled."));

@@ -1,0 +1,146 @@
+"""The stacks that are drawn hold the values that the Ruby source says they must."""
+
+import pytest
+
+from refjit.abi.layout import StateField
+from refjit.codegen.backends import ISAS
+from refjit.codegen.lir import FLOAT_POOL_SIZE
+from refjit.differential.check import check
+from refjit.differential.lockstep import Resuming
+from refjit.explain.explanation import explain, explain_finding
+from refjit.explain.stack import CONTINUATION, SHOWN_FRAMES
+from refjit.model.errors import BadInput
+from refjit.runtime.space import state_index
+from tests.explain import programs
+from tests.faults.registry import faults
+
+
+def explained(source, isa="x86_64", **options):
+    explanation = explain(source, "a.rb", isas=[isa], **options)
+    assert explanation.finding is None
+    return explanation
+
+
+def last(explanation, kind, reason):
+    return [deopt for deopt in explanation.deopts if (deopt.kind, deopt.reason) == (kind, reason)][-1]
+
+
+def frames(deopt, name):
+    return [frame for frame in deopt.frames if frame.name == name]
+
+
+def local(frame, name):
+    [slot] = [slot for slot in frame.slots if slot.name == name]
+    return slot
+
+
+@pytest.mark.parametrize("isa", ISAS)
+def test_an_outer_float_goes_from_its_home_to_its_slot(isa):
+    deopt = last(explained(programs.OUTER_FLOAT, isa), "eager", "type")
+    [total] = frames(deopt, "total")
+    slot, innermost = local(total, "sum"), deopt.frames[-1]
+    assert (deopt.line, deopt.verdict) == (5, "same")
+    assert (slot.before.value, slot.before.where[:4]) == ("9.0", "home")
+    assert (slot.action, slot.after.value, slot.after.where) == ("boxed", "9.0", "stack slot")
+    assert (innermost.before.kind, innermost.action, innermost.after.returns_to) == ("frameless", "built", CONTINUATION)
+    assert local(innermost, "column").after.value == "8"
+
+
+def test_each_waiting_unit_has_its_own_homes_and_is_redirected():
+    deopt = last(explained(programs.RECURSION), "eager", "type")
+    levels = frames(deopt, "descend")
+    halves = [str(n / 2) for n in reversed(range(SHOWN_FRAMES))]
+    assert [local(frame, "half").before.value for frame in levels] == halves
+    assert [local(frame, "half").after.value for frame in levels] == halves
+    assert levels[-1].depth == 41
+    redirected = [frame for frame in levels if frame.redirected]
+    assert len(redirected) > 1
+    assert all(frame.before.returns_to.startswith("unit ") for frame in redirected)
+    assert {frame.after.returns_to for frame in levels} == {CONTINUATION}
+
+
+def test_a_virtual_array_is_materialized_once():
+    [frame] = frames(last(explained(programs.VIRTUAL), "eager", "type"), "sum")
+    pair, same = local(frame, "pair"), local(frame, "same")
+    assert (pair.before.value, pair.before.where, pair.action) == ("Array [8.0, 3]", "not allocated", "materialized")
+    assert pair.after.value == same.after.value == "Array@2 [8.0, 3]"
+
+
+@pytest.mark.parametrize(
+    ("source", "kind", "reason", "method", "name", "value"),
+    [
+        pytest.param(programs.UNWINDING, "eager", "error", "divide", "scaled", "4.5", id="unwinding"),
+        pytest.param(programs.REDEFINITION, "lazy", "operator", "scale", "y", "7.5", id="redefinition"),
+    ],
+)
+def test_deopts_that_pass_no_forcing_branch(source, kind, reason, method, name, value):
+    [frame] = frames(last(explained(source), kind, reason), method)
+    slot = local(frame, name)
+    assert (frame.before.kind, frame.after.kind) == ("compiled", "interpreted")
+    assert (slot.before.value, slot.action, slot.after.value) == (value, "boxed", value)
+
+
+def test_a_program_that_never_deopts_shows_forced_ones_that_at_repeats():
+    source = "def half(x) = x * 0.5 + x\nhalf(1.0); half(2.0); half(3.0); half(4.0)\n"
+    sampled = explained(source)
+    assert sampled.statistics.deopts == 0
+    assert {(deopt.kind, deopt.verdict) for deopt in sampled.deopts} == {("forced", "same")}
+    assert explained(source, at=sampled.deopts[0].number).focus == sampled.deopts[0]
+
+
+def test_at_counts_as_check_does():
+    [report] = check(programs.VIRTUAL, isas=["x86_64"])
+    assert explained(programs.VIRTUAL, at=report.checked).focus.number == report.checked
+    with pytest.raises(BadInput, match="no deopt"):
+        explain(programs.VIRTUAL, at=report.checked + 1)
+
+
+def test_a_mismatch_marks_the_wrong_frame_and_local():
+    with faults()["restore_from_parked"].planted():
+        [report] = check(programs.OVERWRITTEN, "a.rb", isas=["aarch64"])
+        replayed = explain_finding(programs.OVERWRITTEN, report.finding)
+        asked = explain(programs.OVERWRITTEN, "a.rb", isas=["aarch64"], at=report.finding.number)
+    assert replayed.finding == asked.finding == report.finding
+    assert replayed.focus == asked.focus
+    assert (replayed.isa, replayed.focus.verdict) == ("aarch64", "differs")
+    marked = [(f.name, s.name, s.after.value) for f in replayed.focus.frames if f.wrong for s in f.slots if s.wrong]
+    assert marked == [("settle", "balance", report.finding.machine)]
+
+
+@pytest.mark.parametrize(("resume_every", "kind"), [(None, "eager"), (5, "resumed")])
+def test_a_mismatch_that_no_probe_found_opens_too(resume_every, kind):
+    source, options = programs.OVERWRITTEN + "settle(1.5)\n", {"at": 10**9, "resume_every": resume_every}
+    with faults()["restore_from_parked"].planted():
+        [report] = check(source, "a.rb", isas=["x86_64"], **options)
+        replayed = explain_finding(source, report.finding, **options)
+    assert report.finding.number is None
+    assert replayed.finding == report.finding
+    assert (replayed.focus.kind, replayed.focus.verdict) == (kind, "differs")
+    assert [frame.name for frame in replayed.focus.frames if frame.wrong] == [report.finding.frame]
+
+
+def test_a_mismatch_that_only_a_further_run_finds_opens_too(monkeypatch):
+    at_point = Resuming.at_point
+
+    def resume_with_a_wrong_float(monitor, point):
+        taken = at_point(monitor, point)
+        for register in range(FLOAT_POOL_SIZE):
+            monitor.words[state_index(StateField.FLOAT_REGISTERS) + register] ^= taken
+        return taken
+
+    monkeypatch.setattr(Resuming, "at_point", resume_with_a_wrong_float)
+    source = "def mean(x, y) = x * 0.5 + y * 0.5\n" + "mean(3.0, 1.0)\n" * 12
+    [report] = check(source, "a.rb", isas=["x86_64"])
+    replayed = explain_finding(source, report.finding)
+    assert replayed.finding == report.finding
+    assert (replayed.focus.kind, replayed.focus.verdict) == ("resumed", "differs")
+    [slot] = [slot for frame in replayed.focus.frames for slot in frame.slots if slot.wrong]
+    assert (slot.before.value, slot.after.value) == (report.finding.interpreter, report.finding.machine)
+
+
+def test_a_return_address_that_the_walk_missed_is_shown_as_it_was_left():
+    with faults()["lazy_write_back"].planted():
+        [report] = check(programs.RECURSION, "a.rb", isas=["x86_64"])
+        deopt = explain_finding(programs.RECURSION, report.finding).focus
+    assert deopt.verdict == "differs"
+    assert any(frame.after.kind == "compiled" for frame in deopt.frames)
