@@ -1,0 +1,37 @@
+"""The same bytes give the same output on this processor as in the emulator. `deep` runs 2,000 generated programs."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from refjit.compiler.settings import Settings
+from refjit.differential.campaign_trials import draw_trial
+from refjit.differential.generator import Choices
+from refjit.model.errors import Unsupported
+from refjit.runtime.native import host_isa
+from refjit.runtime.run import run
+from tests.corpus import regression_programs
+
+pytestmark = pytest.mark.skipif(host_isa() is None, reason="refjit has no backend for this processor")
+
+
+def outcome(source, cpu, settings):
+    try:
+        result = run(source, cpu=cpu, settings=settings)
+    except Unsupported as refusal:
+        return str(refusal)
+    return result.output, result.status, result.error, result.statistics
+
+
+@pytest.mark.parametrize("shard", range(2))
+@given(seed=st.integers(0, 2**32))
+def test_a_generated_program(shard, seed):
+    trial = draw_trial(Choices.seeded(seed, shard))
+    source, settings = trial.program.source, trial.configuration.settings
+    assert outcome(source, "native", settings) == outcome(source, "unicorn", settings)
+
+
+def test_the_regression_programs():
+    for program in regression_programs():
+        found = outcome(program.source, "native", Settings(call_threshold=1, loop_threshold=2))
+        assert isinstance(found, str) or found[0] == program.expected, program.name
