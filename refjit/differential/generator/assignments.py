@@ -55,9 +55,13 @@ def merge_constants(scope: Scope) -> str:
 @SIMPLE.rule(Feature.MERGES, weight=8)
 def merge_numbers(scope: Scope) -> str:
     """A local that has been computed with gets, on some paths, a number that may be of the other kind."""
-    first, name = scope.number(scope.choose.pick(NUMERIC)), scope.new_name(Kind.FLOAT)
+
+    def computed(kind: Kind) -> str:
+        return f"{scope.round} - {operand(scope.atom(kind))}"
+
+    first, name = computed(scope.choose.pick(NUMERIC)), scope.new_name(Kind.FLOAT)
     use = scope.store(f"{name} {scope.choose.pick('+-')} {scope.operand(scope.any_kind())}")
-    change = f"{name} = {scope.number(scope.any_kind())} if {scope.condition()}"
+    change = f"{name} = {computed(scope.any_kind())} if {scope.condition()}"
     return lines(f"{scope.declare(Kind.FLOAT, name)} = {first}", use, change)
 
 

@@ -49,7 +49,7 @@ def _declare(caller: Scope, result: Kind, *, takes_block: bool, recursive: bool)
 
 def _owner(caller: Scope) -> Class | None:
     needs_class = {Feature.CLASSES, Feature.POLYMORPHISM, Feature.IVARS, Feature.VISIBILITY}
-    if needs_class.isdisjoint(caller.program.features) or caller.choose.chance(40):
+    if needs_class.isdisjoint(caller.program.features) or caller.choose.chance(25):
         return None
     return caller.owner if caller.owner and caller.choose.chance(60) else _new_class(caller)
 

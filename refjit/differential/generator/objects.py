@@ -75,7 +75,7 @@ def element_of_temporary(scope: Scope) -> str:
     return f"[{scope.number()}, {scope.atom()}][{index}] || {operand(scope.literal())}"
 
 
-@SIMPLE.rule(Feature.IVARS, weight=10)
+@SIMPLE.rule(Feature.IVARS, weight=14)
 def add_ivars_late(scope: Scope) -> str:
     names = [scope.program.name("@late") for _ in range(scope.choose.pick((1, 3, 6, 9)))]
     values = commas(scope.literal(Kind.FLOAT) for _ in names)
