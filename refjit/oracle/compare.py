@@ -33,7 +33,7 @@ class Comparison:
         assert self.difference is not None
         names = self.chain if len(self.chain) <= 8 else (*self.chain[:4], "...", *self.chain[-3:])
         rows = {"chain": " | ".join(reversed(names)), **self.difference.rows()}
-        return [f"{label:<7} {text}" for label, text in rows.items() if text]
+        return [f"{label:<7} {text if text.isprintable() else ascii(text)}" for label, text in rows.items() if text]
 
     def as_json(self) -> dict[str, object]:
         difference = self.difference and asdict(self.difference)

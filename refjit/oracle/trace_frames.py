@@ -10,6 +10,7 @@ from refjit.model.core.structs import struct_values
 from refjit.model.errors import Unsupported
 from refjit.model.frames import Block, Frame
 from refjit.model.modules import RModule
+from refjit.model.syntax.compiler import short_circuit
 from refjit.model.syntax.tree import Node
 from refjit.model.values import ABSENT, RArray, RHash, RObject, RProc, RRange, RString, Symbol, Value
 from refjit.model.world import World, ivars_of
@@ -51,10 +52,8 @@ class Dumper:
         function, instruction = frame.context.function, frame.code[frame.pc]
         node = self._methods.get(function.position)
         if node and report and report.slots[1] is None:
-            first = next(iter(node.items("body")), node)
-            simple = function.parameters.count == function.parameters.required
-            if simple and first.position.line == _last_line(first):
-                return first.position.line
+            if function.parameters.count == function.parameters.required and (line := _starting_line(node)):
+                return line
         elif node and isinstance(instruction, Return) and instruction.position == function.position:
             return _last_line(node)
         raise self._refusal(f"a TracePoint's handler, for this event of {function.name}")
@@ -119,6 +118,18 @@ class Dumper:
                 return {"name": _name(value)}
         members = struct_values(self._world, value)
         return {} if members is None else {"items": [self._value(member) for member in members]}
+
+
+def _starting_line(method: Node) -> int | None:
+    """The line of its first instruction in any compiler, which may drop a statement that has no effect."""
+    if method.position.line == _last_line(method):
+        return method.position.line
+    statements = method.items("body") if method.get("body") and method["body"].kind == "body_statement" else []
+    if not statements or statements[0].position.line != _last_line(statements[0]):
+        return None
+    first = statements[0].get("condition") or statements[0]
+    calls = first.kind in ("call", "operator_assignment") or (first.kind == "binary" and short_circuit(first) is None)
+    return first.position.line if calls or first.kind == "assignment" or len(statements) == 1 else None
 
 
 def _last_line(node: Node) -> int:

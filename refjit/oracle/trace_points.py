@@ -82,10 +82,17 @@ class Program:
         for text in at:
             point = parse_point(text)
             if point.line == _EVERY_LINE:
-                points = {Point(line, point.visit): False for line in self._lines} | points
+                points = {Point(line, point.visit): False for line in self._every_line()} | points
             else:
                 points[point] = True
         return points
+
+    def _every_line(self) -> list[int]:
+        """Less the handlers of TracePoints: which core methods they see differs with the engine and its options."""
+        calls = (node for node in self.nodes() if node.kind == "call" and node.children[0].kind == "constant")
+        handlers = (block for call in calls if call.children[0].text == "TracePoint" and (block := call.get("block")))
+        left_out = {node for handler in handlers for node in _nodes(handler)}
+        return [line for line in self._lines if self.statement(Point(line)).node not in left_out]
 
     def statement(self, point: Point) -> Statement:
         columns = self._lines.get(point.line)

@@ -7,7 +7,7 @@ from refjit.model.errors import BadInput
 from refjit.oracle.compare import compare
 from refjit.oracle.diff import diff
 from refjit.oracle.observer import instrument
-from tests.corpus import sample_programs
+from tests.corpus import PROGRAMS, sample_programs
 
 FRAMES = Path(__file__).parent / "frames"
 HOT = """\
@@ -50,12 +50,21 @@ def test_cruby_agrees_with_trace_on_every_line(observe, program):
     assert {verdict.point.visit for verdict in verdicts} == {1, 2, 70}
 
 
-@pytest.mark.parametrize(("name", "visits"), [("values", 12), ("lines", 50), ("tracing", 20)])
+@pytest.mark.parametrize(("name", "visits"), [("values", 12), ("lines", 50)])
 def test_cruby_agrees_with_trace_in_the_corners(observe, cruby, name, visits):
     source = (FRAMES / f"{name}.rb").read_text("utf-8")
     output, verdicts = observe(source, [f"*:{visit}" for visit in range(1, visits)])
     assert (output, wrong(verdicts)) == (cruby(source).stdout, [])
     assert len(verdicts) > 40
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "visits"),
+    [(FRAMES / "tracing.rb", 38, 19), (PROGRAMS / "deopt/tracepoint_enabled_mid_loop.rb", 25, 20)],
+)
+def test_cruby_agrees_with_trace_in_a_tracepoints_handler(observe, path, line, visits):
+    _, verdicts = observe(path.read_text("utf-8"), [f"{line}:{visit + 1}" for visit in range(visits)])
+    assert (len(verdicts), wrong(verdicts)) == (visits, [])
 
 
 @pytest.mark.parametrize("options", [(), ("--yjit",), ("--zjit",)])
@@ -93,17 +102,17 @@ puts after[:{instructions}] - before[:{instructions}]
 
 
 @pytest.mark.parametrize(
-    ("jit", "statistics", "invalidations", "instructions"),
+    ("flag", "statistics", "invalidations", "instructions"),
     [
-        ("yjit", "RubyVM::YJIT.runtime_stats", "invalidate_constant_state_bump", "yjit_insns_count"),
-        ("zjit", "RubyVM::ZJIT.stats", "exit_patchpoint_stable_constant_names", "zjit_insn_count"),
+        ("--yjit-stats=quiet", "RubyVM::YJIT.runtime_stats", "invalidate_constant_state_bump", "yjit_insns_count"),
+        ("--zjit-stats-quiet", "RubyVM::ZJIT.stats", "exit_patchpoint_stable_constant_names", "zjit_insn_count"),
     ],
 )
-def test_the_jit_gives_up_the_observed_code_and_then_keeps_running(cruby, jit, statistics, invalidations, instructions):
+def test_the_jit_invalidates_and_then_keeps_running(cruby, flag, statistics, invalidations, instructions):
     counters = COUNTERS.format(statistics=statistics, invalidations=invalidations, instructions=instructions)
 
     def run(at):
-        done = cruby(instrument(HOT + counters, "t.rb", [at]), f"--{jit}", f"--{jit}-stats=quiet")
+        done = cruby(instrument(HOT + counters, "t.rb", [at]), flag)
         return done.stderr, *map(int, done.stdout.split())
 
     _, unforced, _, _ = run("3:1000")

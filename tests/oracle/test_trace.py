@@ -113,7 +113,9 @@ def test_a_visit_past_the_step_limit_has_no_verdict():
         trace("loop {}\nnil\n", "t.rb", ["2"], max_steps=500)
 
 
-def test_a_line_that_hangs_on_crubys_bytecode_is_refused():
-    source = "def f(x = 1)\n  x\nend\nTracePoint.new(:call) do\n  nil\nend.enable\nf\n"
+@pytest.mark.parametrize("method", ["def f(x = 1)\n  x\nend", "def f; 1\n  2\nend"])
+def test_a_line_that_hangs_on_crubys_bytecode_is_refused(method):
+    source = f"{method}\nTracePoint.new(:call) do\n  nil\nend.enable\nf\n"
     with pytest.raises(Unsupported, match=r"t\.rb:5:3: unsupported: the frames under a TracePoint's handler"):
         one(source, "5")
+    assert [dump["line"] for dump in trace(source, "t.rb", ["*"])] == [1, 4, 7, 2]

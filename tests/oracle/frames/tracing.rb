@@ -12,7 +12,7 @@ end
 def b(x) = x
 def c; end
 def d(x)
-  1
+  x += 1
   x
 ensure
   y = 2
@@ -25,8 +25,8 @@ def e(x)
   end
 end
 def g
-  nil
   @a = 1
+  nil
 end
 def h(x)
   foo = [1].map { _1 }
