@@ -86,7 +86,7 @@ def both_chains_reach_the_join(left: AbstractState, right: AbstractState) -> Ite
 def _with_objects() -> Iterator[AbstractState]:
     first, second, key = Virtual(0), Virtual(1), Constant(Kind.SYMBOL, 7)
     slots: list[Claim] = [first, second, ANY_VALUE, DEAD]
-    fields: list[Claim] = [first, second, Unboxed(Home(2)), Constant(Kind.FLOAT, 0)]
+    fields: list[Claim] = [first, second, Unboxed(Home(2)), Constant(Kind.FLOAT, 0), Constant(Kind.FLOAT, 1 << 63)]
     firsts = [VirtualObject(ClassId.ARRAY, (field,)) for field in fields]
     firsts += [VirtualObject(ClassId.ARRAY, ()), VirtualObject(ClassId.HASH, (ANY_VALUE,), (key,))]
     firsts += [VirtualObject(ClassId.HASH, (ANY_VALUE,), (evolve(key, payload=8),)), VirtualObject(99, (ANY_VALUE,))]
