@@ -25,16 +25,16 @@ _HOMES = {
     "Unsupported": "model.errors",
     "read_source": "model.syntax",
     "ask": "oracle.ask",
-    "compare": "oracle.compare",
+    "compare": "oracle.frames.compare",
     "diff": "oracle.diff",
     "export_metadata": "oracle.metadata",
     "verify_metadata": "oracle.metadata",
     "verify_metadata_file": "oracle.metadata",
-    "instrument": "oracle.observer",
+    "instrument": "oracle.frames.observer",
     "schema": "oracle.schema",
     "schema_names": "oracle.schema",
-    "trace": "oracle.trace",
-    "vectors": "oracle.vectors",
+    "trace": "oracle.frames.trace",
+    "vectors": "oracle.vectors.kit",
     "RunResult": "runtime.run",
     "run": "runtime.run",
     "validate": "verify.programs",
@@ -58,16 +58,16 @@ if TYPE_CHECKING:
     from refjit.model.errors import Unsupported as Unsupported
     from refjit.model.syntax import read_source as read_source
     from refjit.oracle.ask import ask as ask
-    from refjit.oracle.compare import compare as compare
     from refjit.oracle.diff import diff as diff
+    from refjit.oracle.frames.compare import compare as compare
+    from refjit.oracle.frames.observer import instrument as instrument
+    from refjit.oracle.frames.trace import trace as trace
     from refjit.oracle.metadata import export_metadata as export_metadata
     from refjit.oracle.metadata import verify_metadata as verify_metadata
     from refjit.oracle.metadata import verify_metadata_file as verify_metadata_file
-    from refjit.oracle.observer import instrument as instrument
     from refjit.oracle.schema import schema as schema
     from refjit.oracle.schema import schema_names as schema_names
-    from refjit.oracle.trace import trace as trace
-    from refjit.oracle.vectors import vectors as vectors
+    from refjit.oracle.vectors.kit import vectors as vectors
     from refjit.runtime.run import RunResult as RunResult
     from refjit.runtime.run import run as run
     from refjit.verify.programs import validate as validate

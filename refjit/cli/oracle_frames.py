@@ -31,7 +31,7 @@ def _add_trace(commands: options.Commands) -> None:
 
 def trace(arguments: Namespace) -> int:
     """Prints the chain of frames at a visit of a line, keyed by source position and local name."""
-    from refjit.oracle.trace_format import pretty
+    from refjit.oracle.frames.format import pretty
 
     source = refjit.read_source(arguments.file)
     for dump in refjit.trace(source, arguments.file, arguments.at, **options.given(arguments, "max_steps")):

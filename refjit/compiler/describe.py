@@ -7,10 +7,10 @@ liveness come from the model, so the verifier compares the compiler with somethi
 from functools import lru_cache
 from operator import attrgetter
 
-from refjit.abi import metadata as meta
 from refjit.abi.layout import ClassId, FrameField, slot_offset
-from refjit.abi.metadata_verifier import verify
-from refjit.abi.metadata_violations import Violation
+from refjit.abi.metadata import records as meta
+from refjit.abi.metadata.verifier import verify
+from refjit.abi.metadata.violations import Violation
 from refjit.codegen.assembler import Assembly
 from refjit.codegen.lir import FLOAT_POOL_SIZE
 from refjit.compiler.gc_map import spill_roots, stack_roots

@@ -25,8 +25,8 @@ from refjit.model.syntax import read_source
 from refjit.oracle.diff_groups import same_fault
 from refjit.oracle.diff_judge import CRASH, Judge, Verdict
 from refjit.oracle.engine import Engine
-from refjit.oracle.observer_marks import has_marks, mark, require_observer
-from refjit.oracle.trace_points import parse_point
+from refjit.oracle.frames.marks import has_marks, mark, require_observer
+from refjit.oracle.frames.points import parse_point
 
 RERUNS = 3
 MAX_STEPS = 20_000_000

@@ -15,7 +15,7 @@ from refjit.model.interpreter import run_until
 from refjit.model.syntax import compile_program
 from refjit.model.unwinding import Finished
 from refjit.oracle.engine import Engine, Run, scratch_file
-from refjit.oracle.observer_marks import Observation, has_marks
+from refjit.oracle.frames.marks import Observation, has_marks
 
 WRONG_ANSWER = "wrong answer"
 WRONG_FRAME = "wrong frame"

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from attrs import asdict, frozen
 
-from refjit.abi.metadata import VERSION, Metadata
-from refjit.abi.metadata_verifier import verify
-from refjit.abi.metadata_violations import Violation
+from refjit.abi.metadata.records import VERSION, Metadata
+from refjit.abi.metadata.verifier import verify
+from refjit.abi.metadata.violations import Violation
 from refjit.compiler.settings import EAGER, Settings
 from refjit.model.errors import BadInput, LimitReached, Position
 from refjit.oracle.strict_json import without_repeats

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refjit.abi.metadata import Metadata
-from refjit.abi.metadata_verifier import verify
-from refjit.abi.metadata_violations import Rule
+from refjit.abi.metadata.records import Metadata
+from refjit.abi.metadata.verifier import verify
+from refjit.abi.metadata.violations import Rule
 
 EXAMPLE = (Path(__file__).parents[2] / "docs/examples/metadata.json").read_text(encoding="utf-8")
 CALL, GUARD = "points[0]", "points[1]"

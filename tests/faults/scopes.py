@@ -9,7 +9,7 @@ from refjit.lattice.claims import Constant, Unboxed, Virtual
 from tests.faults.registry import Patch, plant
 
 CHAIN = "refjit.compiler.unit:DeoptPoint.chain"
-VERIFIER = "refjit.abi.metadata_verifier:_Verifier"
+VERIFIER = "refjit.abi.metadata.verifier:_Verifier"
 
 WITHOUT_VERIFIER = Patch(
     "refjit.compiler.describe:require_verified", "violations := verify(", "violations := [] and verify("

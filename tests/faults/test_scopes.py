@@ -2,7 +2,7 @@
 
 import pytest
 
-from refjit.abi.metadata_violations import Rule
+from refjit.abi.metadata.violations import Rule
 from refjit.compiler.describe import MetadataRejected
 from refjit.compiler.settings import EAGER
 from refjit.differential.check import check

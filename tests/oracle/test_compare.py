@@ -4,9 +4,9 @@ import json
 import pytest
 
 from refjit.model.errors import BadInput
-from refjit.oracle.compare import compare
-from refjit.oracle.trace import trace
-from refjit.oracle.trace_format import pretty
+from refjit.oracle.frames.compare import compare
+from refjit.oracle.frames.format import pretty
+from refjit.oracle.frames.trace import trace
 
 SOURCE = """\
 def outer(list)

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from refjit.model.errors import BadInput
-from refjit.oracle.compare import compare
 from refjit.oracle.diff import diff
-from refjit.oracle.observer import instrument
+from refjit.oracle.frames.compare import compare
+from refjit.oracle.frames.observer import instrument
 from tests.corpus import PROGRAMS, sample_programs
 
 FRAMES = Path(__file__).parent / "frames"

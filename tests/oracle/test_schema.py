@@ -7,13 +7,13 @@ from jsonschema import Draft202012Validator
 
 from refjit.model.errors import BadInput
 from refjit.oracle.ask import ask
-from refjit.oracle.compare import compare
 from refjit.oracle.diff import diff
+from refjit.oracle.frames.compare import compare
+from refjit.oracle.frames.observer import instrument
+from refjit.oracle.frames.trace import trace
 from refjit.oracle.metadata import verify_metadata
-from refjit.oracle.observer import instrument
 from refjit.oracle.schema import schema, schema_names
-from refjit.oracle.trace import trace
-from refjit.oracle.vectors_metadata import metadata_cases
+from refjit.oracle.vectors.metadata import metadata_cases
 
 HERE = Path(__file__).parent
 VALUES = (HERE / "frames/values.rb").read_text("utf-8")

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from refjit.model.errors import BadInput, LimitReached, Unsupported
-from refjit.oracle.trace import trace
-from refjit.oracle.trace_format import pretty
+from refjit.oracle.frames.format import pretty
+from refjit.oracle.frames.trace import trace
 
 NESTED = """\
 def sum(n)

@@ -6,11 +6,11 @@ from itertools import pairwise
 import pytest
 from jsonschema import Draft202012Validator
 
-from refjit.abi.metadata_violations import Rule
+from refjit.abi.metadata.violations import Rule
 from refjit.model.errors import BadInput
-from refjit.oracle import vectors as module
-from refjit.oracle.compare import compare
-from refjit.oracle.observer import instrument
+from refjit.oracle.frames.compare import compare
+from refjit.oracle.frames.observer import instrument
+from refjit.oracle.vectors import kit as module
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from attrs import asdict, frozen
 
 from refjit.model.errors import BadInput
-from refjit.oracle.compare_chains import Difference, first_difference
-from refjit.oracle.trace import MAX_STEPS, Unreached, visit
-from refjit.oracle.trace_format import VERSION, Dump, read_dumps
-from refjit.oracle.trace_points import Point, Program
+from refjit.oracle.frames.difference import Difference, first_difference
+from refjit.oracle.frames.format import VERSION, Dump, read_dumps
+from refjit.oracle.frames.points import Point, Program
+from refjit.oracle.frames.trace import MAX_STEPS, Unreached, visit
 
 
 @frozen

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
 from refjit.model.errors import BadInput
-from refjit.oracle.trace_format import VERSION
-from refjit.oracle.trace_points import Point, Program
+from refjit.oracle.frames.format import VERSION
+from refjit.oracle.frames.points import Point, Program
 
 # Both calls run at every visit, so that a JIT folds the second constant too and has to give that up between them.
 _PROBE = "::RefjitObserver::PROBE.count({}); ::RefjitObserver::PROBE.look"

@@ -5,7 +5,7 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from refjit.abi.metadata import VERSION
+from refjit.abi.metadata.records import VERSION
 from refjit.oracle.metadata import verify_metadata
 
 _WORD = {"kind": "memory", "type": "reference", "area": "stack", "offset": 0}

@@ -13,10 +13,10 @@ from attrs import frozen
 from refjit.lattice.notation import GRAMMAR
 from refjit.model.errors import BadInput
 from refjit.model.run import interpret
+from refjit.oracle.frames.trace import trace
 from refjit.oracle.schema import schema, schema_names
-from refjit.oracle.trace import trace
-from refjit.oracle.vectors_metadata import metadata_cases
-from refjit.oracle.vectors_rules import rule_cases
+from refjit.oracle.vectors.metadata import metadata_cases
+from refjit.oracle.vectors.rules import rule_cases
 
 VERSION = 1
 FORMAT = "refjit vectors"
@@ -56,7 +56,7 @@ def vectors(directory: str | Path) -> Kit:
 
 
 def _kit() -> tuple[dict[str, bytes], dict[str, Any]]:
-    readme = files(__package__).joinpath("vectors_readme.md").read_text(encoding="utf-8")
+    readme = files(__package__).joinpath("README.md").read_text(encoding="utf-8")
     contents = {"README.md": readme.format(grammar=GRAMMAR, visits=" and ".join(map(str, VISITS))).encode()}
     manifest: dict[str, Any] = {"format": FORMAT, "version": VERSION}
     for part, cases in (("rules", rule_cases()), ("metadata", metadata_cases())):
@@ -76,7 +76,7 @@ def _kit() -> tuple[dict[str, bytes], dict[str, Any]]:
 
 
 def _programs() -> Iterator[tuple[str, str]]:
-    for file in sorted(files(__package__).joinpath("vectors_programs").iterdir(), key=lambda file: file.name):
+    for file in sorted(files(__package__).joinpath("programs").iterdir(), key=lambda file: file.name):
         if file.name.endswith(".rb"):
             yield file.name.removesuffix(".rb"), file.read_text(encoding="utf-8")
 

@@ -15,9 +15,9 @@ from refjit.model.syntax.program import room_to_recurse
 from refjit.model.syntax.tree import Node
 from refjit.model.unwinding import Finished
 from refjit.model.values import Symbol
-from refjit.oracle.trace_format import Dump
-from refjit.oracle.trace_frames import Dumper
-from refjit.oracle.trace_points import Point, Program, Statement
+from refjit.oracle.frames.dumper import Dumper
+from refjit.oracle.frames.format import Dump
+from refjit.oracle.frames.points import Point, Program, Statement
 
 MAX_STEPS = 20_000_000
 

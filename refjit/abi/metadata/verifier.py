@@ -8,10 +8,10 @@ really holds what is said of it; that is for the proofs and for `check`.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from refjit.abi.metadata import CallSite, Frame, Indirect, Method, Point, Reason, Semantics, Target, Unit, Value
-from refjit.abi.metadata_frames import frame_violations, undefined_among
-from refjit.abi.metadata_values import ValueRules
-from refjit.abi.metadata_violations import Fault, Rule, Violation
+from refjit.abi.metadata.frames import frame_violations, undefined_among
+from refjit.abi.metadata.records import CallSite, Frame, Indirect, Method, Point, Reason, Semantics, Target, Unit, Value
+from refjit.abi.metadata.values import ValueRules
+from refjit.abi.metadata.violations import Fault, Rule, Violation
 
 # Of the innermost frame. Every other one is in the middle of a call, whatever the reason.
 SEMANTICS: dict[Reason, Semantics] = {

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from refjit.abi.metadata import Constant, Frame, Method, Monitor, Undefined, Unsupported, Value, VirtualRef
-from refjit.abi.metadata_violations import Rule, Violation
+from refjit.abi.metadata.records import Constant, Frame, Method, Monitor, Undefined, Unsupported, Value, VirtualRef
+from refjit.abi.metadata.violations import Rule, Violation
 
 _UNDEFINED = Undefined()
 _NULL = Constant("reference", 0)

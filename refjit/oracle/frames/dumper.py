@@ -14,8 +14,8 @@ from refjit.model.syntax.compiler import short_circuit
 from refjit.model.syntax.tree import Node
 from refjit.model.values import ABSENT, RArray, RHash, RObject, RProc, RRange, RString, Symbol, Value
 from refjit.model.world import World, ivars_of
-from refjit.oracle.trace_format import VERSION, Dump, Written, write_float, write_integer
-from refjit.oracle.trace_points import Point, Program
+from refjit.oracle.frames.format import VERSION, Dump, Written, write_float, write_integer
+from refjit.oracle.frames.points import Point, Program
 
 _IVAR = re.compile("@[^@]")  # the model keeps class variables and hidden state among them
 _IMPLICIT_PARAMETERS = frozenset({"%it", *(f"%_{number}" for number in range(1, 10))})

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from refjit.abi.layout import WORD
-from refjit.abi.metadata import (
+from refjit.abi.metadata.records import (
     Constant,
     GcMap,
     Indirect,
@@ -22,7 +22,7 @@ from refjit.abi.metadata import (
     Value,
     VirtualRef,
 )
-from refjit.abi.metadata_violations import Fault, Rule
+from refjit.abi.metadata.violations import Fault, Rule
 
 _FLOAT_TYPES = ("float", "double")
 _BITS = {"int": 32, "float": 32, "long": 64, "double": 64}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from refjit.oracle.trace_format import Dump
+from refjit.oracle.frames.format import Dump
 
 _MISSING = object()
 _WIDTH = 100

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from refjit.model.errors import BadInput
-from refjit.oracle.compare import Comparison, compare_dumps
 from refjit.oracle.engine import Engine, scratch_file
-from refjit.oracle.observer import with_observer
-from refjit.oracle.trace import MAX_STEPS, visits_made
-from refjit.oracle.trace_format import read_dumps
-from refjit.oracle.trace_points import Point, Program
+from refjit.oracle.frames.compare import Comparison, compare_dumps
+from refjit.oracle.frames.format import read_dumps
+from refjit.oracle.frames.observer import with_observer
+from refjit.oracle.frames.points import Point, Program
+from refjit.oracle.frames.trace import MAX_STEPS, visits_made
 
 _PREFIX = ":refjit_observe_"
 _MARK = re.compile(_PREFIX + "([1-9][0-9]{0,17})")

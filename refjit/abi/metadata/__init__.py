@@ -1,0 +1,1 @@
+"""Deopt metadata: its records, and the verifier that judges them."""

@@ -1,0 +1,1 @@
+"""Frame chains in terms of the source: `oracle trace`, `observe` and `compare`."""
