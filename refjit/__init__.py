@@ -16,7 +16,7 @@ _HOMES = {
     "CheckReport": "differential.check",
     "check": "differential.check",
     "explain_finding": "explain.explanation",
-    "explain_program": "explain.explanation:explain",
+    "explain_program": "explain.explanation",
     "as_html": "explain.page",
     "as_text": "explain.text",
     "BadInput": "model.errors",
@@ -30,7 +30,7 @@ _HOMES = {
     "export_metadata": "oracle.metadata",
     "verify_metadata": "oracle.metadata",
     "verify_metadata_file": "oracle.metadata",
-    "instrument": "oracle.frames.observer",
+    "observe": "oracle.frames.observer",
     "schema": "oracle.schema",
     "schema_names": "oracle.schema",
     "trace": "oracle.frames.trace",
@@ -48,8 +48,8 @@ if TYPE_CHECKING:
     from refjit.differential.campaign import fuzz as fuzz
     from refjit.differential.check import CheckReport as CheckReport
     from refjit.differential.check import check as check
-    from refjit.explain.explanation import explain as _explain
     from refjit.explain.explanation import explain_finding as explain_finding
+    from refjit.explain.explanation import explain_program as explain_program
     from refjit.explain.page import as_html as as_html
     from refjit.explain.text import as_text as as_text
     from refjit.model.errors import BadInput as BadInput
@@ -60,7 +60,7 @@ if TYPE_CHECKING:
     from refjit.oracle.ask import ask as ask
     from refjit.oracle.diff import diff as diff
     from refjit.oracle.frames.compare import compare as compare
-    from refjit.oracle.frames.observer import instrument as instrument
+    from refjit.oracle.frames.observer import observe as observe
     from refjit.oracle.frames.trace import trace as trace
     from refjit.oracle.metadata import export_metadata as export_metadata
     from refjit.oracle.metadata import verify_metadata as verify_metadata
@@ -75,7 +75,6 @@ if TYPE_CHECKING:
     from refjit.verify.runner import verify as _verify
 
     prove = _verify
-    explain_program = _explain
 else:
     __all__ = list(_HOMES)
 

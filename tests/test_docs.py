@@ -26,6 +26,8 @@ EXAMPLES = {
     for section in page.split("\n## ")
     if (examples := re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", section, re.MULTILINE))
 }
+# Readers paste these into scripts, so each must succeed with nothing on standard error.
+QUIET_PAGES = "docs/metadata.md", "docs/oracle.md"
 
 
 @pytest.mark.parametrize("section", EXAMPLES)
@@ -40,6 +42,8 @@ def test_an_example_prints_what_the_page_says(section, tmp_path, request):
         environment = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT)}
         run = subprocess.run(["sh", "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert run.returncode in (0, 1), run.stderr  # some examples show a finding
+        if section.startswith(QUIET_PAGES):
+            assert (run.returncode, run.stderr) == (0, ""), command
         assert doctest.OutputChecker().check_output(expected, run.stdout + run.stderr, doctest.ELLIPSIS), run.stdout
 
 
@@ -59,8 +63,9 @@ def test_the_unsound_rule_of_the_contributing_guide_is_refuted():
 
 
 def test_the_theorem_of_the_contributing_guide_holds():
-    from refjit.lattice.join import equiv
     from refjit.proofs import join
+
+    from refjit.lattice.join import equiv
     from refjit.verify.obligation import Obligation
     from refjit.verify.theorem import for_all
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 import refjit
 from refjit.cli import console, options, signals
-from refjit.cli.console import count
 from refjit.cli.progress import Progress
+from refjit.wording import count
 
 if TYPE_CHECKING:
     from refjit.differential.campaign_summary import FuzzSummary
@@ -121,6 +121,8 @@ def _diff_summary(summary: DiffSummary) -> str:
     if summary.observed is not None:
         lines.append(f"  observed   the frames at {count(summary.observed, 'visit')}")
     lines += [f"  also       {'; '.join(others)}: as {first}" for first, others in summary.duplicates.items()]
-    lines += [f"  skipped    {skipped.origin}: {skipped.reason}" for skipped in summary.skipped]
+    for skipped in summary.skipped:
+        place = "" if skipped.reason.startswith(f"{skipped.origin}:") else f"{skipped.origin}: "
+        lines.append(f"  skipped    {place}{skipped.reason}".replace("\n", "\n" + " " * 13))
     lines += [f"  no result: {summary.problem}"] * bool(summary.problem)
     return "\n".join(lines)

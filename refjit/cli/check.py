@@ -13,7 +13,7 @@ import refjit
 from refjit.cli import batch, console, options, status
 from refjit.cli.check_results import Results
 from refjit.cli.inputs import Sources, read_programs, text_of
-from refjit.cli.pages import Page
+from refjit.cli.outputs import Page
 from refjit.cli.progress import with_progress
 from refjit.compiler.settings import EAGER
 from refjit.model.errors import RefjitError

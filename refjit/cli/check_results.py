@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from attrs import asdict
 
 from refjit.cli import console
-from refjit.cli.console import count
 from refjit.cli.status import FINDING, NO_VERDICT, OK, most_serious
 from refjit.model.errors import RefjitError
+from refjit.wording import count
 
 if TYPE_CHECKING:
     from refjit import CheckReport

@@ -62,7 +62,3 @@ def paint(text: str, colour: Colour) -> str:
     from termcolor import colored
 
     return colored(text, colour)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import refjit
 from refjit.cli import console, options, status
-from refjit.cli.pages import Page
+from refjit.cli.outputs import Page
 from refjit.compiler.settings import EAGER
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 from attrs import asdict
 
 from refjit.codegen.backends import ISAS
-from refjit.compiler.settings import Settings
+from refjit.compiler.settings import EAGER, Settings
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
@@ -159,6 +159,11 @@ def add_settings(parser: ArgumentParser, defaults: Settings) -> None:
 
 def settings(options: Namespace) -> Settings:
     return Settings(**given(options, *asdict(Settings())))
+
+
+def any_for_a_run(options: Namespace) -> bool:
+    """Whether any option was given that matters only if a program is run."""
+    return bool(options.isa or options.max_steps) or settings(options) != EAGER
 
 
 def given_with_settings(options: Namespace, *names: str) -> dict[str, Any]:

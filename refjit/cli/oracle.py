@@ -6,8 +6,8 @@ from pathlib import Path
 
 import refjit
 from refjit.cli import campaigns, console, options, oracle_frames, status
-from refjit.cli.inputs import open_input
 from refjit.compiler.settings import EAGER
+from refjit.files import open_input
 from refjit.model.errors import BadInput
 
 
@@ -80,10 +80,9 @@ def metadata(arguments: Namespace) -> int:
         keywords = options.given_with_settings(arguments, "isa", "max_steps")
         console.say(refjit.export_metadata(refjit.read_source(file), file, **keywords).rstrip())
         return status.OK
-    from refjit.oracle.metadata import MAX_BYTES
-
-    with open_input(file) as stream:
-        report = refjit.verify_metadata(stream.read(MAX_BYTES + 1), file)
+    if options.any_for_a_run(arguments):
+        raise BadInput("--isa, --max-steps and the JIT settings go with --export")
+    report = refjit.verify_metadata_file(file)
     console.show(report, arguments.json)
     return report.status
 

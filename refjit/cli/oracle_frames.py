@@ -4,7 +4,8 @@ from argparse import Namespace
 
 import refjit
 from refjit.cli import console, options, status
-from refjit.cli.inputs import open_input
+from refjit.cli.outputs import require_output
+from refjit.files import open_input
 from refjit.model.errors import BadInput
 
 
@@ -56,8 +57,10 @@ def observe(arguments: Namespace) -> int:
     """Prints the program with an observer in it. Run on stock CRuby, with or without a JIT,
     it dumps its frames in the format that `compare` reads.
     """
+    if arguments.dump is not None:
+        require_output("--dump", arguments.dump, [arguments.file])
     source = refjit.read_source(arguments.file)
-    console.write(refjit.instrument(source, arguments.file, arguments.at, dump=arguments.dump))
+    console.write(refjit.observe(source, arguments.file, arguments.at, dump=arguments.dump))
     return status.OK
 
 

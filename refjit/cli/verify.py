@@ -16,11 +16,11 @@ from attrs import asdict
 
 import refjit
 from refjit.cli import batch, console, options, signals, status
-from refjit.cli.console import count
 from refjit.cli.inputs import read_programs, text_of
 from refjit.cli.progress import with_progress
 from refjit.compiler.settings import EAGER
 from refjit.model.errors import BadInput, RefjitError
+from refjit.wording import count
 
 if TYPE_CHECKING:
     from refjit.verify.obligation import Result
@@ -59,7 +59,7 @@ def verify(arguments: Namespace) -> int:
         if arguments.only or arguments.list:
             raise BadInput("--only and --list choose among the theorems, and do not go with FILE")
         return _validate(arguments)
-    if arguments.isa or arguments.max_steps or options.settings(arguments) != EAGER:
+    if options.any_for_a_run(arguments):
         raise BadInput("--isa, --max-steps and the JIT settings go with FILE; --only x86_64 proves one ISA's rules")
     return _list(arguments) if arguments.list else _prove(arguments)
 

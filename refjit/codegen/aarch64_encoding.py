@@ -7,7 +7,6 @@ from refjit.codegen.backends import AssemblyError
 from refjit.codegen.bits import WORD_MASK, fits, signed_field
 
 ZR = 31  # the stack pointer as a base, and in the immediate forms of add, sub and logic that set no flags
-LR = 30
 SIZE = 4
 
 

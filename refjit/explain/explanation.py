@@ -15,7 +15,7 @@ from refjit.explain.naming import line_in, notation_for
 from refjit.explain.recorder import Plan, RecordedProbing, RecordedResuming, Recorder
 from refjit.explain.sampling import sample
 from refjit.explain.steps import ScopeView, Steps, StepView
-from refjit.model.errors import BadInput
+from refjit.model.errors import BadInput, LimitReached
 from refjit.runtime.installed import Installed
 from refjit.runtime.statistics import Statistics
 from refjit.runtime.tracing import frame_name
@@ -88,7 +88,7 @@ class Explanation:
         return Listing([*lowered], steps.scopes(), steps.views(), blocks([*lowered.values()], steps.sites, notation))
 
 
-def explain(
+def explain_program(
     source: str,
     file: str = "-",
     *,
@@ -107,7 +107,7 @@ def explain(
         return _explain(source, partial(run, resume_runs=0), isas, (), sampled=True)
     explanation = _explain(source, run, isas, {at})
     if not explanation.finding and not explanation.focus:
-        raise BadInput(f"{file} has no deopt {at:,} to force: the run passes fewer points than that")
+        raise LimitReached(f"{file} has no deopt {at:,} to force: the run passes fewer points than that")
     return explanation
 
 

@@ -12,8 +12,10 @@ from refjit.abi.metadata.records import VERSION, Metadata
 from refjit.abi.metadata.verifier import verify
 from refjit.abi.metadata.violations import Violation
 from refjit.compiler.settings import EAGER, Settings
-from refjit.model.errors import BadInput, LimitReached, Position
-from refjit.oracle.strict_json import without_repeats
+from refjit.files import open_input
+from refjit.model.errors import BadInput, LimitReached
+from refjit.oracle.strict_json import reading, require_version, without_repeats
+from refjit.wording import count
 
 MAX_BYTES = 64 << 20
 MAX_STEPS = 10_000_000
@@ -38,18 +40,14 @@ class MetadataReport:
         return {"version": VERSION, "ok": self.ok, **asdict(self)}
 
     def __str__(self) -> str:
-        counts = ((len(self.violations), "violation"), (self.points, "point"), (self.units, "unit"))
-        summary = "{} ({} checked, in {})".format(*(f"{count} {noun}{'s' * (count != 1)}" for count, noun in counts))
+        checked = f"{count(self.points, 'point')} checked, in {count(self.units, 'unit')}"
+        summary = f"{count(len(self.violations), 'violation')} ({checked})"
         return "\n".join(f"{self.file}: {line}" for line in (*self.violations, summary))
 
 
 def verify_metadata_file(path: str | Path) -> MetadataReport:
-    try:
-        with open(path, "rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
-    return verify_metadata(data, str(path))
+    with open_input(path) as stream:
+        return verify_metadata(stream.read(MAX_BYTES + 1), str(path))
 
 
 def verify_metadata(data: str | bytes, file: str = "-") -> MetadataReport:
@@ -66,16 +64,10 @@ def verify_metadata(data: str | bytes, file: str = "-") -> MetadataReport:
 def read_metadata(data: str | bytes, file: str = "-") -> Metadata:
     if len(data) > MAX_BYTES:
         raise LimitReached(f"{file}: metadata is limited to {MAX_BYTES >> 20} MiB a file: split its units")
-    try:
+    with reading(file):
         document = json.loads(data.encode() if isinstance(data, str) else data, object_pairs_hook=without_repeats)
-        version = document.get("version", VERSION) if isinstance(document, dict) else VERSION
-        if version != VERSION:
-            raise ValueError(f"this is version {version!r:.20} of the metadata format, and refjit reads {VERSION}")
+        require_version(document, "metadata", VERSION)
         return msgspec.convert(document, Metadata)
-    except json.JSONDecodeError as error:
-        raise BadInput(f"not JSON: {error.msg}", Position(file, error.lineno, error.colno)) from None
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise BadInput(f"{file}: {error}") from None
 
 
 def export_metadata(

@@ -1,7 +1,32 @@
 """Reading JSON that is to be judged."""
 
+import json
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+
+import msgspec
+
+from refjit.model.errors import BadInput, Position
+
+
+@contextmanager
+def reading(file: str, line: int | None = None) -> Iterator[None]:
+    """Turns what is wrong with a document into `BadInput`. `line` is where it starts, if the file holds several."""
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        raise BadInput(f"not JSON: {error.msg}", Position(file, error.lineno, error.colno)) from None
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise BadInput(f"{file}:{line}: {error}" if line else f"{file}: {error}") from None
+
+
+def require_version(document: object, format: str, known: int) -> None:
+    """Comes first, since another version may differ in any field. A missing one is for the format to refuse."""
+    version = document.get("version", known) if isinstance(document, dict) else known
+    if version != known:
+        raise ValueError(f"this is version {version!r:.20} of the {format} format, and refjit reads {known}")
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

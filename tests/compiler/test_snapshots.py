@@ -10,7 +10,7 @@ from textwrap import dedent
 from inline_snapshot import snapshot
 
 from refjit.compiler.settings import Settings
-from refjit.explain.explanation import explain
+from refjit.explain.explanation import explain_program
 
 
 class Compiled:
@@ -19,7 +19,7 @@ class Compiled:
     def __init__(self, method, *calls):
         self.source = [*dedent(method).strip().split("\n"), *calls, *calls]
         settings = Settings(call_threshold=len(calls), loop_threshold=1000)
-        explanation = explain("\n".join(self.source), isas=["x86_64"], settings=settings)
+        explanation = explain_program("\n".join(self.source), isas=["x86_64"], settings=settings)
         assert explanation.finding is None
         [unit] = [unit for unit in explanation.units if unit.name == "test"]
         self.listing = explanation.listing(unit)

@@ -7,16 +7,16 @@ from refjit.codegen.backends import ISAS
 from refjit.codegen.lir import FLOAT_POOL_SIZE
 from refjit.differential.check import check
 from refjit.differential.lockstep import Resuming
-from refjit.explain.explanation import explain, explain_finding
+from refjit.explain.explanation import explain_finding, explain_program
 from refjit.explain.stack import CONTINUATION, SHOWN_FRAMES
-from refjit.model.errors import BadInput
+from refjit.model.errors import LimitReached
 from refjit.runtime.space import state_index
 from tests.explain import programs
 from tests.faults.registry import faults
 
 
 def explained(source, isa="x86_64", **options):
-    explanation = explain(source, "a.rb", isas=[isa], **options)
+    explanation = explain_program(source, "a.rb", isas=[isa], **options)
     assert explanation.finding is None
     return explanation
 
@@ -91,15 +91,15 @@ def test_a_program_that_never_deopts_shows_forced_ones_that_at_repeats():
 def test_at_counts_as_check_does():
     [report] = check(programs.VIRTUAL, isas=["x86_64"])
     assert explained(programs.VIRTUAL, at=report.checked).focus.number == report.checked
-    with pytest.raises(BadInput, match="no deopt"):
-        explain(programs.VIRTUAL, at=report.checked + 1)
+    with pytest.raises(LimitReached, match="no deopt"):
+        explain_program(programs.VIRTUAL, at=report.checked + 1)
 
 
 def test_a_mismatch_marks_the_wrong_frame_and_local():
     with faults()["restore_from_parked"].planted():
         [report] = check(programs.OVERWRITTEN, "a.rb", isas=["aarch64"])
         replayed = explain_finding(programs.OVERWRITTEN, report.finding)
-        asked = explain(programs.OVERWRITTEN, "a.rb", isas=["aarch64"], at=report.finding.number)
+        asked = explain_program(programs.OVERWRITTEN, "a.rb", isas=["aarch64"], at=report.finding.number)
     assert replayed.finding == asked.finding == report.finding
     assert replayed.focus == asked.focus
     assert (replayed.isa, replayed.focus.verdict) == ("aarch64", "differs")

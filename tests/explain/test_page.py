@@ -5,7 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from refjit.differential.check import check
 from refjit.explain import page as page_module
-from refjit.explain.explanation import explain, explain_finding
+from refjit.explain.explanation import explain_finding, explain_program
 from refjit.explain.page import as_html
 from tests.explain import programs
 from tests.faults.registry import faults
@@ -19,7 +19,7 @@ def browser(chromium):
 
 @pytest.fixture(scope="module")
 def occlusion():
-    return explain(programs.OCCLUSION, "occlusion.rb")
+    return explain_program(programs.OCCLUSION, "occlusion.rb")
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_a_source_line_lights_up_its_bytecode_claims_and_code(show, occlusion):
 
 
 def test_a_deopt_draws_the_stack_before_and_after(show):
-    page = show(explain(programs.OUTER_FLOAT))
+    page = show(explain_program(programs.OUTER_FLOAT))
     page.locator("#deopts .item", has_text="Eager deopt (type)").last.press("Enter")
     row = page.locator(".local", has_text="sum")
     assert row.locator(".value").all_text_contents() == ["9.0", "9.0"]
@@ -77,7 +77,7 @@ def test_a_deopt_draws_the_stack_before_and_after(show):
 
 
 def test_a_long_chain_shows_its_redirected_returns(show):
-    page = show(explain(programs.RECURSION))
+    page = show(explain_program(programs.RECURSION))
     page.locator("#deopts .item", has_text="Eager deopt (type)").last.click()
     assert "18 more frames" in text_of(page, "#stack .hint")
     before, after = page.locator(".return", has_text="redirected").first.locator(".value").all_text_contents()
@@ -95,7 +95,7 @@ def test_a_mismatch_opens_on_the_wrong_local(show):
 
 
 def test_guest_text_stays_text(show):
-    page = show(explain(programs.HOSTILE, programs.HOSTILE_FILE))
+    page = show(explain_program(programs.HOSTILE, programs.HOSTILE_FILE))
     assert text_of(page, "#file") == programs.HOSTILE_FILE
     assert text_of(page, ".line .text") + "\n" == programs.HOSTILE
     page.locator(".line", has_text="tag =").click()
@@ -106,7 +106,7 @@ def test_guest_text_stays_text(show):
 
 
 def test_everything_on_the_page_of_a_long_program_can_be_selected(show):
-    explanation = explain(programs.long_program(30))
+    explanation = explain_program(programs.long_program(30))
     page = show(explanation)
     assert page.locator(".line").count() == 300
     assert page.locator("#units .item").count() == len(explanation.units) >= 30
@@ -122,4 +122,4 @@ def test_a_unit_that_does_not_fit_says_how_to_see_it(show, occlusion, monkeypatc
 
 
 def test_a_program_with_nothing_hot_has_a_page(show):
-    assert text_of(show(explain("puts 1")), "#bytecode") == "Nothing was compiled."
+    assert text_of(show(explain_program("puts 1")), "#bytecode") == "Nothing was compiled."

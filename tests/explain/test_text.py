@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from refjit.codegen.backends import ISAS, backend
-from refjit.explain.explanation import explain
+from refjit.explain.explanation import explain_program
 from refjit.explain.source import coloured_lines, source_lines
 from refjit.explain.text import as_text
 from refjit.model.errors import BadInput
@@ -15,7 +15,7 @@ from tests.explain import programs
 
 @pytest.fixture(scope="module")
 def occlusion():
-    return explain(programs.OCCLUSION, "occlusion.rb")
+    return explain_program(programs.OCCLUSION, "occlusion.rb")
 
 
 def test_every_view_of_the_hottest_unit_is_there(occlusion):
@@ -60,17 +60,17 @@ def test_the_text_is_the_same_in_another_process():
     command = [sys.executable, "-m", "refjit", "explain", "-", "--exits"]
     environment = {**os.environ, "PYTHONHASHSEED": "12345"}
     other = subprocess.run(command, input=programs.VIRTUAL, env=environment, capture_output=True, text=True, check=True)
-    assert other.stdout == as_text(explain(programs.VIRTUAL), exits=True) + "\n"
+    assert other.stdout == as_text(explain_program(programs.VIRTUAL), exits=True) + "\n"
 
 
 def test_guest_text_cannot_drive_the_terminal():
-    text = as_text(explain(programs.HOSTILE, programs.HOSTILE_FILE), "greet")
+    text = as_text(explain_program(programs.HOSTILE, programs.HOSTILE_FILE), "greet")
     assert r"clear = '\x1b[2J'" in text
     assert text.replace("\n", "").isprintable()
 
 
 def test_a_program_with_nothing_hot_says_so():
-    assert "nothing ran often enough" in as_text(explain("puts 1"))
+    assert "nothing ran often enough" in as_text(explain_program("puts 1"))
 
 
 @pytest.mark.parametrize("source", ["", programs.HOSTILE, 'a = <<A + "é#{1}"\r\n  x #{2}\r\nA\r\n__END__\r\n\r\n'])

@@ -25,14 +25,9 @@ def test_the_example_verifies():
     jsonschema.validate(json.loads(EXAMPLE), SCHEMA)
 
 
-def test_the_manual_shows_what_its_edit_of_the_example_prints():
-    manual = (ROOT / "docs/metadata.md").read_text(encoding="utf-8")
-    command, printed = re.search(r"^\$ (sed .*?) docs/examples.*? -\n(.*?)\n```", manual, re.M | re.S).groups()
-    edited = EXAMPLE
-    for old, new in re.findall(r"s/(.*?)/(.*?)/", command):
-        edited = edited.replace(old, new)
-    report = verify_metadata(edited)
-    assert (str(report), report.status) == (printed, 1)
+def test_a_violation_is_a_finding():
+    report = verify_metadata(EXAMPLE.replace('"offset": -16', '"offset": -8'))
+    assert report.status == 1
     line = json.loads(json.dumps(report.as_json()))
     assert not line["ok"]
     assert line["violations"][0].keys() == {"rule", "where", "message"}

@@ -6,7 +6,7 @@ import pytest
 from refjit.model.errors import BadInput
 from refjit.oracle.diff import diff
 from refjit.oracle.frames.compare import compare
-from refjit.oracle.frames.observer import instrument
+from refjit.oracle.frames.observer import observe
 from tests.corpus import PROGRAMS, sample_programs
 
 FRAMES = Path(__file__).parent / "frames"
@@ -27,16 +27,16 @@ end
 
 
 @pytest.fixture
-def observe(cruby, tmp_path):
+def observed(cruby, tmp_path):
     """Runs a program with the observer, and gives its output and the verdicts on its dumps."""
 
-    def observe(source, at, *options):
+    def observed(source, at, *options):
         dump = tmp_path / 'my "#{frames}" é.jsonl'
-        run = cruby(instrument(source, "t.rb", at, dump=str(dump)), *options)
+        run = cruby(observe(source, "t.rb", at, dump=str(dump)), *options)
         assert (run.returncode, run.stderr) == (0, "")
         return run.stdout, compare(source, "t.rb", dump.read_bytes(), at=at)
 
-    return observe
+    return observed
 
 
 def wrong(verdicts):
@@ -44,16 +44,16 @@ def wrong(verdicts):
 
 
 @pytest.mark.parametrize("program", sample_programs("deopt"), ids=lambda program: program.name)
-def test_cruby_agrees_with_trace_on_every_line(observe, program):
-    output, verdicts = observe(program.source, ["*:1", "*:2", "*:70"])
+def test_cruby_agrees_with_trace_on_every_line(observed, program):
+    output, verdicts = observed(program.source, ["*:1", "*:2", "*:70"])
     assert (output, wrong(verdicts)) == (program.expected, [])
     assert {verdict.point.visit for verdict in verdicts} == {1, 2, 70}
 
 
 @pytest.mark.parametrize(("name", "visits"), [("values", 12), ("lines", 50)])
-def test_cruby_agrees_with_trace_in_the_corners(observe, cruby, name, visits):
+def test_cruby_agrees_with_trace_in_the_corners(observed, cruby, name, visits):
     source = (FRAMES / f"{name}.rb").read_text("utf-8")
-    output, verdicts = observe(source, [f"*:{visit}" for visit in range(1, visits)])
+    output, verdicts = observed(source, [f"*:{visit}" for visit in range(1, visits)])
     assert (output, wrong(verdicts)) == (cruby(source).stdout, [])
     assert len(verdicts) > 40
 
@@ -62,15 +62,15 @@ def test_cruby_agrees_with_trace_in_the_corners(observe, cruby, name, visits):
     ("path", "line", "visits"),
     [(FRAMES / "tracing.rb", 38, 19), (PROGRAMS / "deopt/tracepoint_enabled_mid_loop.rb", 25, 20)],
 )
-def test_cruby_agrees_with_trace_in_a_tracepoints_handler(observe, path, line, visits):
-    _, verdicts = observe(path.read_text("utf-8"), [f"{line}:{visit + 1}" for visit in range(visits)])
+def test_cruby_agrees_with_trace_in_a_tracepoints_handler(observed, path, line, visits):
+    _, verdicts = observed(path.read_text("utf-8"), [f"{line}:{visit + 1}" for visit in range(visits)])
     assert (len(verdicts), wrong(verdicts)) == (visits, [])
 
 
 @pytest.mark.parametrize("options", [(), ("--yjit",), ("--zjit",)])
-def test_the_program_cannot_tell_that_it_is_observed(observe, cruby, options):
+def test_the_program_cannot_tell_that_it_is_observed(observed, cruby, options):
     source = (FRAMES / "hostile.rb").read_text("utf-8")
-    output, verdicts = observe(source, ["*"], *options)
+    output, verdicts = observed(source, ["*"], *options)
     assert (output, wrong(verdicts)) == (cruby(source, *options).stdout, [])
     assert output.endswith("disable\nline 26\n") and "seen" not in output
 
@@ -86,7 +86,7 @@ def test_the_program_cannot_tell_that_it_is_observed(observe, cruby, options):
     ],
 )
 def test_the_probe_fits_any_layout_and_writes_to_standard_error(cruby, source, at):
-    run = cruby(instrument(source, "t.rb", [at]))
+    run = cruby(observe(source, "t.rb", [at]))
     assert (run.stdout, wrong(compare(source, "t.rb", run.stderr, at=[at]))) == ("2\n", [])
 
 
@@ -112,7 +112,7 @@ def test_the_jit_invalidates_and_then_keeps_running(cruby, flag, statistics, inv
     counters = COUNTERS.format(statistics=statistics, invalidations=invalidations, instructions=instructions)
 
     def run(at):
-        done = cruby(instrument(HOT + counters, "t.rb", [at]), flag)
+        done = cruby(observe(HOT + counters, "t.rb", [at]), flag)
         return done.stderr, *map(int, done.stdout.split())
 
     _, unforced, _, _ = run("3:1000")

@@ -9,7 +9,7 @@ from refjit.model.errors import BadInput
 from refjit.oracle.ask import ask
 from refjit.oracle.diff import diff
 from refjit.oracle.frames.compare import compare
-from refjit.oracle.frames.observer import instrument
+from refjit.oracle.frames.observer import observe
 from refjit.oracle.frames.trace import trace
 from refjit.oracle.metadata import verify_metadata
 from refjit.oracle.schema import schema, schema_names
@@ -56,7 +56,7 @@ def test_trace_and_compare():
 
 
 def test_the_observer(cruby):
-    validate("trace", json.loads(cruby(instrument(VALUES, "t.rb", [LAST_LINE])).stderr))
+    validate("trace", json.loads(cruby(observe(VALUES, "t.rb", [LAST_LINE])).stderr))
 
 
 def test_metadata():

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from refjit.abi.metadata.violations import Rule
 from refjit.model.errors import BadInput
 from refjit.oracle.frames.compare import compare
-from refjit.oracle.frames.observer import instrument
+from refjit.oracle.frames.observer import observe
 from refjit.oracle.vectors import kit as module
 
 
@@ -77,7 +77,7 @@ def test_cruby_confirms_the_outputs_and_the_traces(kit, manifest, cruby):
     for program in manifest["programs"]:
         source, dumps = (kit / program["source"]).read_text("utf-8"), cases(kit / program["traces"])
         at = [f"{dump['line']}:{dump['visit']}" for dump in dumps]
-        run = cruby(instrument(source, "t.rb", at))
+        run = cruby(observe(source, "t.rb", at))
         assert run.stdout == (kit / program["output"]).read_text("utf-8")
         for text in (run.stderr, (kit / program["traces"]).read_bytes()):
             assert [verdict.ok for verdict in compare(source, "t.rb", text, at=at)] == [True] * program["dumps"]

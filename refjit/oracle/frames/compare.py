@@ -9,6 +9,7 @@ from refjit.oracle.frames.difference import Difference, first_difference
 from refjit.oracle.frames.format import VERSION, Dump, read_dumps
 from refjit.oracle.frames.points import Point, Program
 from refjit.oracle.frames.trace import MAX_STEPS, Unreached, visit
+from refjit.wording import count
 
 
 @frozen
@@ -25,7 +26,7 @@ class Comparison:
     def __str__(self) -> str:
         heading = f"{self.file}:{self.point.place}: visit {self.point.visit}"
         if self.difference is None:
-            return f"{heading} matches, over {len(self.chain)} frame{'s' * (len(self.chain) != 1)}"
+            return f"{heading} matches, over {count(len(self.chain), 'frame')}"
         return "\n  ".join([f"{heading} differs", *self.rows()])
 
     def rows(self) -> list[str]:

@@ -12,7 +12,7 @@ from attrs import frozen
 from refjit.abi.words import bits_float, float_bits
 from refjit.model.core.inspection import float_text, integer_text
 from refjit.model.errors import BadInput
-from refjit.oracle.strict_json import without_repeats
+from refjit.oracle.strict_json import reading, require_version, without_repeats
 
 VERSION = 1
 
@@ -90,11 +90,11 @@ def read_dumps(content: str | bytes, name: str) -> list[Dump]:
         text = (content.encode() if isinstance(content, str) else content).decode("utf-8-sig")
     except UnicodeError:
         raise BadInput(f"{name} is not UTF-8 text") from None
-    return [
-        _read(item, f"{name}:{line}")
-        for line, document in _documents(text, name)
-        for item in (document if isinstance(document, list) else [document])
-    ]
+    dumps = []
+    for line, document in _documents(text, name):
+        with reading(name, line):
+            dumps += [_read(item) for item in (document if isinstance(document, list) else [document])]
+    return dumps
 
 
 def _documents(text: str, name: str) -> Iterator[tuple[int, object]]:
@@ -103,29 +103,20 @@ def _documents(text: str, name: str) -> Iterator[tuple[int, object]]:
     line = 1
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         line, start = line + text.count("\n", start, space.end()), space.end()
-        try:
+        with reading(name, line):
             document, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise BadInput(f"{name}:{error.lineno}:{error.colno}: not JSON: {error.msg}") from None
-        except (ValueError, RecursionError) as error:
-            raise BadInput(f"{name}:{line}: {error}") from None
         yield line, document
 
 
-def _read(item: object, place: str) -> Dump:
+def _read(item: object) -> Dump:
     """Fields that the format does not have are dropped."""
-    try:
-        version = item.get("version", VERSION) if isinstance(item, dict) else VERSION
-        if version != VERSION:
-            raise ValueError(f"this is version {version!r:.20} of the trace format, and refjit reads {VERSION}")
-        dump: Dump = dict(msgspec.convert(item, _Dump))
-        values = _Values(dump["objects"])
-        for index, frame in enumerate(dump["frames"]):
-            values.read_fields(frame, f"$.frames[{index}]")
-        for key, fields in dump["objects"].items():
-            values.read_fields(fields, f"$.objects.{key}")
-    except (ValueError, msgspec.ValidationError) as error:
-        raise BadInput(f"{place}: {error}") from None
+    require_version(item, "trace", VERSION)
+    dump: Dump = dict(msgspec.convert(item, _Dump))
+    values = _Values(dump["objects"])
+    for index, frame in enumerate(dump["frames"]):
+        values.read_fields(frame, f"$.frames[{index}]")
+    for key, fields in dump["objects"].items():
+        values.read_fields(fields, f"$.objects.{key}")
     return dump
 
 

@@ -15,7 +15,7 @@ from refjit.oracle.frames.points import Point, Program
 _PROBE = "::RefjitObserver::PROBE.count({}); ::RefjitObserver::PROBE.look"
 
 
-def instrument(source: str, file: str, at: Sequence[str], *, dump: str | None = None) -> str:
+def observe(source: str, file: str, at: Sequence[str], *, dump: str | None = None) -> str:
     """A program that does the same, line for line, and writes a dump at each visit: to `dump` or standard error."""
     program = Program(source, file)
     points = program.points(at)

@@ -18,6 +18,7 @@ from refjit.model.values import Symbol
 from refjit.oracle.frames.dumper import Dumper
 from refjit.oracle.frames.format import Dump
 from refjit.oracle.frames.points import Point, Program, Statement
+from refjit.wording import count
 
 MAX_STEPS = 20_000_000
 
@@ -29,7 +30,7 @@ class Unreached:
     visits: int  # that the line does get
 
     def __str__(self) -> str:
-        return f"the program visits this line {self.visits} time{'s' * (self.visits != 1)}"
+        return f"the program visits this line {count(self.visits, 'time')}"
 
     def error(self, file: str, point: Point) -> BadInput:
         return BadInput(f"{file}:{point.line}: there is no visit {point.visit}: {self}")
@@ -74,7 +75,7 @@ def visit(program: Program, points: Iterable[Point], max_steps: int) -> Iterator
                     yield point, dumper.dump(point)
             elif world.clock >= max_steps:
                 point = next(iter(waiting.values()))[0]
-                raise LimitReached(f"{point} was not reached within the limit of {max_steps} steps")
+                raise LimitReached(f"{point} was not reached within the limit of {max_steps:,} steps (--max-steps)")
             step(world)
     except Finished:
         for (position, _), group in waiting.items():

@@ -1,4 +1,4 @@
-"""Where `--html OUT` goes."""
+"""Files that an option names to be written: the page of `--html`, and the dump of `observe`."""
 
 import os
 from collections.abc import Iterable
@@ -8,12 +8,19 @@ from refjit.cli import console
 from refjit.model.errors import BadInput
 
 
+def require_output(option: str, path: str, programs: Iterable[str]) -> None:
+    """A slip on the command line must not cost a program."""
+    if path in ("-", ""):
+        raise BadInput(f"{option} takes the name of a file to write, not {path!r}")
+    if path.endswith(".rb") or os.path.realpath(path) in map(os.path.realpath, programs):
+        raise BadInput(f"{option} takes the name of a file to write, and {path} would be a program")
+
+
 class Page:
     def __init__(self, path: str, programs: Iterable[str]) -> None:
         """Fails now, rather than after the work."""
         self.path = path
-        if path == "-" or path.endswith(".rb") or os.path.realpath(path) in map(os.path.realpath, programs):
-            raise BadInput(f"--html takes the name of the page to write, and {path} would be a program")
+        require_output("--html", path, programs)
         if Path(path).is_dir() or not Path(path).parent.is_dir():
             raise BadInput(f"cannot write {path}: {'it is a' if Path(path).is_dir() else 'there is no such'} folder")
 

@@ -1,0 +1,5 @@
+"""English for reports and messages."""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
