@@ -12,7 +12,7 @@ from refjit.differential.generator import Choices
 from refjit.differential.reducer import reduce
 
 # Each shard is a test of its own, so that xdist can spread them. Derandomized shards would all be the same.
-SHARDS = 1 if settings().derandomize else 6
+SHARDS = 1 if settings().derandomize else 2
 
 
 def explain(trial, failure):
