@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 
+from attrs import evolve
+
 from refjit.lattice.bridge import Guard, Step
 from refjit.lattice.claims import Claims, Home, Register, location_of
 from refjit.lattice.join import Room
@@ -32,14 +34,22 @@ def flagged(side: str) -> Iterator[AbstractState]:
         yield AbstractState(tuple(chain), {}, *flags[4:])
 
 
+def _pairs(lefts: list[AbstractState], rights: list[AbstractState]) -> Iterator[Case]:
+    """Also with some frames the very same objects on both edges, as they are when neither edge has touched them."""
+    yield from product(lefts, rights)
+    for left, right in zip(lefts * 2, rights + rights[::-1], strict=True):
+        for chain in product(*zip(left.frames, right.frames, strict=True)):
+            yield left, evolve(right, frames=chain)
+
+
 @cases(f"3 frames of 1 slot from {' '.join(CHAINED)}, {POOL} registers")
 def chain_pairs() -> Iterable[Case]:
-    return product(_chains("a"), _chains("b"))
+    return _pairs(_chains("a"), _chains("b"))
 
 
 @cases("2 frames with any flags and ivar room")
 def flag_pairs() -> Iterable[Case]:
-    return product(list(flagged("a")), list(flagged("b")))
+    return _pairs(list(flagged("a")), list(flagged("b")))
 
 
 def arrives(edge: Claims, steps: list[Step], merged: Claims, /, **shown: object) -> Judgement:

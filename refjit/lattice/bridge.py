@@ -94,7 +94,11 @@ Step: TypeAlias = Guard | Box | StoreLiteral | StoreCached | MoveFloat | SwapFlo
 
 
 class NoBridge(Exception):
-    """No steps lead from the source to the target. The message says why."""
+    """No steps lead from the source to the target."""
+
+    def __init__(self, slot: int, why: str) -> None:
+        super().__init__(f"s{slot} {why}")
+        self.slot = slot
 
 
 def bridge(source: Claims, target: Claims) -> list[Step]:
@@ -107,14 +111,14 @@ def bridge(source: Claims, target: Claims) -> list[Step]:
         if isinstance(new, Dead) or (old == new and location_of(new) is None):
             continue
         if isinstance(old, Dead | Virtual) or not isinstance(new, Stack | Unboxed | Mirrored):
-            raise NoBridge(f"s{slot} cannot be given the claim that the target makes")
+            raise NoBridge(slot, "cannot be given the claim that the target makes")
         guards += _guard(slot, old, new)
         if is_current(new) or isinstance(old, Cached):
             stores += store(slot, old)
         if not isinstance(new, Stack):
             origin = origin_of(old, slot)
             if origins.setdefault(new.location, origin) != origin:
-                raise NoBridge(f"s{slot} would share a location with a slot that may differ from it")
+                raise NoBridge(slot, "would share a location with a slot that may differ from it")
             fills[new.location] = _fill(slot, old, new.location)
     moves = {dst: fill.src for dst, fill in fills.items() if isinstance(fill, MoveFloat)}
     loads = [fill for fill in fills.values() if not isinstance(fill, MoveFloat)]
@@ -127,14 +131,14 @@ def _guard(slot: int, old: Claim, new: Stack | Unboxed | Mirrored) -> list[Guard
         if known is FIXNUM and isinstance(old, Constant) and new.kind is not Number.FLOAT:
             return []
         if known is FIXNUM or new.kind is Number.FIXNUM:
-            raise NoBridge(f"s{slot} cannot be mirrored: only a Float can be unboxed")
+            raise NoBridge(slot, "cannot be mirrored: only a Float can be unboxed")
         wanted = FLOAT
     if is_subtype(known, wanted):
         return []
     testable = wanted in (FIXNUM, FLOAT) or (isinstance(wanted, Instance) and isinstance(old, Stack))
     if is_current(old) and testable and (known is VALUE or without_nil(known) == wanted):
         return [Guard(slot, wanted)]
-    raise NoBridge(f"no guard can give s{slot} the type that the target claims")
+    raise NoBridge(slot, "cannot be guarded into the type that the target claims")
 
 
 def store(slot: int, claim: Claim) -> list[Step]:

@@ -300,7 +300,7 @@ class _Parser:
             return int(nan.removeprefix("NaN:"), 16)
         if decimal := self.matching(r"[-+]?\d.*|-?Infinity"):
             return float_bits(float(decimal))
-        raise self.expected("a literal")
+        raise self.expected("a literal such as 3, 1.5, NaN, -Infinity or nil")
 
     def step(self) -> Step:
         if self.accept("guard"):

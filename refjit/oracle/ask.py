@@ -62,6 +62,8 @@ class _Question:
 
     def _list(self, name: str, what: str, limit: int, parse: Callable[[str], T]) -> list[T]:
         texts = self.fields.get(name)
+        if texts is None:
+            raise BadInput(f'"{name}" is missing')
         if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
             raise BadInput(f'"{name}" must be a list of {what}, each a string')
         if len(texts) > limit:
@@ -126,8 +128,9 @@ def _bridge(question: _Question) -> Answer:
         return judge_bridge(source, question.steps("proposed"), target, question.notation)
     try:
         steps = bridge(source, target)
-    except NoBridge as reason:
-        return {"steps": None, "reason": str(reason)}
+    except NoBridge as refusal:
+        old, new = question.shown((source[refusal.slot], target[refusal.slot]))
+        return {"steps": None, "reason": f"{refusal} ({old} to {new})"}
     guards = [step for step in steps if isinstance(step, Guard)]
     if guards and _mixes_kinds(source, guards):
         return {"steps": None, "reason": "slots that are equal cannot become an Integer and a Float"}

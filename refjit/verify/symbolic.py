@@ -132,16 +132,21 @@ class Anonymous:
         return str(self.example)
 
 
-def concretize(item: Any, model: z3.ModelRef) -> Any:
-    """`item`, with the model's number for each unknown inside it."""
-    if isinstance(item, Unknown):
-        return item.number_in(model)
-    if isinstance(item, Anonymous):
-        return item.example
-    if isinstance(item, tuple | list):
-        return type(item)(concretize(part, model) for part in item)
-    if isinstance(item, Mapping):
-        return {concretize(key, model): concretize(value, model) for key, value in item.items()}
-    if attrs.has(type(item)):
-        return type(item)(*(concretize(part, model) for part in attrs.astuple(item, recurse=False)))
-    return item
+def concretize(whole: Any, model: z3.ModelRef) -> Any:
+    """`whole`, with the model's number for each unknown in it. Parts that were one object still are."""
+    copies: dict[int, Any] = {}
+
+    def copy(item: Any) -> Any:
+        if isinstance(item, Unknown):
+            return item.number_in(model)
+        if isinstance(item, Anonymous):
+            return item.example
+        if isinstance(item, tuple | list):
+            return type(item)(map(copy, item))
+        if isinstance(item, Mapping):
+            return {copy(key): copy(value) for key, value in item.items()}
+        if attrs.has(type(item)) and id(item) not in copies:
+            copies[id(item)] = type(item)(*map(copy, attrs.astuple(item, recurse=False)))
+        return copies.get(id(item), item)
+
+    return copy(whole)

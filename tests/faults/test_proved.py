@@ -21,8 +21,9 @@ def test_a_planted_fault_is_refuted(fault):
 LINKING, ARITHMETIC = "refjit.compiler.linking", "refjit.codegen.arithmetic"
 INVALIDATION = "refjit.runtime.invalidation:Invalidation"
 EXITS = "chain.exits_yield_the_interpreters_frames"
-# So that no obligation of the later families is a check that cannot fail.
+# Slips that the obligations not named above must catch.
 OTHER_FAULTS = [
+    ("join.both_chains_reach_the_join", "refjit.lattice.state:join_states", "mine  #", "AbstractFrame(mine.claims)  #"),
     ("words.fixnums_round_trip", "refjit.abi.words:decode_fixnum", " - (word & 1 << 63)", ""),
     ("words.tags_are_disjoint", "refjit.abi.words:encode_symbol", "SYMBOL_TAG", "NIL"),
     ("words.only_nil_and_false_are_falsy", "refjit.codegen.boxing:branch_on_truth", "words.FALSY_BIT", "0"),

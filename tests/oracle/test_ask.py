@@ -55,6 +55,10 @@ def test_no_bridge_comes_with_a_reason(source, target):
     assert found["reason"]
 
 
+def test_the_reason_names_both_claims():
+    assert answer({"op": "bridge", "from": ["V", "V"], "to": ["V", "S(Value)"]})["reason"].endswith("(V to S(Value))")
+
+
 def test_a_counterexample_shows_each_step():
     found = bridge(["C(1.5)", "F(f0)"], ["F(f0)", "F(f1)"], "f0 = 1.5", "f1 = f0")["counterexample"]
     lost = found["values"]["s1"]
@@ -88,7 +92,7 @@ def test_guards_and_unboxing_have_conditions(source, steps, problem):
         ('{"op": "join", "id": NaN}', "not JSON"),
         ("[]", "JSON object"),
         ('{"op": ["join"]}', '"op" must be'),
-        ('{"op": "join", "left": ["V"]}', '"right" must be a list'),
+        ('{"op": "join", "left": ["V"]}', '"right" is missing'),
         ('{"op": "join", "left": [1], "right": ["V"]}', '"left" must be a list'),
         ('{"op": "join", "left": ["S(Valu)"], "right": ["V"]}', "expected a type"),
         ('{"op": "join", "left": ["V"], "right": []}', "differ in length"),
