@@ -1,11 +1,13 @@
 """The stack as a program sees it. A method of the prelude stands for a C function, at the line of its caller."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
-from refjit.model.bytecode import FunctionKind, Lookup, Send
+from refjit.model.bytecode import SELF, FunctionKind, Lookup, Operator, Send
 from refjit.model.calls import is_method_frame
 from refjit.model.errors import GuestError, Position
 from refjit.model.frames import Context, Frame
+from refjit.model.lookup import find_method
 from refjit.model.modules import Bytecode, Closure, Method, Primitive, RModule
 from refjit.model.world import World
 
@@ -20,6 +22,16 @@ _TAIL_CALLERS = {
     "bind_call": "UnboundMethod",
     "call": "Method",
 }
+
+# The prelude's helpers to which a primitive hands over, keeping its receiver, begin with one of these.
+_DELEGATES = (
+    "__coerced",
+    "__convert_and_restart",
+    "__equal_in_reverse",
+    "__equal_if_convertible",
+    "__unequal",
+    "__responds_when_missing?",
+)
 
 
 def program_frame(frame: Frame) -> Frame:
@@ -44,8 +56,8 @@ def backtrace(world: World, error: GuestError | None = None) -> list[str]:
         elif error.callee and error.callee.method:
             waiting += _core_labels(error.callee.method)
         for method in error.primitives:
-            waiting += _core_labels(method)
-    for frame in stack(world.frame):
+            waiting += [] if _is_inlined(world, method) else _core_labels(method)
+    for frame in takewhile(lambda frame: not _is_shutdown(frame), stack(world.frame)):
         context = frame.context
         if not context.function.in_prelude:
             position = frame.code[frame.pc].position
@@ -53,20 +65,50 @@ def backtrace(world: World, error: GuestError | None = None) -> list[str]:
             waiting.clear()
         elif context.function.visible and frame.outer is None and context.method:
             waiting += _core_labels(context.method)
-        waiting += _tail_caller(frame)
+        waiting += _tail_caller(frame) or _delegator(world, frame)
     return lines
+
+
+def _current_call(frame: Frame | None) -> Send | None:
+    call = frame.code[frame.pc] if frame else None
+    return call if isinstance(call, Send) and call.lookup is not Lookup.BUILTIN else None
+
+
+def _delegator(world: World, frame: Frame) -> list[str]:
+    """The primitive that has left the rest of its work to this helper."""
+    function, call = frame.context.function, _current_call(frame.caller)
+    if call is None or not (function.in_prelude and function.name.startswith(_DELEGATES)):
+        return []
+    method = find_method(world.class_of(frame.slots[SELF]), call.name)
+    return _core_labels(method) if method and isinstance(method.body, Primitive) else []
+
+
+def _is_inlined(world: World, method: Method) -> bool:
+    """Whether CRuby has an instruction of its own for the current call, which pushes no frame."""
+    call = _current_call(world.frame)
+    if not isinstance(call, Operator) or world.class_of(world.frame.slots[call.receiver]) is not method.owner:
+        return False
+    label, operands = method_label(method), [world.frame.slots[slot] for slot in call.arguments]
+    if label == "Array#[]=":
+        return len(operands) == 2 and type(operands[0]) is int
+    return (label, len(operands)) in (("Array#<<", 1), ("Array#[]", 1), ("Hash#[]=", 2), ("String#<<", 1))
 
 
 def _tail_caller(frame: Frame) -> list[str]:
     """The primitive that started the frame, known by the name that the call site asked for."""
-    call = frame.caller.code[frame.caller.pc] if frame.caller else None
-    if not isinstance(call, Send) or call.name not in _TAIL_CALLERS or call.lookup is Lookup.BUILTIN:
+    call = _current_call(frame.caller)
+    if call is None or call.name not in _TAIL_CALLERS:
         return []
     method = frame.context.method if is_method_frame(frame.context) else None
     if (method.name in (call.name, "method_missing")) if method else call.name == "call":
         return []
     on_binding = call.name == "eval" and call.lookup is Lookup.PUBLIC
     return [f"{'Binding' if on_binding else _TAIL_CALLERS[call.name]}#{call.name}"]
+
+
+def _is_shutdown(frame: Frame) -> bool:
+    """Whether the frame runs the `at_exit` blocks. The program's first frame is still below it, but has ended."""
+    return frame.context.function.in_prelude and frame.context.function.name == "__run_exit_handlers"
 
 
 def stack(frame: Frame | None) -> Iterator[Frame]:

@@ -29,8 +29,9 @@ def new_world(write: Callable[[str], object]) -> World:
     world = World(_core_classes(tables), write)
     _install(attach_singleton(world.main, world.main.cls, world.classes["Class"]), tables["main."])
     _define_constants(world)
-    world.classes["Object"].constants["STDOUT"] = output = RObject(world.classes["IO"])
-    world.set_ivar(world.globals, "$stdout", output)
+    for name in ("stdout", "stderr"):
+        world.classes["Object"].constants[name.upper()] = stream = RObject(world.classes["IO"])
+        world.set_ivar(world.globals, f"${name}", stream)
     world.set_ivar(world.globals, "$!", None)
     world.set_ivar(world.globals, "$VERBOSE", False)
     return world

@@ -45,7 +45,7 @@ class Padding(Instruction):
 
 @frozen(eq=False)
 class Literal(Instruction):
-    value: int | float | bool | None | Symbol
+    value: int | float | bool | Symbol | None
 
 
 @frozen(eq=False)

@@ -9,6 +9,7 @@ from attrs import evolve
 
 from refjit.model.arguments import arity_error, bind
 from refjit.model.bytecode import SELF, FunctionKind
+from refjit.model.conversion import Unconverted
 from refjit.model.core_names import core_method
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block, Context, Frame
@@ -83,7 +84,7 @@ def enter(
 def _bind(world: World, context: Context, arguments: list[Value], keywords: bool) -> list[Value]:
     given = arguments[-1] if keywords else None
     if isinstance(given, RHash) and given.entries and context.function in world.flagging:
-        flagged = world.hash(dict(given.entries))
+        flagged = given if given.flagged else world.hash(dict(given.entries))
         flagged.flagged = True
         return _bind(world, context, [*arguments[:-1], flagged], False)
     entries = given.entries if isinstance(given, RHash) else None
@@ -126,6 +127,8 @@ def invoke(
     block: Block | None = None,
 ) -> Value:
     body = method.body
+    if keywords and world.tracing:
+        arguments = [*arguments[:-1], _unshared(world, body, arguments[-1])]
     if type(body) is Primitive:
         if world.tracing and _is_traced(world, method):
             return invoke(world, _with_frame(world, method), receiver, arguments, keywords, block)
@@ -142,6 +145,9 @@ def invoke(
         except GuestError as error:
             error.primitives.append(method)
             raise
+        except Unconverted as needed:
+            how = needed.restart(world, method, [receiver, *arguments])
+            return call_builtin(world, receiver, "__convert_and_restart", *how)
     if type(body) is Bytecode:
         enter(world, method.context or method_context(world, method, body), receiver, arguments, keywords, block)
     elif type(body) is Closure:
@@ -151,6 +157,14 @@ def invoke(
     if world.tracing:
         report_event(world, None)
     return TRANSFERRED
+
+
+def _unshared(world: World, body: Body, keywords: Value) -> Value:
+    """Keywords from a splat are the program's own Hash. A body that takes them for a plain argument gets a copy."""
+    takes_keywords = isinstance(body, Bytecode | Closure) or (isinstance(body, Primitive) and body.takes_keywords)
+    if takes_keywords or not (isinstance(keywords, RHash) and keywords.flagged):
+        return keywords
+    return world.hash(dict(keywords.entries))
 
 
 def _access(world: World, body: Body, receiver: Value, arguments: list[Value]) -> Value:

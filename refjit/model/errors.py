@@ -70,3 +70,8 @@ class GuestError(Exception):
         # The calls that it ends although they have no frame, for its backtrace.
         self.callee: Context | None = None
         self.primitives: list[Method] = []
+
+
+def unworded_error(class_name: str) -> GuestError:
+    """For where CRuby's message is out of reach. The program can rescue the error, but asking for that is refused."""
+    return GuestError(class_name, "", unworded=True)

@@ -181,7 +181,8 @@ def _arguments(frame: Frame, call: op.Call) -> tuple[list[Value], bool]:
         arguments[position : position + 1] = array.items[:]
     if not call.keywords:
         ends_in_splat = len(call.arguments) - 1 in call.splats and isinstance(last, RArray) and len(last.items) > 0
-        return _restore_keywords(frame, arguments) if ends_in_splat else (arguments, False)
+        written = not (isinstance(call, op.Send) and call.lookup is Lookup.BUILTIN)
+        return _restore_keywords(frame, arguments) if ends_in_splat and written else (arguments, False)
     keywords = arguments[-1]
     assert isinstance(keywords, RHash)
     return (arguments, True) if keywords.entries or _calls_block(frame, call) else (arguments[:-1], False)
@@ -192,7 +193,7 @@ def _restore_keywords(frame: Frame, arguments: list[Value]) -> tuple[list[Value]
     last = arguments[-1]
     if not (isinstance(last, RHash) and last.flagged) or frame.context.function.in_prelude:
         return arguments, False
-    return ([*arguments[:-1], RHash(last.cls, dict(last.entries))], True) if last.entries else (arguments[:-1], False)
+    return (arguments, True) if last.entries else (arguments[:-1], False)
 
 
 def _calls_block(frame: Frame, call: op.Call) -> bool:

@@ -39,7 +39,9 @@ def leave(world: World, result: Value) -> Value:
     """Pops the innermost frame and completes its caller's instruction."""
     caller = world.frame.caller
     if caller is None:
-        raise Finished
+        if read_ivar(world, world.globals, "%exit_handlers") is None:
+            raise Finished
+        return call_builtin(world, None, "__shut_down")
     world.frame = caller
     caller.receive(result)
     return TRANSFERRED
@@ -67,7 +69,7 @@ def abandon_frame(world: World, unwinding: Unwinding) -> bool:
         leave(world, unwinding.value)
         return False
     if frame.caller is None:
-        call_builtin(world, unwinding.value, "__end_program")
+        call_builtin(world, unwinding.value, "__shut_down")
         return False
     world.frame = frame.caller
     return True
@@ -117,12 +119,18 @@ def break_out(world: World, frame: Frame, value: Value) -> Value:
 
 
 def return_from_method(world: World, frame: Frame, value: Value) -> Value:
-    while not frame.context.strict and frame.outer is not None:
-        frame = frame.outer
-    target = _live(world, frame)
-    if target is None or target.context.function.kind is FunctionKind.BODY:
+    target, left_body = _returning(world, frame), False
+    while target is not None and target.caller is not None and target.context.function.kind is FunctionKind.BODY:
+        target, left_body = _returning(world, target.caller), True
+    if target is None or (target.caller is None and left_body):
         raise GuestError("LocalJumpError", "unexpected return", reason=symbol("return"), exit_value=value)
     return unwind(world, Unwinding(world, value, target.depth))
+
+
+def _returning(world: World, frame: Frame) -> Frame | None:
+    while not frame.context.strict and frame.outer is not None:
+        frame = frame.outer
+    return _live(world, frame)
 
 
 def _live(world: World, wanted: Frame) -> Frame | None:

@@ -10,7 +10,7 @@ from refjit.model.frames import Block, Context, Events, Frame, Store
 from refjit.model.modules import Method, Nesting, RModule, Visibility
 from refjit.model.values import ABSENT, Entries, RArray, RHash, RObject, RProc, RString, Symbol, Value
 
-MAX_DEPTH = 12_000  # frames; about what CRuby's default stack holds
+MAX_DEPTH = 20_000  # frames. CRuby holds about 12,000, but needs none for `new` or `send`, which the prelude may
 
 
 class World:

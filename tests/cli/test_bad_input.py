@@ -26,9 +26,10 @@ def test_program(refjit, command, name):
 
 
 def test_a_syntax_error_has_a_caret(refjit):
-    heading, excerpt, caret = refjit("run", "-", input="é = 1\nputs(é))\n").stderr.splitlines()
+    heading, excerpt, caret, caveat = refjit("run", "-", input="é = 1\nputs(é))\n").stderr.splitlines()
     assert heading.startswith("-:2:8: syntax error")
     assert excerpt[: caret.index("^") + 1].endswith("puts(é))")
+    assert "ruby -c" in caveat
 
 
 def test_endless_recursion_is_a_ruby_error(refjit):

@@ -2,6 +2,7 @@
 
 import random
 
+from hypothesis import settings
 from hypothesis import strategies as st
 
 from refjit.model.errors import BadInput, Unsupported
@@ -18,6 +19,11 @@ _MARK = "\n=====\n"
 
 class CRubyCrashed(Exception):
     pass
+
+
+def batch(case, random, size):
+    """A deep run has forty times the batches, at half the size."""
+    return [case(random) for _ in range(size if settings().derandomize else size // 2)]
 
 
 def _wrapped(case):

@@ -4,7 +4,7 @@ import re
 
 from hypothesis import given
 
-from tests.model.batches import SYNTAX_ERROR, assert_agree, compare, generators
+from tests.model.batches import SYNTAX_ERROR, assert_agree, batch, compare, generators
 
 PREAMBLE = """
 def relay(...) = target(...)
@@ -86,6 +86,6 @@ def comparable(text, answer):
 
 @given(generators)
 def test_arguments_bind_as_in_cruby(cruby, random):
-    results = compare(cruby, PREAMBLE, [case(random) for _ in range(20)])
+    results = compare(cruby, PREAMBLE, batch(case, random, 20))
     assert all(expected != SYNTAX_ERROR for _, expected, _ in results)
     assert_agree([(text, comparable(text, expected), comparable(text, got)) for text, expected, got in results])

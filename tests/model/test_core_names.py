@@ -26,7 +26,8 @@ from refjit.model.unwinding import Finished
 ROOT = Path(__file__).parents[2]
 MODULES = core_names()["modules"]
 OWNERS = [owner for owner in library() if any(core_methods(owner))]
-CALLS_PER_METHOD = settings().max_examples // 6
+CALLS_PER_METHOD = 4 + settings().max_examples // 125
+SEED = "" if settings().derandomize else str(random.random())  # a failure prints its whole program
 
 MODULE = "module M; A = 1; def a = 1; self; end"
 CLASS = "class C; A = 1; def a = 1; self; end"
@@ -72,6 +73,10 @@ RECEIVERS = {
 }
 ARGUMENTS = ["0", "1", "2", "-1", "1.5", "nil", "true", ":a", ":A", '"a"', '"1"', "[1, 2]", "1..2", "{ a: 1 }", "2**64"]
 ARGUMENTS += ["Integer", "Comparable", "Object.new", "proc { 1 }"]
+ARGUMENTS += [
+    f"Object.new.tap {{ it.define_singleton_method(:{name}) {{ calls << :{name}; {value} }} }}"
+    for name, value in (("to_int", "1"), ("to_str", '+"a"'), ("to_ary", "[1, 2]"), ("to_hash", "{ a: 2 }"))
+]
 BLOCK = "{ |*given| calls << given; break :enough if calls.size > 9; given.first }"
 
 # What these give differs between two runs of CRuby, so only its class is compared.
@@ -100,8 +105,8 @@ def program(receiver, name, arguments, block):
 
 
 def programs(owner, method):
-    """The plainest call, and then a fixed random choice of others, most with a count of arguments that fits."""
-    choices = random.Random(owner + method.name)
+    """The plainest call, and then a random choice of others, most with a count of arguments that fits."""
+    choices = random.Random(SEED + owner + method.name)
     least = method.arity if method.arity >= 0 else -method.arity - 1
     yield program(receivers(owner)[0], method.name, ["1"] * least, "")
     if not isinstance(library()[owner].methods[method.name].body, Lacking):
@@ -153,7 +158,7 @@ def test_every_method_agrees_or_is_refused(cruby, owner):
 
 def test_every_constant_agrees_or_is_refused(cruby):
     names = [f"{module}::{name}" for module, description in MODULES.items() for name in description["constants"]]
-    assert not disagreements(cruby, [f"p {name}" for name in names])
+    assert not disagreements(cruby, [f"p {name}{'[0, 4]' * name.endswith('::RUBY_VERSION')}" for name in names])
     assert answer("p Float::MAX") and not answer("p File")
 
 

@@ -45,11 +45,21 @@ def test_the_recorded_output_is_crubys(cruby, recorded):
         "exit 3",
         "abort 'stopped'",
         "puts 1; return; puts 2",
+        "at_exit { p caller(0), $!; at_exit { p 3 } }; at_exit { p 1 }; raise 'late'",
+        "at_exit { p $!.status }; exit 4",
+        "at_exit { p $! }; return",
+        "t = TracePoint.new(:call, :return) { p [it.event, it.method_id] }; t.disable; t.enable; t.disable",
+        "$VERBOSE = false; warn 'a', [1]; $stderr.print 2; STDERR.puts; $VERBOSE = nil; warn 'b'; raise 'c'",
     ],
 )
 def test_a_program_ends_as_in_cruby(cruby, source):
     expected = cruby(source)
     assert interpret(source) == (expected.stdout, expected.returncode, expected.stderr)
+
+
+def test_recursion_through_new_goes_as_deep_as_in_cruby(cruby):
+    source = "class Link; def initialize(n) = n > 0 && Link.new(n - 1); end; Link.new(7000); p 1"
+    assert interpret(source).output == cruby(source).stdout == "1\n"
 
 
 def test_endless_recursion_gets_a_short_report():
@@ -64,15 +74,20 @@ def test_endless_recursion_gets_a_short_report():
     [
         ("begin; File; rescue Exception; end", "File"),
         ("class Time; end", "Time"),
-        ("$stderr", r"\$stderr"),
+        ("$stdin", r"\$stdin"),
         ("$, = ' '", r"\$,"),
         ("x = 1e300; x.equal?(x)", "identity"),
         ("x = 2**64; x.equal?(x)", "identity"),
         ("class A; def a; end; def b; end; end; p A.instance_methods(false)", "order"),
-        ("TracePoint.new(:line) {}", "TracePoint"),
+        ("TracePoint.new(:line) { p it }", "TracePoint"),
         ("def STDOUT.write(*) = 0", "standard output"),
         ("String.dup", "copying"),
         ("eval 'def'", "syntax error"),
+        ("begin; eval 'break'; rescue SyntaxError; $!.message; end", "message of this SyntaxError"),
+        ("A = 1; class A; end", "message of this TypeError"),
+        ("at_exit { raise }", "at_exit"),
+        ("at_exit { proc { return }.call }", "at_exit"),
+        ("o = Object.new; def o.to_int = 0; [1][o, o]", "to_int"),
     ],
 )
 def test_what_cannot_be_answered_is_refused(source, named):
@@ -87,7 +102,7 @@ def test_an_endless_chain_of_classes_meets_a_limit():
 
 def test_a_refusal_in_the_prelude_points_at_the_programs_line():
     with pytest.raises(Unsupported) as refusal:
-        interpret("\n\nStruct.new('Named')", "user.rb")
+        interpret("\n\nStruct.new('lower')", "user.rb")
     assert (refusal.value.position.file, refusal.value.position.line) == ("user.rb", 3)
 
 

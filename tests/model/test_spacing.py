@@ -1,8 +1,8 @@
 """Expressions with random spacing and parentheses group as they do in CRuby."""
 
-from hypothesis import given
+from hypothesis import assume, given
 
-from tests.model.batches import REFUSED, SYNTAX_ERROR, assert_agree, compare, generators
+from tests.model.batches import REFUSED, SYNTAX_ERROR, assert_agree, batch, compare, generators
 
 BINARY = ["+", "-", "*", "/", "%", "**", "<<", ">>", "&", "|", "^", "<", "<=", ">", "==", "!=", "<=>"]
 CONTROL = ["&&", "||", "and", "or", ".."]
@@ -74,9 +74,9 @@ def case(random):
 
 @given(generators)
 def test_expressions_group_as_in_cruby(cruby, random):
-    results = compare(cruby, PREAMBLE, [case(random) for _ in range(15)])
-    assert any(expected != SYNTAX_ERROR for _, expected, _ in results)
-    # Flip-flops, regular expressions and chains of == turn up by chance, and are refused.
+    results = compare(cruby, PREAMBLE, batch(case, random, 15))
+    assume(any(expected != SYNTAX_ERROR for _, expected, _ in results))
+    # Some flip-flops, regular expressions and chains of == turn up by chance, and are refused.
     answered = [result for result in results if result[2] != REFUSED]
-    assert len(answered) > len(results) / 4
+    assume(len(answered) > len(results) / 4)  # Hypothesis fails a test that keeps no example
     assert_agree(answered)

@@ -21,10 +21,11 @@ def attempt = (yield rescue "#{$!.class}: #{$!.message}")
 
 INVALID = [
     *("1 == 2 == 3", "1..2..3", "08", "0_8", "0x", "1__0", "01.5", "end", "p(1", "[1, 2", "'a", "<<A\nb", "1 +"),
-    *("=begin\n1", "if 1", "def f; end end", "{a: 1", "class X < end"),
+    *("proc { |a = 1 + 1| }", "<<A\nA \n", "=begin\n1", "if 1", "def f; end end", "{a: 1", "class X < end"),
     *("def f(a, a) end", "def f(*a, b = 1) end", "def f(*a, *b) end", "def f(&b, a) end", "def f(k:, a) end"),
     *("def f=(v) = 1", "def f; X = 1; end", "def f; class X; end; end", "def f; break; end", "def f; redo; end"),
     *("def f; next; end", "retry", "yield", "class X; return; end", "class X; yield; end", "class x; end"),
+    "class << self; return; end",
     *("begin; 1; else; 2; end", "begin; ensure; rescue; end", "self = 1", "nil = 1", "__FILE__ = 1"),
     *("x = return", "p(break)", "f(&b) { }", "f(a: 1, 2)", "f(&b, 1)", "f(1, g 2)", "[g 1]", "f(a and b)", "f 1 { }"),
     *("def f = g(*)", "def f = g(&)", "def f(*) = proc { |*| g(*) }", "def f(...) = g(*)", "def f(*) = g(...)"),
@@ -42,7 +43,16 @@ REFUSED = {
     "2i": "Complex",
     "BEGIN { }": "BEGIN",
     "END { }": "END",
-    "1 if (a == 1)..(a == 2)": "flip-flops",
+    "1 if 1..2": "flip-flop",
+    "f(&\nb)": "line break",
+    "x = f 2 rescue f 1": "rescue modifier",
+    "f ?nil :x": "touches",
+    "[% a ]": "percent literal",
+    '<<""\na\n\n': "empty name",
+    "<<A\nA \nA": "resembles its terminator",
+    "while 1; class A; break; end; end": "break out of",
+    "for a[0], b in c do end": "miscompiles",
+    "DATA\n__END__\n": "DATA",
     '"\\xff"': "not valid UTF-8",
     '"\\M-a"': "meta",
     "alias $a $b": "global",
@@ -81,6 +91,13 @@ def test_cruby_rejects_the_same(cruby):
 def test_what_is_left_out_is_refused_by_name(source, construct):
     with pytest.raises(Unsupported, match=rf"^file.rb:2:\d+: unsupported: .*{construct}"):
         compile_program(f"\n{source}", "file.rb")
+
+
+def test_only_what_rests_on_the_parsers_word_is_told_with_a_caveat():
+    for source, doubtful in ("p(1", True), ("def f(a, a) end", False):
+        with pytest.raises(BadInput) as raised:
+            compile_program(source, "-")
+        assert ("ruby -c" in str(raised.value)) == doubtful
 
 
 def test_an_error_is_reported_on_the_line_of_its_operator_or_method(cruby):

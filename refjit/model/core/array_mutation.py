@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from refjit.model.arguments import arity_error
 from refjit.model.core.arrays import at, count_argument, first, last, selection
 from refjit.model.core.coercion import array_argument, check_array_size, index_argument, refuse_conversion
+from refjit.model.core.queues import drop_first
 from refjit.model.core.ranges import growing_span
 from refjit.model.errors import GuestError
 from refjit.model.registry import primitive
@@ -129,7 +130,7 @@ def pop(world: World, self: RArray, *arguments: Value) -> Value:
 def shift(world: World, self: RArray, *arguments: Value) -> Value:
     (count,) = _once_unfrozen(world, self, arguments, 0, 1)
     taken = first(world, self, count)
-    del self.items[: 1 if count is ABSENT else count_argument(world, count)]
+    drop_first(self, 1 if count is ABSENT else count_argument(world, count))
     return taken
 
 

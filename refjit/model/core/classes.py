@@ -7,7 +7,7 @@ from refjit.model.calls import call_builtin
 from refjit.model.constants import assign_constant, module_argument, private_constant, read_constant
 from refjit.model.core.coercion import type_name
 from refjit.model.dispatch import run_hooks
-from refjit.model.errors import GuestError, Unsupported
+from refjit.model.errors import GuestError, Unsupported, unworded_error
 from refjit.model.hierarchy import allocate, mix_in, new_class, new_module, set_superclass, singleton_class
 from refjit.model.lookup import first_holder, inherited_scopes
 from refjit.model.modules import RModule
@@ -89,7 +89,7 @@ def _reopened(world: World, scope: RModule, name: str, is_class: bool) -> RModul
         raise private_constant(world, holder, name)
     existing = read_constant(world, holder, name)
     if not isinstance(existing, RModule) or existing.is_class != is_class:
-        raise Unsupported(f"reopening {name}, which is not a {'class' if is_class else 'module'}")
+        raise unworded_error("TypeError")  # its message says where the constant was defined
     return existing
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+from refjit.model.conversion import Unconverted
 from refjit.model.errors import GuestError, LimitReached, Unsupported
 from refjit.model.lookup import find_method
 from refjit.model.modules import Bytecode, Closure, RModule
@@ -59,13 +60,14 @@ def is_programs(cls: RModule, name: str) -> bool:
 
 
 def refuse_conversion(world: World, value: Value, name: str) -> None:
-    """A primitive cannot wait for the program's own `to_int` or `to_str`."""
+    """For where a primitive would only try the program's own `to_str` or `to_ary`, and go on without it."""
     if may_answer(world, value, name):
         raise Unsupported(f"implicit conversion of {class_name(world, value)} through {name}")
 
 
 def conversion_error(world: World, value: Value, name: str, target: str) -> GuestError:
-    refuse_conversion(world, value, name)
+    if may_answer(world, value, name):
+        raise Unconverted(world, value, name, target)
     return GuestError("TypeError", f"no implicit conversion of {type_name(world, value)} into {target}")
 
 

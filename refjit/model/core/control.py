@@ -1,4 +1,4 @@
-"""Raising, throwing, looking at the stack, and ending the program."""
+"""Raising, throwing, looking at the stack, and steering the collector."""
 
 from refjit.model.backtrace import backtrace
 from refjit.model.calls import call_builtin, read_ivar
@@ -7,11 +7,9 @@ from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.identity import identical
 from refjit.model.registry import primitive
-from refjit.model.unwinding import Finished, Unwinding, raise_exception, unwind
+from refjit.model.unwinding import Unwinding, raise_exception, unwind
 from refjit.model.values import RArray, RHash, RObject, RRange, RString, Value, symbol, truthy
 from refjit.model.world import World
-
-_COLLECTION_OPTIONS = tuple(map(symbol, ("full_mark", "immediate_mark", "immediate_sweep")))
 
 
 @primitive("Kernel#raise", "Kernel#fail")
@@ -83,17 +81,16 @@ def caller_locations(world: World, self: Value, start: Value = 1, length: Value 
     return lines and call_builtin(world, world.classes["Thread::Backtrace::Location"], "__parse", lines)
 
 
-@primitive("Kernel#__finish")
-def finish(world: World, self: Value, status: int, report: RString) -> Value:
-    raise Finished(status & 0xFF, report.text)
+def _check_options(arguments: tuple[Value, ...], keywords: bool, names: tuple[str, ...]) -> None:
+    options = arguments[0] if keywords else None
+    known = isinstance(options, RHash) and options.entries.keys() <= set(map(symbol, names))
+    if len(arguments) > known:
+        raise Unsupported("these arguments for the collector")
 
 
 @primitive("GC.start", "GC#garbage_collect")
 def collect(world: World, self: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
-    options = arguments[0] if keywords else None
-    known = isinstance(options, RHash) and all(key in _COLLECTION_OPTIONS for key in options.entries)
-    if len(arguments) > known:
-        raise Unsupported("these arguments of GC.start")
+    _check_options(arguments, keywords, ("full_mark", "immediate_mark", "immediate_sweep"))
     world.store.collect()
     return None
 
@@ -104,6 +101,12 @@ def compact(world: World, self: Value) -> Value:
         raise Unsupported("the statistics that GC.compact gives")
     world.store.collect()
     return None
+
+
+@primitive("GC.verify_compaction_references")
+def compact_and_verify(world: World, self: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
+    _check_options(arguments, keywords, ("expand_heap", "toward"))
+    return compact(world, self)
 
 
 @primitive("GC.disable")

@@ -1,21 +1,23 @@
 """Running code in another scope: `instance_eval`, `class_eval`, `eval` and bindings."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from attrs import evolve
 
 from refjit.model.arguments import arity_error
-from refjit.model.bytecode import SELF, Function
+from refjit.model.bytecode import SELF, Call, Function, FunctionKind, Yield
 from refjit.model.calls import call_builtin, enter
 from refjit.model.core.coercion import name_argument, small_argument, string_argument, type_name
 from refjit.model.core.names import is_name
-from refjit.model.errors import BadInput, GuestError, Position, Unsupported
+from refjit.model.errors import BadInput, GuestError, Position, Unsupported, unworded_error
 from refjit.model.frames import Block, Frame
 from refjit.model.hierarchy import singleton_class
 from refjit.model.modules import Nesting, RModule
 from refjit.model.registry import primitive
 from refjit.model.syntax import compile_eval
+from refjit.model.syntax.failures import Unreadable
 from refjit.model.values import ABSENT, RObject, RProc, Value, symbol
 from refjit.model.world import World
 
@@ -132,20 +134,39 @@ def _evaluate(
     site: Position = world.frame.code[world.frame.pc].position
     name = f"(eval at {site.file}:{site.line})" if file is None else string_argument(world, file)
     _refuse_slotless_block(outer, text)
+    _refuse_pending_default(outer, text)
     scopes = tuple(frame.context.function.local_names for frame in _lexical_chain(outer))
     try:
         function: Function = _compile(text, name, small_argument(world, line), scopes)
-    except BadInput as error:
-        raise Unsupported(f"a syntax error inside eval ({error})") from None
+    except Unreadable as error:
+        raise Unsupported(f"text inside eval that may be a syntax error, at {error.position}") from None
+    except BadInput:
+        raise unworded_error("SyntaxError") from None
+    if outer.home().context.function.kind is not FunctionKind.METHOD and _yields(function):
+        raise Unsupported("yield in an eval outside any method")
     nesting = outer.context.nesting
     if body is not None:
         nesting = world.nesting(Nesting(body, nesting, nesting.refiners), function)
     return enter(world, world.context(function, nesting, outer.context.method, False), receiver, [], outer=outer)
 
 
+def _yields(function: Function) -> bool:
+    calls = [instruction for instruction in function.code if isinstance(instruction, Call)]
+    return any(isinstance(call, Yield) or (isinstance(call.block, Function) and _yields(call.block)) for call in calls)
+
+
 def _lexical_chain(frame: Frame | None) -> Iterator[Frame]:
     while frame is not None:
         yield frame
+        frame = frame.outer
+
+
+def _refuse_pending_default(frame: Frame | None, text: str) -> None:
+    """A parameter whose default is still to come holds a marker, which must not get out as a value."""
+    while frame is not None:
+        for slot, name in enumerate(frame.context.function.local_names):
+            if frame.slots[slot] is ABSENT and name in re.findall(r"\w+", text):
+                raise Unsupported(f"an eval that names the parameter {name} before it has its default")
         frame = frame.outer
 
 

@@ -187,6 +187,8 @@ def arity_of(world: World, self: RMethod) -> Value:
         return proc_arity(world, body.proc) if function.in_prelude else arity(function, True)
     if isinstance(body, Bytecode) and body.nesting is not None:
         return arity(body.function, True)
+    if isinstance(body, Primitive) and body.label == self.method.name:  # it leads to `method_missing`
+        return -1
     core = core_method(self.method.source)
     if core is None:
         raise Unsupported(f"the arity of {self.method.name}")

@@ -19,7 +19,7 @@ from refjit.model.registry import CONSTANTS, primitive
 from refjit.model.values import ABSENT, RString, Symbol, Value, symbol, truthy
 from refjit.model.world import World, ivars_of
 
-CONSTANTS["Object"].update(RUBY_ENGINE="ruby")
+CONSTANTS["Object"].update(RUBY_ENGINE="ruby", RUBY_VERSION="4.0.6")
 
 
 @primitive("BasicObject#__lexical_module")
@@ -173,6 +173,17 @@ def set_class_variable(world: World, self: RModule, name: Value, value: Value) -
     text = _class_variable_name(world, self, name)
     world.set_ivar(_class_variable_holder(world, self, text) or self, text, value)
     return value
+
+
+@primitive("Module#remove_class_variable")
+def remove_class_variable(world: World, self: RModule, name: Value) -> Value:
+    text = _class_variable_name(world, self, name)
+    world.modify(self)
+    if world.get_ivar(self, text) is not ABSENT:
+        return world.remove_ivar(self, text)
+    inherited = _class_variable_holder(world, self, text) is not None
+    problem = f"cannot remove {text}" if inherited else f"class variable {text} not defined"
+    raise GuestError("NameError", f"{problem} for {world.name_of(self)}", name=symbol(text), receiver=self)
 
 
 @primitive("Module#class_variables")

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from refjit.model.backtrace import program_frame
+from refjit.model.bytecode import Branch, Jump, NewArray, Send
 from refjit.model.core.coercion import FIXNUMS
 from refjit.model.core.protocols import is_original
 from refjit.model.errors import Unsupported
 from refjit.model.registry import primitive
-from refjit.model.values import RArray, RString, Value
+from refjit.model.values import RArray, RObject, RString, Value
 from refjit.model.world import World
 
 _INSERTION_SORT_SIZE = 16
@@ -66,3 +68,19 @@ def native_extreme(world: World, self: RArray, sign: int) -> Value:
         raise Unsupported("min or max with a NaN, where CRuby's answer depends on how the call is written")
     keys = _native_keys(world, items)
     return items[keys.index(max(keys) if sign > 0 else min(keys))] if keys else None
+
+
+@primitive("Array#__literal_receiver?")
+def is_literal_receiver(world: World, self: RArray) -> Value:
+    """Whether the program is in a call written as `[a, b].min` or `[a, b].max`, which CRuby runs by other code."""
+    caller = program_frame(world.frame)
+    call, earlier = caller.code[caller.pc], caller.code[: caller.pc]
+    if not isinstance(call, Send) or call.name not in ("min", "max") or call.arguments or call.block is not None:
+        return False
+    literal = earlier[-1] if earlier else None
+    if not isinstance(literal, NewArray) or literal.dst != call.receiver:
+        return False
+    joined = any(isinstance(each, Jump | Branch) and each.target == caller.pc for each in earlier)
+    if joined or not any(isinstance(item, RObject) for item in self.items[:]):
+        raise Unsupported("min or max through <=>, where CRuby's order of operands depends on how the Array is written")
+    return True

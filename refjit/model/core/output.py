@@ -54,7 +54,7 @@ def print_values(world: World, self: Value, *values: Value) -> Value:
 def put_lines(world: World, self: Value, *values: Value) -> Value:
     for index, value in enumerate(values or (world.string(""),)):
         if (text := plain_text(world, value)) is None:
-            return call_builtin(world, self, "__puts_each", world.array(values[index:]), world.array(()))
+            return call_builtin(world, self, "__puts_each", world.array(values[index:]))
         world.write(text if text.endswith("\n") else text + "\n")
     return None
 

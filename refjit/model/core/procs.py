@@ -2,12 +2,13 @@
 
 from refjit.model.bytecode import Function
 from refjit.model.calls import call_block, read_ivar
+from refjit.model.core.coercion import type_name
 from refjit.model.core.desugared import lambda_literal
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.modules import RModule
 from refjit.model.registry import primitive
-from refjit.model.values import RProc, Value, symbol
+from refjit.model.values import RHash, RProc, Value, symbol
 from refjit.model.world import World, ivars_of
 
 
@@ -111,14 +112,41 @@ def flag_proc(world: World, self: RProc) -> Value:
 
 
 def flag_keywords(world: World, function: Function) -> None:
-    """Any splat may now hold keywords, which compiled code does not expect: the interpreter takes over for good."""
     shape = function.parameters
     if function.in_prelude:
         raise Unsupported("ruby2_keywords on a core method")
     if shape.rest and not (shape.post or shape.keywords or shape.keyword_rest):
         world.flagging.add(function)
-        world.tracing = True
-        world.events.tracing_started()
+        _expect_flags(world)
+
+
+def _expect_flags(world: World) -> None:
+    """Any splat may now hold keywords, which compiled code does not expect: the interpreter takes over for good."""
+    world.set_ivar(world.globals, "%flags", True)
+    world.tracing = True
+    world.events.tracing_started()
+
+
+def _checked_hash(world: World, value: Value) -> RHash:
+    if not isinstance(value, RHash):
+        raise GuestError("TypeError", f"wrong argument type {type_name(world, value)} (expected Hash)")
+    return value
+
+
+@primitive("Hash.ruby2_keywords_hash?")
+def is_flagged(world: World, self: Value, table: Value) -> Value:
+    return _checked_hash(world, table).flagged
+
+
+@primitive("Hash.ruby2_keywords_hash")
+def flagged_copy(world: World, self: Value, value: Value) -> Value:
+    table = _checked_hash(world, value)
+    if table.cls is not world.classes["Hash"] or table.ivars or table.by_identity or table.default_proc:
+        raise Unsupported("flagging any but a plain Hash as keywords")
+    flagged = world.hash(dict(table.entries))
+    flagged.default, flagged.flagged = table.default, True
+    _expect_flags(world)
+    return flagged
 
 
 @primitive("Proc#parameters")
@@ -144,11 +172,7 @@ def describe_parameters(world: World, function: Function, strict: bool) -> Value
 
 
 def _shown_name(name: str) -> list[str]:
-    if name.startswith("%("):
-        return []
-    if name.startswith("%") and name not in ("%*", "%**"):
-        raise Unsupported("the name of an implicit or repeated parameter")
-    return [name.removeprefix("%")]
+    return [] if name.startswith("%(") or name == "%it" else [name.removeprefix("%")]
 
 
 @primitive("Proc#source_location")

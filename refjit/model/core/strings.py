@@ -1,5 +1,6 @@
 """String: making, growing, comparing and measuring. A String is valid UTF-8, held as a Python `str`."""
 
+from refjit.model.calls import call_builtin
 from refjit.model.core.coercion import (
     check_array_size,
     check_string_size,
@@ -81,6 +82,14 @@ def to_s(world: World, self: RString) -> Value:
     return self if self.cls.real is world.classes["String"] else world.string(self.text)
 
 
+@primitive("String#b")
+def as_binary(world: World, self: RString) -> Value:
+    """Within ASCII, nothing that refjit answers depends on the encoding."""
+    if not self.text.isascii():
+        raise Unsupported("String#b outside ASCII")
+    return world.string(self.text)
+
+
 @primitive("String#inspect")
 def inspect(world: World, self: RString) -> Value:
     return world.string(inspect_string(self.text))
@@ -159,9 +168,7 @@ def prepend(world: World, self: RString, *pieces: Value) -> Value:
 def equal(world: World, self: RString, other: Value) -> Value:
     if isinstance(other, RString):
         return self.text == other.text
-    if may_answer(world, other, "to_str"):
-        raise Unsupported("comparing a String with an object that may have to_str")
-    return False
+    return may_answer(world, other, "to_str") and call_builtin(world, self, "__equal_if_convertible", other)
 
 
 @primitive("String#eql?")

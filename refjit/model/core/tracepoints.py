@@ -4,7 +4,7 @@ While any is enabled, the interpreter puts a frame of `TracePoint.__report` on t
 ends. That frame calls the blocks, and then lets the method go on as it was about to.
 """
 
-from refjit.model.bytecode import SELF, Branch, Call, Function, Test
+from refjit.model.bytecode import SELF, Branch, Call, Function, Literal, Return, Test
 from refjit.model.calls import invoke, read_ivar
 from refjit.model.errors import Unsupported
 from refjit.model.frames import Block, Frame
@@ -20,6 +20,14 @@ def blank(world: World, self: Value) -> Value:
     return RObject(world.classes["TracePoint"])
 
 
+@primitive("TracePoint.__idle?")
+def is_idle(world: World, self: Value, *, block: Block | None) -> Value:
+    """Whether the block is empty, so that no program can tell which events it is given."""
+    if block is None or block.context.strict or block.context.function.parameters.plain_count not in (0, 1):
+        return False
+    return all(isinstance(instruction, Literal | Return) for instruction in block.context.function.code)
+
+
 @primitive("TracePoint.__enabled")
 def enabled(world: World, self: Value) -> Value:
     """The latest first."""
@@ -28,7 +36,10 @@ def enabled(world: World, self: Value) -> Value:
 
 @primitive("TracePoint.__set_enabled")
 def set_enabled(world: World, self: Value, tracers: RArray) -> Value:
-    world.set_ivar(world.globals, "%first_tracer", world.get_ivar(world.globals, "%tracers") is ABSENT)
+    never_traced = world.get_ivar(world.globals, "%tracers") is ABSENT
+    if never_traced and not len(tracers.items):
+        return None
+    world.set_ivar(world.globals, "%first_tracer", never_traced)
     world.set_ivar(world.globals, "%tracers", tracers if len(tracers.items) else None)
     _update(world)
     if world.tracing:
@@ -37,7 +48,7 @@ def set_enabled(world: World, self: Value, tracers: RArray) -> Value:
 
 
 def _update(world: World) -> None:
-    world.tracing = bool(world.flagging or read_ivar(world, world.globals, "%tracers") or current_event(world, None))
+    world.tracing = any(read_ivar(world, world.globals, name) for name in ("%flags", "%tracers", "%reporting"))
 
 
 @primitive("TracePoint.__event")

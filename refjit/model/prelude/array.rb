@@ -239,8 +239,9 @@ class Array
 
   def flatten!(depth = nil)
     __check_unfrozen
+    depth = depth.__as_index unless nil.__equal?(depth)
     flat = __flatten(depth)
-    __replace(flat) if (depth ? depth.__as_index != 0 : true) && __any? { |item| Array === item }
+    __replace(flat) if !0.__equal?(depth) && __any? { |item| Array === item }
   end
 
   def inspect

@@ -183,7 +183,7 @@ module Enumerable
   end
 
   def drop(count)
-    [].__drop(count)
+    [].__drop(count = count.__as_index)
     __listed.__drop(count)
   end
 

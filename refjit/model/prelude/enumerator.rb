@@ -139,15 +139,22 @@ class Enumerator
 
   # The item as an Array of one, which is empty past the end.
   def __item_at(index)
-    source = __receiver
-    if __arguments.__empty? && source.__original?(__name)
-      return index < source ? [index] : [] if :times == __name && source.__integer?
-      if (Array === source || Range === source) && source.__original?(:each)
-        return source.__item_at(index) if :each == __name
-        return source.__item_at(index).__map { |item| [item, index] } if :each_with_index == __name
-      end
+    plain = __receiver.__original?(__name) && __arguments.__all?(Integer)
+    item = plain && __core_item_at(index, __receiver, *__arguments)
+    item || __refuse("an external enumerator that would need a fiber")
+  end
+
+  def __core_item_at(index, source, *arguments)
+    listed = (Array === source || Range === source) && source.__original?(:each)
+    case arguments.__empty? ? __name : [__name, arguments.__size]
+    when :times then (0...source).__item_at(index) if source.__integer?
+    when [:upto, 1] then (source..arguments[0]).__item_at(index) if source.__integer?
+    when [:downto, 1] then (arguments[0]..source).__item_at(index).__map { source - index } if source.__integer?
+    when :each then source.__item_at(index) if listed
+    when :each_with_index then source.__item_at(index).__map { |item| [item, index] } if listed
+    when :each_index then source.__item_at(index).__map { index } if Array === source
+    when :each_char then (index == 0 ? __set_field(:chars, source.__all_chars) : __field(:chars)).__item_at(index)
     end
-    __refuse("an external enumerator that would need a fiber")
   end
 end
 

@@ -40,6 +40,29 @@ module Kernel
     exception.__set_field(:report, "#{message.__chomp}\n") unless silent
     __raise exception
   end
+
+  def at_exit(&handler)
+    __raise ArgumentError, "called without a block" unless handler
+    __exit_handlers << handler
+    handler
+  end
+
+  # The receiver is the exception that ends the program, or nil.
+  def __shut_down
+    __run_exit_handlers
+    __end_program
+  end
+
+  def __run_exit_handlers
+    __exit_handlers.__pop.__call until __exit_handlers.__empty?
+    completed = true
+  ensure
+    __refuse "leaving an at_exit block by a jump or an exception" unless completed
+  end
+end
+
+class NilClass
+  def __end_program = __finish(0, "")
 end
 
 class Exception
@@ -67,6 +90,7 @@ class Exception
   end
 
   def to_s
+    __refuse "the message of this #{__class_name}" if __field(:unworded)
     message = __field(:message)
     message.__equal?(nil) ? __class.__to_s : __String(message)
   end

@@ -27,10 +27,7 @@ class Hash
     table
   end
 
-  def self.try_convert(value)
-    __refuse("Hash.try_convert through to_hash") if !(Hash === value) && value.__answers?(:to_hash)
-    value if Hash === value
-  end
+  def self.try_convert(value) = value.__try_conversion(:to_hash, Hash)
 
   def __resolve_and_call(name, key, *arguments)
     code = [key.hash].__mixed
@@ -200,7 +197,6 @@ class Hash
     __check_unfrozen
     added = __plain_copy.__clear
     __pairs.__each do |key, value|
-      next unless block_given? || renames.__key?(key)
       renamed = renames.__renamed(key, &block)
       __remove(key) unless added.__key?(key)
       self[renamed] = added[renamed] = value
@@ -212,7 +208,7 @@ class Hash
 
   def invert = __pairs.__to_h { |key, value| [value, key] }
 
-  def flatten(depth = 1) = depth.__as_index == 0 ? __pairs : __pairs.__flatten(depth)
+  def flatten(depth = 1) = (depth = depth.__as_index) == 0 ? __pairs : __pairs.__flatten(depth)
 
   def rehash
     raise "rehash during iteration" if __iterating?

@@ -2,11 +2,13 @@
 
 class BasicObject
   def __integer? = false
+  def __fixnum? = false
   def __float? = false
 end
 
 class Integer
   def __integer? = true
+  def __fixnum? = self >= -0x4000_0000_0000_0000 && self <= 0x3fff_ffff_ffff_ffff
 
   def times
     return __to_enum(:times) unless block_given?
@@ -20,7 +22,7 @@ class Integer
 
   def upto(limit, &block)
     return __to_enum(:upto, limit) unless block_given?
-    return __count_until(:>, limit, :+, 1, &block) unless limit.__integer?
+    return __count_until(:>, limit, :+, 1, &block) unless __counts_to?(limit)
     i = self
     while i <= limit
       yield i
@@ -31,7 +33,7 @@ class Integer
 
   def downto(limit, &block)
     return __to_enum(:downto, limit) unless block_given?
-    return __count_until(:<, limit, :-, 1, &block) unless limit.__integer?
+    return __count_until(:<, limit, :-, 1, &block) unless __counts_to?(limit)
     i = self
     while i >= limit
       yield i
@@ -70,7 +72,7 @@ class Numeric
       return __to_enum(:step, *arguments, **(no_by ? {} : { by: }), **(no_to ? {} : { to: }))
     end
     rising = by.>(0)
-    return __step_otherwise(to, by, rising, &block) unless __integer? && to.__integer? && by.__integer?
+    return __step_otherwise(to, by, rising, &block) unless __counts_to?(to) && by.__fixnum?
     i = self
     if rising
       while i <= to
@@ -94,7 +96,8 @@ class Numeric
     __count_until(rising ? :> : :<, limit, :+, unit, &block)
   end
 
-  def __fixnum? = __integer? && __bit_length < 63
+  # Past the fixnums, CRuby counts by calling `+` and `>`, which the program may have redefined.
+  def __counts_to?(limit) = __fixnum? && limit.__fixnum?
 
   def __step_endlessly(unit)
     i = self

@@ -30,6 +30,10 @@ module Kernel
     0 if __same_or_equal?(other)
   end
 
+  def !~(other)
+    __send__(:=~, other) ? false : true
+  end
+
   def __method_if_claimed(name)
     __claimed_method(name, __responds_when_missing?(name, true))
   end
@@ -88,6 +92,7 @@ module Kernel
     self
   end
 
+  # hidden
   def initialize_clone(original, freeze: nil)
     __send__(:initialize_copy, original)
     self

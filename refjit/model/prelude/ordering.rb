@@ -50,17 +50,23 @@ class Array
   def minmax(&block) = block_given? ? __bounds(false, &block) : [__min, __max]
 
   # The least item if `sign` is -1, the greatest if it is 1.
-  def __extreme(sign)
-    (!block_given? && __native_extreme(sign)) || __each_folded(self[0], 1) do |best, item|
-      order = block_given? ? yield(item, best).__sign(item, best) : 0 - __compare_with_best(best, item)
-      order == sign ? item : best
+  def __extreme(sign, &block) = (!block_given? && __native_extreme(sign)) || __extreme_by_asking(sign, &block)
+
+  def __extreme_by_asking(sign)
+    best, index = self[0], 0
+    while (index += 1) < __size
+      item = self[index]
+      best = item if sign == (block_given? ? yield(item, best).__sign(item, best) : __compare_with_best(item, best))
     end
+    best
   end
 
-  # CRuby compares the other way round if the Array is a literal, which its error message shows.
-  def __compare_with_best(best, item)
-    order = best.<=>(item)
-    nil.__equal?(order) ? __refuse("min or max of items that cannot be compared") : order.__sign(best, item)
+  # CRuby asks the best so far, unless the Array is a literal. For core values it has several ways to fail.
+  def __compare_with_best(item, best)
+    literal = __literal_receiver?
+    order = literal ? item.<=>(best) : best.<=>(item)
+    __refuse("min or max of items that cannot be compared") if nil.__equal?(order)
+    literal ? order.__sign(item, best) : 0 - order.__sign(best, item)
   end
 
   # Keeps the least `count` items by quickselect, and gives the last pivot. Its swaps decide the order of ties.

@@ -3,7 +3,7 @@
 class BasicObject
   def __ask_to_s
     text = __send__(:to_s)
-    text.__is_a?(String) ? text : __refuse("a to_s that gives no String")
+    text.__is_a?(String) ? text : __tag
   end
 
   def __ask_inspect = __send__(:inspect).__as_string
@@ -15,16 +15,19 @@ module Kernel
     nil
   end
 
+  def __puts_each(values) = __each_line_of(values, []) { |line| Kernel.__print(line) }
+
   # `open` holds the Arrays that are being written, to stop at a cycle.
-  def __puts_each(values, open)
+  def __each_line_of(values, open, &block)
     values.__each do |value|
       items = value.__is_a?(String) ? nil : value.__try_array
       if !items
-        __puts(value.__as_string)
+        text = value.__as_string
+        yield text.__end_with?("\n") ? text : "#{text}\n"
       elsif open.__any? { |outer| outer.__equal?(items) }
-        __puts("[...]")
+        yield "[...]\n"
       else
-        __puts_each(items, [*open, items])
+        __each_line_of(items, [*open, items], &block)
       end
     end
     nil
@@ -85,6 +88,12 @@ module Kernel
     yield
   rescue ArgumentError, TypeError, FloatDomainError
     nil
+  end
+
+  def Hash(value)
+    return {} if nil.__equal?(value)
+    table = Hash.__try_convert(value) || ({} if Array === value && value.__empty?)
+    table || raise(TypeError, "can't convert #{value.__class_name} into Hash")
   end
 
   def String(value)

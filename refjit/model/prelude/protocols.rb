@@ -3,11 +3,19 @@
 class BasicObject
   def __compare(other) = self.<=>(other).__sign(self, other)
 
-  def __array_from(conversion)
-    array = __probe(conversion)
-    return array if nil.__equal?(array) || ::Array === array
-    name = __class_name
-    raise ::TypeError, "can't convert #{name} to Array (#{name}##{conversion} gives #{array.__class_name})"
+  def __array_from(conversion) = __try_conversion(conversion, ::Array)
+
+  # An instance of `target`, or nil.
+  def __try_conversion(name, target)
+    return self if target === self
+    result = __probe(name)
+    nil.__equal?(result) ? nil : __converted(result, name, target)
+  end
+
+  # Of a primitive's receiver and arguments, the one at `index` is not yet a `target`.
+  def __convert_and_restart(primitive, operands, index, name, target)
+    operands[index] = operands[index].__converted(operands[index].__probe(name), name, target)
+    operands.__shift.__call_original(primitive, *operands)
   end
 
   # Runs the block, unless it is already running for this purpose on the same two objects.
@@ -43,6 +51,15 @@ class BasicObject
   def __summable? = false
 end
 
+class String
+  def self.try_convert(value) = value.__try_conversion(:to_str, String)
+
+  def __equal_if_convertible(other)
+    claimed = other.__overrides?(:respond_to?) ? other.respond_to?(:to_str) : other.__responds?(:to_str)
+    claimed && other.==(self) ? true : false
+  end
+end
+
 module Kernel
   def Array(value)
     value.__try_array || value.__array_from(:to_a) || [value]
@@ -62,6 +79,8 @@ class Float
 end
 
 class Integer
+  def self.try_convert(value) = value.__try_conversion(:to_int, Integer)
+
   def __summable? = true
 
   def __lost_in_adding(other) = other.__integer? ? 0 : __to_f.__lost_in_adding(other)

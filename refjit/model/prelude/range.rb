@@ -127,6 +127,7 @@ class Range
 
   # Asks for one item more than it keeps, as CRuby does.
   def __first_of(iteration, count)
+    __refuse("a count through to_int, which CRuby converts twice") if !count.__summable? && count.__answers?(:to_int)
     count = count.__as_index
     raise ArgumentError, "negative array size (or size too big)" if count < 0
     items = []

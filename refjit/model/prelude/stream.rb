@@ -1,22 +1,42 @@
-# The only IO is standard output.
+# The only IOs are standard output and standard error.
 class IO
-  def puts(*values) = Kernel.__puts(*values)
-  def print(*values) = Kernel.__print(*values)
-  def printf(*values) = Kernel.__print(__format(*values))
+  def __error? = __equal?($stderr)
+  def __emit(text) = __error? ? __write_error(text) : Kernel.__print(text)
+
+  def puts(*values) = __each_line_of(values.__empty? ? [""] : values, []) { |line| __emit(line) }
+  def printf(*values) = __emit(__format(*values))
   def flush = self
-  def inspect = "#<IO:<STDOUT>>"
+  def inspect = __error? ? "#<IO:<STDERR>>" : "#<IO:<STDOUT>>"
+
   def sync=(setting)
     setting
   end
 
+  def print(*values)
+    values.__each { |value| __emit(value.__as_string) }
+    nil
+  end
+
   def write(*values)
     text = values.__map { |value| value.__as_string }.__join
-    Kernel.__print(text)
+    __emit(text)
     text.__bytesize
   end
 
   def <<(value)
     __write(value)
     self
+  end
+end
+
+module Kernel
+  def warn(*messages, **options)
+    __refuse("options for warn") unless options.__empty?
+    __each_line_of(messages.__flatten, []) { |line| __write_error(line) } unless nil.__equal?($VERBOSE)
+  end
+
+  def display(stream = $stdout)
+    stream.write(self)
+    nil
   end
 end

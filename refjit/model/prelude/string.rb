@@ -56,6 +56,7 @@ class String
     well_formed = pattern.__is_a?(String) && (replacement.__size == 1 || (replacement.__empty? && block_given?))
     __refuse("sub or gsub in this form") unless well_formed
     table = replacement[0]
+    __refuse("a replacement through to_hash") if !table.__is_a?(Hash) && table.__answers?(:to_hash)
     return __substituted(pattern, table, every) unless replacement.__empty? || table.__is_a?(Hash)
     before = __text
     text, *rest = __around(pattern, every)

@@ -1,7 +1,13 @@
 class Struct
   def self.new(*names, keyword_init: nil, &body)
-    __refuse "a Struct with a class name" unless names.__empty? || names[0].__is_a?(Symbol)
-    __define_members(names, keyword_init.__equal?(nil) ? nil : keyword_init ? true : false, &body)
+    title = names.__shift unless names[0].__is_a?(Symbol)
+    __refuse "this class name for a Struct" unless title.__equal?(nil) || __fresh_title?(title)
+    __define_members(names, keyword_init.__equal?(nil) ? nil : keyword_init ? true : false, title, &body)
+  end
+
+  def self.__fresh_title?(title)
+    spelled = title.__is_a?(String) && ("A".."Z").__cover?(title.__chr) && !title.__include?(":")
+    spelled && !__const_defined?(title, false)
   end
 
   def initialize(*values, **keywords)
@@ -93,13 +99,13 @@ class Data
   def self.define(*names, &body)
     writer = names.__find { |name| (name.__is_a?(Symbol) || name.__is_a?(String)) && name.__end_with?("=") }
     __raise ArgumentError, "invalid data member: #{writer}" if writer
-    __define_members(names, nil, &body)
+    __define_members(names, nil, nil, &body)
   end
 
   def self.__construct(*values, **keywords)
     members = __members
     unless values.__empty?
-      values << keywords unless keywords.__empty?
+      __check_count(values.__size + 1, 0, 0) unless keywords.__empty?
       if values.__size > members.__size
         expected = members.__empty? ? "0" : members.__size == 1 ? "0..1" : "0..#{members.__size}"
         __raise ArgumentError, "wrong number of arguments (given #{values.__size}, expected #{expected})"
@@ -150,7 +156,7 @@ end
 
 # What Struct and Data share.
 class Class
-  def __define_members(names, keyword_init, &body)
+  def __define_members(names, keyword_init, title, &body)
     members = []
     names.__each do |name|
       spelled = name.__is_a?(Symbol) || name.__is_a?(String)
@@ -159,6 +165,7 @@ class Class
       members << name.__to_sym
     end
     made = __subclass(members, keyword_init)
+    __const_set(title, made) if title
     __send__(:inherited, made)
     made.__module_exec(made, &body) if block_given?
     made

@@ -1,8 +1,11 @@
 class TracePoint
   def self.new(*events, &block)
     __refuse "a subclass of TracePoint" unless __equal?(TracePoint)
-    known = events.__all? { |event| event.__equal?(:call) || event.__equal?(:return) }
-    __refuse "TracePoint events other than :call and :return" if events.__empty? || !known
+    idle = __idle?(&block)
+    known = %i[call return]
+    known += %i[line class end c_call c_return b_call b_return a_call a_return raise] if idle
+    covered = events.__all? { |event| known.__include?(event) } && (idle || !events.__empty?)
+    __refuse "TracePoint events other than :call and :return" unless covered
     __raise ArgumentError, "must be called with a block" unless block
     tracer = __blank
     tracer.__set_field(:events, events)

@@ -160,9 +160,7 @@ def _short_circuit(c: Compiler, node: Node, dst: int | None) -> None:
 
 @compiles("yield")
 def _yield(c: Compiler, node: Node, dst: int | None) -> None:
-    if c.scope.home.kind is FunctionKind.EVAL:
-        raise node.unsupported("yield in eval")
-    if c.scope.home.kind is not FunctionKind.METHOD:
+    if c.scope.home.kind not in (FunctionKind.METHOD, FunctionKind.EVAL):
         raise node.error("Invalid yield")
     c.reuse(dst)
     given = arguments(c, node.children[0].children if node.children else ())

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from refjit.model import bytecode as op
 from refjit.model.bytecode import FunctionKind, Lookup
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Cleanup, Compiler, Target, Trap, compiles, total_effects
+from refjit.model.syntax.compiler import Cleanup, Compiler, Target, Trap, compiles, total_effects, unwrap
 from refjit.model.syntax.literals import KEYWORD_KINDS, splatted
 from refjit.model.syntax.scopes import Effect
 from refjit.model.syntax.tree import Node
+
+_LINE_TESTS = ("integer", "range")
 
 
 @compiles("program", "parenthesized_statements", "block_body", "then", "else", "do", "ensure")
@@ -26,6 +28,28 @@ def _conditional(c: Compiler, node: Node, dst: int | None) -> None:
         c.jump(done)
     c.place(otherwise)
     c.compile(alternative, dst)
+    c.place(done)
+
+
+@compiles("flip_flop")
+def _flip_flop(c: Compiler, node: Node, dst: int | None) -> None:
+    if c.scope.home.kind is FunctionKind.EVAL or any(unwrap(end).kind in _LINE_TESTS for end in node.children):
+        raise node.unsupported("a flip-flop in eval, or one on line numbers")
+    assert node.variable is not None
+    on, inside, outside, done = Label(), Label(), Label(), Label()
+    c.jump_if(c.read(node.variable), True, on)
+    c.branch(node["begin"], False, outside)
+    c.write(node.variable, c.produce(op.Literal, True))
+    if node.operator == "...":
+        c.jump(inside)
+    c.place(on)
+    c.branch(node["end"], False, inside)
+    c.write(node.variable, c.produce(op.Literal, False))
+    c.place(inside)
+    c.literal(True, dst)
+    c.jump(done)
+    c.place(outside)
+    c.literal(False, dst)
     c.place(done)
 
 
@@ -140,10 +164,10 @@ def _leaving(c: Compiler, keyword: str) -> type[op.Unary]:
     match keyword, c.scope.kind:
         case ("return", FunctionKind.METHOD | FunctionKind.MAIN) | ("next", FunctionKind.BLOCK):
             return op.Return
-        case "return", FunctionKind.BLOCK | FunctionKind.EVAL:
+        case "return", _ if c.scope.may_return:
             return op.ReturnFromMethod
         case "break", FunctionKind.BLOCK:
             return op.Break
-        case "return", _ if c.label == "singleton class":
-            raise c.node.unsupported("return in the body of a singleton class")
+        case "break" | "next" | "redo", FunctionKind.BODY:
+            raise c.node.unsupported(f"{keyword} out of the body of a class")
     raise c.node.error(f"Invalid {keyword}")

@@ -35,6 +35,8 @@ _LAMBDA_LOCALS = _pattern(r"->[ \t]*\(([^();]{0,400});")
 _SPACED_AMPERSAND = _pattern(r"[(,]\s*+(&[ \t]++)(?=[\w@:)(-])")
 _BLOCK_LIKE_A_HASH = _pattern(r"({name}[?!]?)[ \t]*\{(?=\s*+[^|#].{0,200}=>)(\s)")
 _FOREIGN_INITIAL = _pattern(r"(?<![{w}?])[\xc0-\xff][\x80-\xbf]+")
+_FOREIGN_VARIABLE = _pattern(r"[@$](\w*+[\x80-\xff][{w}]*+)")
+_UNARY_ALIAS = _pattern(r"(?:(?<![{w}\"'?:]):|\w\.|\bdef[ \t]+)([!~])@(?![{w}@])")
 _COMMENT_OPENER = _pattern(r"^=(?=begin\s)")
 
 _CONTINUATION = _pattern(r"(?<![$?])\\\n|^[ \t]*+(?=&&|\|\||(?:and|or)(?![{w}?!:]))")
@@ -109,6 +111,10 @@ def _fixed_disguises(text: bytes) -> bytearray:
     for match in _FOREIGN_INITIAL.finditer(text):  # Ärger is a constant
         if match[0].decode().istitle():
             data[match.start() : match.end()] = b"A" * len(match[0])
+    for match in _FOREIGN_VARIABLE.finditer(text):  # @größe
+        data[match.start(1) : match.end(1)] = re.sub(rb"[\x80-\xff]", b"a", data[match.start(1) : match.end(1)])
+    for match in _UNARY_ALIAS.finditer(text):  # :!@ is :!
+        data[match.start(1)] = ord("+")
     for match in _COMMENT_OPENER.finditer(text, text.rfind(b"\n=end") + 1):
         data[match.start()] = ord(",")  # unclosed, and tree-sitter would search the rest of the file for each
     return data

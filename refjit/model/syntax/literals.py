@@ -163,6 +163,9 @@ def _lone_splat(c: Compiler, node: Node, dst: int | None) -> None:
 
 @compiles("hash")
 def _hash(c: Compiler, node: Node, dst: int | None) -> None:
+    if dst is None and all(item.kind == "pair" for item in node.children):  # CRuby does not ask the keys their hash
+        c.sequence([part for item in node.children for part in item.children], None)
+        return
     leading: dict[Symbol, Node] = {}
     for item in node.children[:BATCH]:
         key = plain_symbol(item["key"]) if item.kind == "pair" else None

@@ -7,7 +7,7 @@ scopes, which depend on the parse: we guess, parse, and guess again until the sc
 
 from collections.abc import Callable
 
-from refjit.model.errors import BadInput, Unsupported
+from refjit.model.errors import BadInput, RefjitError, Unsupported
 from refjit.model.syntax.disguises import Disguises, Words, true_kind
 from refjit.model.syntax.reshaping import reshape
 from refjit.model.syntax.scopes import Resolver, Scope
@@ -25,7 +25,7 @@ def parse(source: Source, new_scope: Callable[[], Scope]) -> Node:
     guess = disguises.guess(new_scope())
     try:
         root, words = _settle(source, disguises, guess, new_scope)
-    except BadInput:
+    except (BadInput, Unsupported):
         if not guess:
             raise
         # A wrong guess can wreck the very scopes that would correct it.
@@ -54,7 +54,7 @@ class _Reading:
     """One parse of the disguised source, with the disguises taken off."""
 
     def __init__(self, source: Source, data: bytes, heads: dict[int, int]) -> None:
-        self.errors: list[BadInput] = []
+        self.errors: list[RefjitError] = []
         self.heads_found: dict[int, int] = {}
         self._source = source
         self._data = data

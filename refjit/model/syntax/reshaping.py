@@ -12,6 +12,8 @@ def reshape(node: Node) -> Node:
             node.kind = "defined"
         case "unary" if node.operator in ("-", "+") and _is_signed_number(node):
             return node.derive(node.children[0].kind, role=node.role)
+        case "singleton_method" if node.children[0].text in ("nil", "true", "false"):
+            node.children[0].kind = node.children[0].text
         case "lambda":
             _give_parameters_to_block(node)
         case "argument_list" if node.children and node.children[-1].kind == "forward_argument":

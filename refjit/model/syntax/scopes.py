@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from refjit.model.bytecode import FunctionKind
-from refjit.model.errors import BadInput, LimitReached
+from refjit.model.errors import LimitReached, RefjitError
 from refjit.model.syntax.tree import Node
 
 MAX_NESTING = 200
@@ -46,6 +46,7 @@ class Scope:
         self.others: list[Variable] = []
         self.block: Variable | None = None
         self.has_blocks = False
+        self.may_return = kind is not FunctionKind.BODY
         self.reflected = False  # `binding` or `eval` may reach its locals
 
     def find(self, name: str) -> Variable | None:
@@ -111,7 +112,7 @@ class Resolver:
     """Sets `variable`, `scope` and `effects` on nodes. The tree may be a misreading, so errors wait in `errors`."""
 
     def __init__(self, root: Node, scope: Scope) -> None:
-        self.errors: list[BadInput] = []
+        self.errors: list[RefjitError] = []
         self.words: dict[int, bool] = {}  # by where it ends, whether a name in an expression is a local
         self._scope = root.scope = scope
         self._scopes = [scope]
@@ -128,6 +129,9 @@ class Resolver:
         self._nesting += nests
         if self._nesting > MAX_NESTING:
             raise LimitReached(f"nesting is over the limit of {MAX_NESTING} levels", node.position)
+        for child in node.children:
+            if child.role == "condition" or node.operator in ("!", "not"):
+                self._mark_flip_flops(child)
         match node.kind:
             case "identifier":
                 self._read(node)
@@ -161,6 +165,19 @@ class Resolver:
                 self._visit_all(node.children)
         self._nesting -= nests
         self._sum_effects(node)
+
+    def _mark_flip_flops(self, condition: Node) -> None:
+        """A range in a condition is a flip-flop, whose state is a hidden local of the whole method."""
+        if condition.kind == "range" and len(condition.children) == 2:
+            home = self._scope.home
+            condition.kind = "flip_flop"
+            condition.variable = home.declare(f"%flip-flop {condition.start}", home.others)
+            condition.variable.written_inside = True
+        elif condition.operator in ("&&", "||", "and", "or") or (
+            condition.kind in ("parenthesized_statements", "begin") and len(condition.children) == 1
+        ):
+            for child in condition.children:
+                self._mark_flip_flops(child)
 
     def _visit_all(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
@@ -224,7 +241,9 @@ class Resolver:
             node.variable = self._scope.find(_ANONYMOUS[node.kind.removesuffix("_argument")])
             owner = node.variable.scope if node.variable else None
             forwards = bool(owner and owner.parameter_list and owner.parameter_list.children[-1].text == "...")
-            if owner is None or owner.kind is not FunctionKind.METHOD or forwards != (node.text == "..."):
+            if owner is None and self._scope.home.kind is FunctionKind.EVAL:
+                self.errors.append(node.unsupported("passing on an anonymous parameter in eval"))
+            elif owner is None or owner.kind is not FunctionKind.METHOD or forwards != (node.text == "..."):
                 self.errors.append(node.error(f"no anonymous parameter for {node.text} to pass on"))
             return
         operand = node.children[0]
@@ -281,6 +300,8 @@ class Resolver:
 
     def _open(self, node: Node, scope: Scope, outside: tuple[str, ...] = ()) -> None:
         self._visit_all([child for child in node.children if child.role in outside])
+        if node.kind == "singleton_class":  # its `return` ends the method or lambda around it
+            scope.may_return = self._scope.may_return and self._scope.kind is not FunctionKind.MAIN
         outer = self._enter(node, scope)
         for parameter in node.items("parameters"):
             self._parameter(parameter, scope.others if parameter.role == "locals" else scope.parameters)

@@ -17,6 +17,7 @@ _FROZEN_STRINGS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ENCODING = re.compile(rb"(?:#!.*\n)?[ \t]*#.*?coding[ \t]*[:=][ \t]*([\w.-]+)", re.IGNORECASE)
+_DATA = re.compile(rb"\bDATA\b")
 _PLAIN_SHEBANG = re.compile(rb"#!(?>.*ruby)\S*+(?:[ \t]+(?:-w|-W\S*|--disable\S*gems|--[yz]?jit\S*))*+[ \t]*\n")
 
 
@@ -61,6 +62,8 @@ class Source:
         encoding = _ENCODING.match(self.data)
         if encoding and not re.fullmatch(rb"utf-8(-unix|-dos|-mac)?", encoding[1].lower()):
             raise Unsupported(f"source encoding {encoding[1].decode()}", self.position(encoding.start(1)))
+        if (end := self.data.find(b"\n__END__\n")) >= 0 and (use := _DATA.search(self.data, 0, end)):
+            raise Unsupported("DATA, which is a file", self.position(use.start()))
         if self.data.startswith(b"#!") and not _PLAIN_SHEBANG.match(self.data):
             raise Unsupported("a #! line that does not simply run ruby", self.position(0))
 

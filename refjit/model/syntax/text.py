@@ -135,8 +135,8 @@ def _heredoc(node: Node) -> list[Part]:
         raise node.unsupported("shell commands")
     start = data.index(b"\n", body.start) + 1
     end = data.rfind(b"\n", 0, body.end) + 1
-    last_line = data[end : body.end].decode()
-    if end < start or (last_line.lstrip(" \t") if flag else last_line) != name:
+    last_line = data[end : data.find(b"\n", body.end) + 1].decode()
+    if end < start or (last_line.lstrip(" \t") if flag else last_line) != f"{name}\n":
         if re.search(rf"^[ \t]*{re.escape(name)}$".encode(), data[body.end :], re.MULTILINE):
             raise node.unsupported("a heredoc with a line that resembles its terminator")
         raise node.error("unterminated heredoc")

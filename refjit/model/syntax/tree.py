@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import tree_sitter
 import tree_sitter_ruby
 
-from refjit.model.errors import BadInput, Position, Unsupported
+from refjit.model.errors import BadInput, Position, RefjitError, Unsupported
+from refjit.model.syntax.failures import failure
 from refjit.model.syntax.source import Source
 
 if TYPE_CHECKING:
@@ -86,7 +87,9 @@ def _parser() -> tree_sitter.Parser:
     return tree_sitter.Parser(tree_sitter.Language(tree_sitter_ruby.language()))
 
 
-def read_tree(source: Source, data: bytes, base: int, finish: Callable[[Node], Node]) -> tuple[Node, BadInput | None]:
+def read_tree(
+    source: Source, data: bytes, base: int, finish: Callable[[Node], Node]
+) -> tuple[Node, RefjitError | None]:
     """Parses `data`, which stands for the source from offset `base` on. Gives the tree and its first error.
 
     `finish` sees each node after its children, and gives the node to keep.
@@ -114,15 +117,4 @@ def read_tree(source: Source, data: bytes, base: int, finish: Callable[[Node], N
             if more := cursor.goto_parent() and len(parents) > 1:
                 node = parents.pop()
                 parents[-1].children.append(finish(node))
-    return finish(parents[0]), _first_error(source, root, base) if root.has_error else None
-
-
-def _first_error(source: Source, node: tree_sitter.Node, base: int) -> BadInput:
-    while inner := next((child for child in node.children if child.has_error), None):
-        node = inner
-    if node.is_missing:
-        return source.error(base + node.start_byte, f"syntax error: expected {node.type!r}")
-    if node.child_count > 1 and not source.data[base + node.end_byte :].strip():
-        opener = next((child for child in reversed(node.children) if not child.is_named), node)
-        return source.error(base + opener.start_byte, "syntax error: this is incomplete")
-    return source.error(base + node.start_byte, "syntax error: unexpected text")
+    return finish(parents[0]), failure(source, root, base) if root.has_error else None

@@ -96,8 +96,6 @@ def _check_child(parent: Node, child: Node) -> None:
         raise child.unsupported(problem) if parent.operator or parent.kind in _OPEN_ENDED else child.error(problem)
     if parent.kind in _SEQUENCES:
         return
-    if (child.role == "condition" or parent.operator in ("!", "not")) and (flip_flop := _flip_flop(child)):
-        raise flip_flop.unsupported("flip-flops")
     if child.children and _level(child) > _expected_level(parent, child):
         raise child.error("this needs parentheses here")
     if _needs_value(parent, child) and (jump := _void(child)):
@@ -108,17 +106,6 @@ def _chains(node: Node) -> bool:
     if node.kind == "range":
         return any(child.kind == "range" for child in node.children)
     return node.kind == "binary" and node.operator in _EQUALITIES and node["left"].operator in _EQUALITIES
-
-
-def _flip_flop(condition: Node) -> Node | None:
-    pending = [condition]
-    while pending:
-        node = pending.pop()
-        if node.kind == "range" and len(node.children) == 2:
-            return node
-        if node.operator in ("&&", "||", "and", "or") or (node.kind in _VALUED_SEQUENCES and len(node.children) == 1):
-            pending += node.children
-    return None
 
 
 def _may_be_keyword(parent: Node, name: Node) -> bool:
@@ -160,6 +147,13 @@ def _check_form(node: Node) -> None:
             raise node.unsupported("a range that ends on a later line")
         case "chained_string" if any(child.text.startswith("%") for child in node.children[1:]):
             raise node.unsupported("% after a percent literal")
+        case "block_parameters":
+            for default in filter(None, (parameter.get("value") for parameter in node.children)):
+                if default.kind in ("binary", "conditional", "range"):
+                    raise default.error("this needs parentheses here")
+        case "for" if node["pattern"].kind == "left_assignment_list":
+            if any(target.kind == "element_reference" for target in node["pattern"].children):
+                raise node.unsupported("an element among several variables of a for, which CRuby miscompiles")
         case "case" if all(child.kind != "when" for child in node.children):
             raise node.error("a case needs a when")
 
