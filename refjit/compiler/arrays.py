@@ -9,7 +9,7 @@ from refjit.codegen.stubs import A, B, C
 from refjit.compiler.binding import virtual_items
 from refjit.compiler.builder import Builder
 from refjit.compiler.dispatch import assume_type
-from refjit.compiler.intrinsics import Site, answer, answer_by, intrinsic, on_argument
+from refjit.compiler.intrinsics import Intrinsics, Site, answer, answer_by, on_argument
 from refjit.compiler.operands import cache_register, copy, give, give_copy, give_word, word
 from refjit.compiler.profile import Reason
 from refjit.compiler.storage import Place
@@ -19,6 +19,8 @@ from refjit.compiler.virtuals import MAX_VIRTUAL_ITEMS, append_field, escape, ne
 from refjit.lattice.claims import FALSE, NIL, TRUE, Constant, Kind, Virtual
 from refjit.lattice.types import FIXNUM, VALUE, Type
 from refjit.model import bytecode as op
+
+intrinsics = Intrinsics()
 
 
 def new_array(b: Builder, instruction: op.NewArray) -> bool:
@@ -57,18 +59,18 @@ def _give_item(b: Builder, array: Place, index: int) -> bool:
     return True
 
 
-@intrinsic("BasicObject#__to_new_a")
+@intrinsics.add("BasicObject#__to_new_a")
 def _copy(b: Builder, site: Site) -> bool:
     items = virtual_items(b, site.receiver)
     return items is not None and _give_array(b, items)
 
 
-@intrinsic("Array#first")
+@intrinsics.add("Array#first")
 def _first(b: Builder, site: Site) -> bool:
     return _give_item(b, site.receiver, 0)
 
 
-@intrinsic("Array#last")
+@intrinsics.add("Array#last")
 def _last(b: Builder, site: Site) -> bool:
     if virtual_items(b, site.receiver) is not None:
         return _give_item(b, site.receiver, -1)
@@ -79,7 +81,7 @@ def _last(b: Builder, site: Site) -> bool:
     return True
 
 
-@intrinsic("Array#size")
+@intrinsics.add("Array#size")
 def _size(b: Builder, site: Site) -> bool:
     if (items := virtual_items(b, site.receiver)) is not None:
         give(b, b.names.constant(len(items)))
@@ -91,7 +93,7 @@ def _size(b: Builder, site: Site) -> bool:
     return True
 
 
-@intrinsic("Array#empty?")
+@intrinsics.add("Array#empty?")
 def _is_empty(b: Builder, site: Site) -> bool:
     if (items := virtual_items(b, site.receiver)) is not None:
         return answer(b, site, not items)
@@ -129,7 +131,7 @@ def _indexed(b: Builder, cell: Reg) -> Mem:
     return Mem(B)
 
 
-@intrinsic("Array#[]", arguments=1)
+@intrinsics.add("Array#[]", arguments=1)
 def _get(b: Builder, site: Site) -> bool:
     def arm(type: Type) -> bool:
         if type is not FIXNUM:
@@ -146,7 +148,7 @@ def _get(b: Builder, site: Site) -> bool:
     return on_argument(b, site, arm)
 
 
-@intrinsic("Array#[]=", arguments=2)
+@intrinsics.add("Array#[]=", arguments=2)
 def _set(b: Builder, site: Site) -> bool:
     index, value = site.arguments
 
@@ -169,7 +171,7 @@ def _set(b: Builder, site: Site) -> bool:
     return on_argument(b, site, arm)
 
 
-@intrinsic("Array#<<", "Array#push", arguments=1)
+@intrinsics.add("Array#<<", "Array#push", arguments=1)
 def _push(b: Builder, site: Site) -> bool:
     virtual, value = b.claim(site.receiver), site.arguments[0]
     if isinstance(virtual, Virtual) and len(b.state.claims(virtual)) < MAX_VIRTUAL_ITEMS:
@@ -190,7 +192,7 @@ def _append(b: Builder, cell: Reg, value: Operand) -> None:
     b.code.emit(Store(_indexed(b, A), value))
 
 
-@intrinsic("BasicObject#__range", arguments=3)
+@intrinsics.add("BasicObject#__range", arguments=3)
 def _new_range(b: Builder, site: Site) -> bool:
     """Ends other than Integers have to be compared first."""
     *ends, exclusive = site.arguments
@@ -203,7 +205,7 @@ def _new_range(b: Builder, site: Site) -> bool:
 _RANGE_PARTS = ("Range#begin", "Range#end", "Range#exclude_end?")
 
 
-@intrinsic(*_RANGE_PARTS)
+@intrinsics.add(*_RANGE_PARTS)
 def _range_part(b: Builder, site: Site) -> bool:
     index, virtual = _RANGE_PARTS.index(site.primitive.label), b.claim(site.receiver)
     if not isinstance(virtual, Virtual):

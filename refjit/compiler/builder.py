@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from attrs import Factory, define, evolve, frozen
 
 from refjit.codegen.code import Code, add
 from refjit.codegen.lir import Jump, Label, Mem, Op, Reg
 from refjit.compiler.host import Host
+from refjit.compiler.peephole import ends_in_jump_to
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import Scope, ScopeTable
 from refjit.compiler.storage import Place, emit_steps, field_address, slot_address
@@ -76,6 +78,7 @@ class Builder:
         self.loop_heads: dict[tuple[Scope, int], AbstractState] = {}
         self.peeled: set[tuple[Scope, int]] = set()
         self.virtual_names: dict[Place, Virtual] = {}
+        self.work = 0  # rolled-back rounds included
 
     # Position
 
@@ -111,8 +114,8 @@ class Builder:
         claims = self.state.claims(place.owner)
         self.state = self.state.with_claims(place.owner, (*claims[: place.slot], claim, *claims[place.slot + 1 :]))
 
-    def set_frame(self, depth: int, **facts: int) -> None:
-        self.state = self.state.with_frame(depth, evolve(self.state.frames[depth], **facts))  # type: ignore[arg-type]
+    def set_frame(self, depth: int, **facts: Any) -> None:
+        self.state = self.state.with_frame(depth, evolve(self.state.frames[depth], **facts))
 
     def keep_only(self, live: int) -> None:
         """Kills the innermost frame's temporaries outside the mask."""
@@ -153,11 +156,14 @@ class Builder:
         self.code.emit(Jump(edge.label))
         return edge
 
+    def falls_into(self, edge: Edge) -> bool:
+        """Whether the code so far ends with the jump that made this edge."""
+        return ends_in_jump_to(self.code.ops, edge.label)
+
     def resume(self, edge: Edge) -> None:
-        ops = self.code.ops
-        if ops and isinstance(ops[-1], Jump) and ops[-1].target is edge.label:
-            ops.pop()
-        ops.append(edge.label)
+        if self.falls_into(edge):
+            self.code.ops.pop()
+        self.code.emit(edge.label)
         self.state, self.ticks = edge.state, edge.ticks
 
     @contextmanager
@@ -227,8 +233,8 @@ class Builder:
 
     # Rollback, for a loop whose head turns out to need weaker claims
 
-    def _logs(self) -> list[list[object]]:
-        return [self.code.ops, self.code.sections, self.points, self.bridges, self.notes]  # type: ignore[list-item]
+    def _logs(self) -> list[list[Any]]:
+        return [self.code.ops, self.code.sections, self.points, self.bridges, self.notes]
 
     def checkpoint(self) -> Checkpoint:
         edges = [_copy_edges(activation.edges, activation.returns) for activation in self.active]

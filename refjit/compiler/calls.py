@@ -6,13 +6,14 @@ from refjit.abi import words
 from refjit.abi.layout import FrameField
 from refjit.codegen.lir import Branch, Condition, Imm, Label, Load, Move, Store
 from refjit.codegen.stubs import A, B
+from refjit.compiler import arrays, numeric, objects
 from refjit.compiler.assumptions import assume_method, assume_operator
 from refjit.compiler.binding import Arguments, bind_sources, static_arguments
 from refjit.compiler.blocks import call_proc
 from refjit.compiler.builder import Builder
 from refjit.compiler.callout import passed_block
 from refjit.compiler.dispatch import dispatch
-from refjit.compiler.intrinsics import INTRINSICS, Site, constant_name
+from refjit.compiler.intrinsics import Site, constant_name, original_method
 from refjit.compiler.invoking import invoke
 from refjit.compiler.operands import word
 from refjit.compiler.scopes import IN_HEADER, Scope
@@ -25,6 +26,16 @@ from refjit.model.frames import Context
 from refjit.model.lookup import resolve
 from refjit.model.modules import Bytecode, Closure, Primitive, Reader, Visibility, Writer
 from refjit.model.values import RProc
+
+
+def _is_unequal(b: Builder, site: Site) -> bool:
+    equal = original_method(b, site.type, "==")
+    if equal is None or not equal.label.endswith("#==") or (equal.label, 1) not in INTRINSICS:
+        return False
+    return INTRINSICS[equal.label, 1](b, evolve(site, primitive=equal, negated=True))
+
+
+INTRINSICS = {**objects.intrinsics, **numeric.intrinsics, **arrays.intrinsics, ("BasicObject#!=", 1): _is_unequal}
 
 
 def compile_send(b: Builder, send: Send) -> bool:

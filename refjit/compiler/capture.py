@@ -5,6 +5,7 @@ from refjit.codegen.code import add
 from refjit.codegen.lir import Branch, Condition, Load, Reg
 from refjit.codegen.stubs import A, B
 from refjit.compiler.builder import Builder
+from refjit.compiler.linking import link
 from refjit.compiler.operands import make_current
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import GivenBlock, LiteralBlock, Scope
@@ -28,12 +29,13 @@ def _locals(b: Builder, depth: int) -> list[Place]:
 
 
 def share(b: Builder, depth: int) -> None:
-    """From here on the frame may be captured, so its locals are boxed and in their slots."""
+    """From here on the frame may be captured, so its locals are boxed, in their slots, and found by its header."""
     if b.state.frames[depth].no_capture:
         escape(b, *_locals(b, depth))
         for place in _locals(b, depth):
             make_current(b, place)
             b.put(place, Stack(type_of(b.claim(place))))
+        link(b, depth)
         b.set_frame(depth, no_capture=False)
 
 

@@ -6,6 +6,7 @@ from refjit.abi.layout import WORD, FrameField, frame_size
 from refjit.codegen.code import add, at
 from refjit.codegen.lir import Branch, Compute, Condition, Imm, IntOp, Jump, JumpTo, Label, Load, Op, Reg
 from refjit.codegen.stubs import A, B
+from refjit.compiler.budget import MAX_WORK
 from refjit.compiler.builder import Builder
 from refjit.compiler.exits import Exits
 from refjit.compiler.flow import walk_rest, walk_scope
@@ -21,9 +22,11 @@ from refjit.lattice.state import AbstractFrame, AbstractState
 from refjit.lattice.types import MAYBE_ABSENT, Type
 from refjit.model.bytecode import FunctionKind
 from refjit.model.liveness import liveness
+from refjit.model.recursion import deeper_recursion
 from refjit.model.world import MAX_DEPTH
 
 MAX_SLOTS = 2000
+_FRAMES_PER_INSTRUCTION = 20  # of Python: the walk recurses into each inlined call and each loop
 
 
 def compile_unit(host: Host, entry: Entry, types: Mapping[Place, Type], first_number: int) -> Unit:
@@ -40,7 +43,8 @@ def compile_unit(host: Host, entry: Entry, types: Mapping[Place, Type], first_nu
         speculate(b, types)
     else:
         poll(b)
-    _walk_entry(b, 0)
+    with deeper_recursion(MAX_WORK * _FRAMES_PER_INSTRUCTION):
+        _walk_entry(b, 0)
 
     exits = Exits(b, first_number)
     exits.emit()

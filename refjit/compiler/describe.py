@@ -141,7 +141,7 @@ def _describe_frame(state: FrameState) -> meta.Frame:
         for claim, word in zip(frame.claims, _slot_words(scope.offset, len(frame.claims)), strict=True)
     ]
     count = function.local_count
-    if frame.linked and not frame.no_capture:
+    if not frame.no_capture:
         slots[:count] = [_shared_local(scope, slot, claim) for slot, claim in enumerate(frame.claims[:count])]
     links = [_word("frame", scope.offset + FrameField.OUTER)] if scope.outer is IN_HEADER else []
     links += [_word("frame", scope.offset + FrameField.BLOCK)] if scope.block is IN_HEADER else []

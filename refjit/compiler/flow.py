@@ -1,11 +1,13 @@
 """Walking a scope's bytecode in order. Every path into an instruction is compiled before the instruction is."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from refjit.codegen.lir import Jump, Label
-from refjit.compiler import arrays, blocks, calls, control, numeric, variables
-from refjit.compiler.builder import Builder
+from refjit.compiler import arrays, blocks, calls, control, variables
+from refjit.compiler.budget import charge
+from refjit.compiler.builder import Builder, Edge
 from refjit.compiler.callout import generic
 from refjit.compiler.loops import compile_loop
 from refjit.compiler.merging import apart, merge
@@ -14,8 +16,6 @@ from refjit.compiler.profile import Reason
 from refjit.compiler.unit import Note
 from refjit.lattice.claims import Constant
 from refjit.model import bytecode as op
-
-__all__ = ["numeric", "walk_rest", "walk_scope"]  # importing `numeric` registers its intrinsics
 
 
 def _literal(b: Builder, instruction: op.Literal) -> bool:
@@ -80,22 +80,34 @@ def _walk(b: Builder, start: int, end: int) -> None:
         activation.pc, start = pc, pc + 1
         instruction = b.instruction
         if isinstance(instruction, op.LoopHead):
-            compile_loop(b, lambda: _walk(b, activation.pc + 1, instruction.end))  # noqa: B023
+            compile_loop(b, partial(_walk, b, pc + 1, instruction.end))
             continue
         edges = activation.edges.pop(pc)
-        if isinstance(instruction, op.Branch):  # an edge that knows the outcome goes straight on
-            for edge in reversed(edges.copy()):
-                if isinstance(edge.state.frames[-1].claims[instruction.src], Constant):
-                    edges.remove(edge)
-                    b.resume(edge)
-                    _compile_instruction(b)
+        if isinstance(instruction, op.Branch):
+            edges = _thread_known_outcomes(b, instruction, edges)
         for group in apart(edges):
             merge(b, group)
             _compile_instruction(b)
 
 
+def _thread_known_outcomes(b: Builder, branch: op.Branch, edges: list[Edge]) -> list[Edge]:
+    """An edge that knows the outcome goes straight on, without a merge. Gives the others."""
+    undecided = []
+    for edge in edges:
+        if not isinstance(edge.state.frames[-1].claims[branch.src], Constant):
+            undecided.append(edge)
+        elif b.falls_into(edge):
+            b.resume(edge)
+            _compile_instruction(b)
+        else:
+            with b.aside(edge):
+                _compile_instruction(b)
+    return undecided
+
+
 def _compile_instruction(b: Builder) -> None:
     activation, instruction = b.active[-1], b.instruction
+    charge(b)
     b.notes.append(Note(Label(), b.scope, b.pc, b.state))
     b.code.emit(b.notes[-1].label)
     compile_it = _WITHOUT_PROFILE.get(type(instruction))

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from refjit.codegen.lir import FLOAT_REGISTERS, Reg
 from refjit.compiler.binding import Fetch, Source
+from refjit.compiler.budget import may_grow
 from refjit.compiler.builder import Activation, Builder
 from refjit.compiler.merging import apart, bridge_owner, merge
 from refjit.compiler.operands import assign_word, cache_register, copy, word
@@ -33,12 +34,11 @@ from refjit.model.frames import Context
 
 SMALL_FUNCTION = 32  # bytecode units
 LARGE_FUNCTION = 400
-UNIT_BUDGET = 6000  # LIR operations on the hot path, past which nothing more is inlined
 
 
 def may_inline(b: Builder, callee: Scope) -> bool:
     function, given = callee.function, _block_context(callee)
-    if b.depth >= MAX_SCOPE_DEPTH or len(b.code.ops) > UNIT_BUDGET or len(function.code) > LARGE_FUNCTION:
+    if b.depth >= MAX_SCOPE_DEPTH or not may_grow(b) or len(function.code) > LARGE_FUNCTION:
         return False
     chain, limit = b.scope.chain(), b.host.settings.specialize_depth
     if limit == 0 or any(_is_repeat(scope, callee) for scope in chain):

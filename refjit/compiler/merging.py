@@ -101,10 +101,10 @@ def _disagreement(edges: list[Edge]) -> tuple[int, AbstractState] | None:
     return None
 
 
-def conform(b: Builder, target: AbstractState, kind: str, miss: Label | None = None) -> None:
+def conform(b: Builder, target: AbstractState, kind: str) -> None:
     """Bridges every frame and virtual object to `target`. On a return edge, these are the surrender writes."""
     for owner in target.owners():
-        bridge_owner(b, owner, target.claims(owner), kind, miss)
+        bridge_owner(b, owner, target.claims(owner), kind)
     for depth, frame in enumerate(target.frames):
         if frame.linked:
             link(b, depth)

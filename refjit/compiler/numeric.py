@@ -32,7 +32,7 @@ from refjit.codegen.stubs import A, B, C
 from refjit.compiler.binding import virtual_items
 from refjit.compiler.builder import Builder
 from refjit.compiler.dispatch import assume_type, exact_type
-from refjit.compiler.intrinsics import Site, answer, answer_by, intrinsic, on_argument, original_method
+from refjit.compiler.intrinsics import Intrinsics, Site, answer, answer_by, on_argument, original_method
 from refjit.compiler.operands import (
     cache_register,
     float_operand,
@@ -49,6 +49,8 @@ from refjit.compiler.storage import Place, register_for
 from refjit.lattice.claims import Constant, Kind
 from refjit.lattice.types import FIXNUM, FLOAT, Type
 from refjit.model.errors import GuestError
+
+intrinsics = Intrinsics()
 
 _FLOAT_OPERATORS = {"+": FloatOp.ADD, "-": FloatOp.SUB, "*": FloatOp.MUL, "/": FloatOp.DIVIDE}
 _NUMBERS = (FIXNUM, FLOAT)
@@ -79,7 +81,7 @@ def _folded(b: Builder, site: Site) -> bool:
     return True
 
 
-@intrinsic(*_labels("Integer", FIXNUM_OPERATORS), *_labels("Float", _FLOAT_OPERATORS), arguments=1)
+@intrinsics.add(*_labels("Integer", FIXNUM_OPERATORS), *_labels("Float", _FLOAT_OPERATORS), arguments=1)
 def _operate(b: Builder, site: Site) -> bool:
     name, left, right = _name(site), site.receiver, site.arguments[0]
 
@@ -107,7 +109,7 @@ def _on_fixnums(b: Builder, name: str, left: Place, right: Place | Imm) -> bool:
     return True
 
 
-@intrinsic(*_labels("Integer", COMPARISONS), *_labels("Float", COMPARISONS), arguments=1)
+@intrinsics.add(*_labels("Integer", COMPARISONS), *_labels("Float", COMPARISONS), arguments=1)
 def _compare(b: Builder, site: Site) -> bool:
     name, left, right = _name(site), site.receiver, site.arguments[0]
 
@@ -135,14 +137,14 @@ def _is_exact_float(b: Builder, place: Place, type: Type) -> bool:
     return type is FLOAT or (isinstance(claim, Constant) and abs(claim.payload) <= 1 << 53)
 
 
-@intrinsic("Integer#succ", "Integer#pred", "Integer#~")
+@intrinsics.add("Integer#succ", "Integer#pred", "Integer#~")
 def _step(b: Builder, site: Site) -> bool:
     name, operand = {"succ": ("+", 1), "pred": ("-", 1), "~": ("^", -1)}[_name(site)]
     one = Imm(words.encode_fixnum(operand))
     return site.type is FIXNUM and (_folded(b, site) or _on_fixnums(b, name, site.receiver, one))
 
 
-@intrinsic("Integer#-@", "Integer#abs")
+@intrinsics.add("Integer#-@", "Integer#abs")
 def _negate_fixnum(b: Builder, site: Site) -> bool:
     if site.type is not FIXNUM or _folded(b, site):
         return site.type is FIXNUM
@@ -156,7 +158,7 @@ def _negate_fixnum(b: Builder, site: Site) -> bool:
     return True
 
 
-@intrinsic("Integer#zero?", "Integer#even?", "Integer#odd?")
+@intrinsics.add("Integer#zero?", "Integer#even?", "Integer#odd?")
 def _test_fixnum(b: Builder, site: Site) -> bool:
     if site.type is not FIXNUM or _folded(b, site):
         return site.type is FIXNUM
@@ -169,13 +171,13 @@ def _test_fixnum(b: Builder, site: Site) -> bool:
     return answer_by(b, site, lambda otherwise: b.code.emit(Branch(fails, value, Imm(operand), otherwise)))
 
 
-@intrinsic("Integer#to_i", "Float#to_f")
+@intrinsics.add("Integer#to_i", "Float#to_f")
 def _unchanged(b: Builder, site: Site) -> bool:
     give_copy(b, site.receiver)
     return True
 
 
-@intrinsic("Integer#to_f")
+@intrinsics.add("Integer#to_f")
 def _to_float(b: Builder, site: Site) -> bool:
     if site.type is not FIXNUM or _folded(b, site):
         return site.type is FIXNUM
@@ -186,7 +188,7 @@ def _to_float(b: Builder, site: Site) -> bool:
     return True
 
 
-@intrinsic("Float#-@", "Float#abs")
+@intrinsics.add("Float#-@", "Float#abs")
 def _change_sign(b: Builder, site: Site) -> bool:
     if not _folded(b, site):
         op, mask = (IntOp.AND, ~_SIGN_BIT) if _name(site) == "abs" else (IntOp.XOR, _SIGN_BIT)
@@ -197,7 +199,7 @@ def _change_sign(b: Builder, site: Site) -> bool:
     return True
 
 
-@intrinsic("Float#to_i", "Float#floor", "Float#ceil")
+@intrinsics.add("Float#to_i", "Float#floor", "Float#ceil")
 def _to_integer(b: Builder, site: Site) -> bool:
     dst, done = cache_register(b), Label()
     value, too_large = float_operand(b, site.receiver, FA), b.miss(Reason.OVERFLOW)
@@ -212,7 +214,7 @@ def _to_integer(b: Builder, site: Site) -> bool:
     return True
 
 
-@intrinsic("Math.sqrt", arguments=1)
+@intrinsics.add("Math.sqrt", arguments=1)
 def _sqrt(b: Builder, site: Site) -> bool:
     def arm(type: Type) -> bool:
         if type not in _NUMBERS:
@@ -228,14 +230,14 @@ def _sqrt(b: Builder, site: Site) -> bool:
     return on_argument(b, site, arm)
 
 
-@intrinsic("Integer#**", "Float#**", arguments=1)
+@intrinsics.add("Integer#**", "Float#**", arguments=1)
 def _square(b: Builder, site: Site) -> bool:
     if site.type not in _NUMBERS or b.claim(site.arguments[0]) != Constant(Kind.INTEGER, 2):
         return False
     return (_on_fixnums if site.type is FIXNUM else _on_floats)(b, "*", site.receiver, site.receiver)
 
 
-@intrinsic("Array#__native_extreme", arguments=1)
+@intrinsics.add("Array#__native_extreme", arguments=1)
 def _extreme_of_two(b: Builder, site: Site) -> bool:
     """`[a, b].max` and `min`, which keep the first of two equal numbers."""
     items, sign = virtual_items(b, site.receiver), b.claim(site.arguments[0])

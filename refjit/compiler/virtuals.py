@@ -18,6 +18,7 @@ from refjit.lattice.state import VirtualObject
 from refjit.lattice.types import Instance
 
 MAX_VIRTUAL_ITEMS = 8
+_FIRST_PLACE_NAME = 1000  # clear of the names that new objects take
 
 
 def new_virtual(b: Builder, class_id: int, fields: Sequence[Place | Claim] = (), keys: Claims = ()) -> Virtual:
@@ -136,9 +137,6 @@ def name_by_place(b: Builder) -> None:
                     _rename(b, virtual, name)
                 named.append(name)
                 owners.append(name)
-
-
-_FIRST_PLACE_NAME = 1000  # clear of the names that new objects take
 
 
 def _rename(b: Builder, old: Virtual, new: Virtual) -> None:

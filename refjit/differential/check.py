@@ -80,6 +80,7 @@ class CheckReport:
     finding: Finding | None
     statistics: Statistics  # of the probing run
     exercised: Counter[Case] = Factory(Counter)
+    error: str | None = None  # the report of the uncaught exception that ended the program, in both tiers alike
 
     @property
     def ok(self) -> bool:
@@ -178,6 +179,7 @@ class _Job:
             finding=finding,
             statistics=statistics,
             exercised=exercised(probing) if self.coverage else Counter(),
+            error=self.expected.end.error or None,
         )
 
     def _run(self, monitor: Lockstep, isa: str) -> tuple[Finding | None, Statistics]:

@@ -26,7 +26,7 @@ from refjit.runtime.allocator import BUMP, BUMP_LIMIT
 from refjit.runtime.collector import Collection
 from refjit.runtime.installed import InstalledPoint
 from refjit.runtime.machine import FRAME, LINK, NO_LIMIT, Machine, Monitor
-from refjit.runtime.space import register_index, state_index
+from refjit.runtime.space import SPILL, register_index, state_index
 from refjit.runtime.stack import CALLER, CONTEXT, PC, RETURN, machine_frame
 
 FORCING = state_index(StateField.FORCING)
@@ -83,7 +83,8 @@ class Lockstep(Monitor):
     def entering(self, above: int) -> None:
         """No stale stack word or scratch register may be right by luck."""
         offset = above - self.space.base
-        self.space.bytes[offset : offset + len(_POISONED_STACK)] = _POISONED_STACK
+        size = min(len(_POISONED_STACK), self.words[SPILL] - above)
+        self.space.bytes[offset : offset + size] = _POISONED_STACK[:size]
         for registers in _SCRATCH:
             self.words[registers] = memoryview(_POISONED_STACK).cast("Q")[: registers.stop - registers.start]
 
@@ -94,6 +95,8 @@ class Lockstep(Monitor):
         self.current = point
         self.real_exits.update([point] if point else [])
         if self.machine.has_compiled_frames:
+            if self.following:
+                self._catch_up(self.machine.world.clock - (point is None))  # a lazy deopt is inside its instruction
             raise Mismatch("unconverted", "goes on with every frame converted", "still has compiled frames")
 
     def interpreting(self) -> None:
@@ -101,11 +104,15 @@ class Lockstep(Monitor):
             frame = machine_frame(self.machine.world.frame)
             self.compare(self.machine.world.clock, frame.address, frame.pc)
 
-    def compare(self, clock: int, innermost: int, pc: int) -> int:
+    def _catch_up(self, clock: int) -> None:
+        """A finding takes its line and chain from the reference, so this comes before any."""
         try:
             run_until(self.reference, clock)
         except Finished:
             raise Mismatch("clock", "has finished", "goes on") from None
+
+    def compare(self, clock: int, innermost: int, pc: int) -> int:
+        self._catch_up(clock)
         if self.reference.clock != clock:
             raise Mismatch("clock", f"step {self.reference.clock}", f"step {clock}")
         depth = self.comparison.compare(innermost, pc)
@@ -186,6 +193,7 @@ class Probing(Lockstep):
         self.current, self.probing = point, True
 
         if machine.run_cpu() != Trap.RESUME or machine.has_compiled_frames:
+            self._catch_up(machine.clock)
             raise Mismatch("unconverted", "resumes with every frame converted", "does not")
         depth = self.compare(machine.clock, memory[FRAME], space[memory[FRAME] + FrameField.PC])
 

@@ -19,7 +19,8 @@ from refjit.explain.deopts import Deopt, Kind, changes
 from refjit.explain.stack import FrameView, StackReader, unit_number
 from refjit.model.backtrace import program_position
 from refjit.runtime.installed import Installed, InstalledPoint
-from refjit.runtime.machine import FRAME, SPILL
+from refjit.runtime.machine import FRAME
+from refjit.runtime.space import SPILL
 from refjit.runtime.stack import machine_frame
 
 _Place: TypeAlias = tuple[int, int, int]  # the clock, the innermost frame and its pc

@@ -17,8 +17,8 @@ from refjit.lattice.notation import show_float
 from refjit.model.bytecode import Function
 from refjit.model.liveness import liveness
 from refjit.runtime.installed import InstalledPoint
-from refjit.runtime.machine import FRAME, SPILL, Machine
-from refjit.runtime.space import register_index, state_index
+from refjit.runtime.machine import FRAME, Machine
+from refjit.runtime.space import SPILL, register_index, state_index
 from refjit.runtime.stack import machine_frame
 from refjit.runtime.tracing import frame_name
 

@@ -151,8 +151,9 @@ class Collection:
                 self._trace_frame(self.pending_frames.pop())
         heap, start = self.heap, self.space.heap
         heap.held = {cell: held for cell, held in heap.held.items() if self.is_marked(cell)}
+        heap.weights = {holder: weight for holder, weight in heap.weights.items() if self.survived(holder)}
         free = [(start + run.start() * CELL, start + run.end() * CELL) for run in _UNMARKED.finditer(self.marks)]
-        heap.allocator.reclaim(free, (self.marks.count(1) + len(self.visited)) * CELL)
+        heap.allocator.reclaim(free, (self.marks.count(1) + len(self.visited)) * CELL + sum(heap.weights.values()))
 
     def survived(self, thing: object) -> bool:
         return id(thing) in self.visited

@@ -8,7 +8,7 @@ from typing import Any
 
 from refjit.abi import words
 from refjit.abi.layout import CELL, WORD, CellField, ClassId, inline_capacity, object_size
-from refjit.model.values import ABSENT, RHash, RObject, RProc, RVector, Slots, Symbol, Value
+from refjit.model.values import ABSENT, RHash, RObject, RProc, RString, RVector, Slots, Symbol, Value
 from refjit.model.world import World
 from refjit.runtime.allocator import Allocator
 from refjit.runtime.cpu import MachineFault
@@ -18,6 +18,7 @@ from refjit.runtime.space import Space
 CLASS, FROZEN, LENGTH, CAPACITY, DATA = (field // WORD for field in list(CellField)[:5])
 FLOAT_BITS = CellField.FLOAT_BITS // WORD
 _PROC_WORDS = 2
+_ENTRY_SIZE = 128  # about what Python takes for one entry of a Hash
 
 _SPECIAL_VALUES: dict[int, Value] = {words.NIL: None, words.TRUE: True, words.FALSE: False, words.ABSENT: ABSENT}
 _SPECIAL_WORDS = {value: word for word, value in _SPECIAL_VALUES.items()}
@@ -34,12 +35,15 @@ class Heap:
         self.allocator = Allocator(space)
         self.names = MachineNames(world, self.encode)
         self.held: dict[int, RObject | int] = {}  # by cell: the object or Bignum that the interpreter sees
+        self.weights: dict[RObject, int] = {}  # the bytes that Python has been seen to hold for a String or Hash
         self._unfilled: list[RObject] = []
 
     def encode(self, value: Value) -> int:
         if type(value) is int:
             return words.encode_fixnum(value) if words.fits_fixnum(value) else self._new_bignum(value)
         if isinstance(value, RObject):
+            if type(value) is RString or type(value) is RHash:
+                self._weigh(value)
             return value.cell or self._adopt(value)
         if type(value) is float:
             bits = words.float_bits(value)
@@ -101,6 +105,13 @@ class Heap:
         self.allocator.budget -= value.bit_length() // 8
         return cell
 
+    def _weigh(self, holder: RString | RHash) -> None:
+        """Text and entries lie in Python's memory, so their growth has to bring the next collection nearer too."""
+        weight = len(holder.text) if isinstance(holder, RString) else len(holder.entries) * _ENTRY_SIZE
+        if weight > CELL and weight > (known := self.weights.get(holder, 0)):
+            self.allocator.budget -= weight - known
+            self.weights[holder] = weight
+
     def _adopt(self, holder: RObject) -> int:
         """Gives cells to the object and to all that its vector leads to, without recursion."""
         fixed = _PROC_WORDS if isinstance(holder, RProc) else 0
@@ -112,7 +123,6 @@ class Heap:
         if isinstance(holder, RProc):
             self.space[cell + CellField.PROC_CONTEXT] = self.names.context_word(holder.block.context)
             self.space[cell + CellField.PROC_OUTER] = address_of(holder.block.outer)
-        self.allocator.budget -= len(getattr(holder, "text", ()))
         self._unfilled.append(holder)
         if len(self._unfilled) == 1:
             for unfilled in self._unfilled:

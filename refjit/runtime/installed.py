@@ -1,5 +1,7 @@
 """Compiled code once it has an address, and how the runtime finds its way back from one."""
 
+from bisect import bisect
+
 from attrs import Factory, define
 
 from refjit.abi.layout import WORD, StateField
@@ -8,6 +10,7 @@ from refjit.codegen.backends import Backend
 from refjit.codegen.code import shared
 from refjit.codegen.lir import Mem
 from refjit.codegen.stubs import write_stubs
+from refjit.compiler.host import Declined
 from refjit.compiler.unit import DeoptPoint, Unit
 from refjit.model.errors import LimitReached
 from refjit.runtime.cpu import Memory
@@ -53,9 +56,11 @@ class CodeSpace:
         return shared(self._next_word - WORD)
 
     def assemble(self, unit: Unit) -> Installed:
-        return Installed(
-            unit, assemble(self.backend, unit.ops, self.memory.code_end + -self.memory.code_end % _ALIGNMENT)
-        )
+        memory = self.memory
+        assembly = assemble(self.backend, unit.ops, memory.code_end + -memory.code_end % _ALIGNMENT)
+        if assembly.address + len(assembly.code) > memory.code_base + memory.code_size:
+            raise Declined("the memory for compiled code is full")
+        return Installed(unit, assembly)
 
     def install(self, code: Installed) -> None:
         addresses = code.assembly.addresses
@@ -70,4 +75,4 @@ class CodeSpace:
                 self.forced[addresses[point.forced]] = installed
 
     def containing(self, address: int) -> Installed:
-        return next(code for code in reversed(self.units) if code.assembly.address <= address)
+        return self.units[bisect(self.units, address, key=lambda code: code.assembly.address) - 1]

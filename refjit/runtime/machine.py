@@ -21,12 +21,12 @@ from refjit.runtime.installed import CodeSpace, Installed, InstalledPoint
 from refjit.runtime.invalidation import Invalidation
 from refjit.runtime.profiling import observe
 from refjit.runtime.run import out_of_steps
-from refjit.runtime.space import CODE_SIZE, DATA_SIZE, Space, register_index, state_index
+from refjit.runtime.space import CODE_SIZE, DATA_SIZE, SPILL, Space, register_index, state_index
 from refjit.runtime.stack import MachineFrame, MachineStore, machine_frame
 from refjit.runtime.statistics import Statistics
 from refjit.runtime.tiering import Tiering
 
-A, B, LINK, FRAME, SPILL, FUEL = map(register_index, (Reg.A, Reg.B, Reg.LINK, Reg.FRAME, Reg.SPILL, Reg.FUEL))
+A, B, LINK, FRAME, FUEL = map(register_index, (Reg.A, Reg.B, Reg.LINK, Reg.FRAME, Reg.FUEL))
 TRAP, EXIT, BOXINGS = map(state_index, (StateField.TRAP, StateField.EXIT, StateField.BOXINGS))
 INNERMOST, AFTER_WALK = map(state_index, (StateField.INNERMOST, StateField.AFTER_WALK))
 

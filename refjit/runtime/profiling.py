@@ -15,9 +15,8 @@ def observe(profile: Profile, names: MachineNames, frame: Frame, instruction: op
         return
     match instruction:
         case op.Call():
-            seen[*_callee(names, frame, instruction), *[type_of(slots[slot]) for slot in instruction.arguments[:1]]] = (
-                None
-            )
+            first_argument = [type_of(slots[slot]) for slot in instruction.arguments[:1]]
+            seen[*_callee(names, frame, instruction), *first_argument] = None
         case op.GetIvar() | op.SetIvar():
             seen[(type_of(slots[op.SELF]),)] = None
         case op.GetOuter():

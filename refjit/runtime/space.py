@@ -22,6 +22,9 @@ def register_index(register: Reg) -> int:
     return saved(register) // WORD
 
 
+SPILL = register_index(Reg.SPILL)
+
+
 class Space:
     """`words[space.index(address)]` is the word at an address. The shared state comes first."""
 

@@ -13,7 +13,7 @@ from refjit.model.frames import Block, Context, Frame, Store
 from refjit.model.unwinding import Unwinding
 from refjit.model.values import RObject, RProc, Value
 from refjit.runtime.heap import Heap
-from refjit.runtime.space import STACK_SIZE
+from refjit.runtime.space import SPILL, STACK_SIZE
 
 RETURN, CALLER, CONTINUATION, DEPTH, PC, CONTEXT, LOCALS, OUTER, BLOCK, BLOCK_OUTER, SLOTS = (
     field // WORD for field in FrameField
@@ -37,9 +37,9 @@ class MachineStore(Store):
     ) -> Frame:
         space, memory = self.space, self.space.words
         address = machine_frame(caller).end if caller else space.stack
-        if address > space.stack + STACK_SIZE // 2:
-            raise LimitReached(f"the stack is past its limit of {STACK_SIZE >> 21} MiB")
         frame = MachineFrame(self, address, context, suspended=False)
+        if frame.end + frame_size(0) > memory[SPILL]:
+            raise LimitReached(f"the stack is past its limit of {STACK_SIZE >> 20} MiB")
         frame.pc, frame.caller, frame.outer, frame.block = 0, caller, outer, block
         frame.depth = caller.depth + 1 if caller else 0
         header = frame.slots.header

@@ -48,6 +48,7 @@ class Tiering:
         self.compilations: Counter[Entry] = Counter()
         self.iterations: Counter[Instruction] = Counter()  # by loop head; only a hot loop's entries are counted
         self.heat: Counter[Entry] = Counter()
+        self.declined: set[Entry] = set()
         self._call_entries: dict[Context, Entry] = {}
         self._entry_words: dict[Context, Mem] = {}
 
@@ -87,7 +88,9 @@ class Tiering:
 
     def _is_hot(self, entry: Entry, threshold: int) -> bool:
         self.heat[entry] += 1
-        return self.heat[entry] > threshold << min(self.compilations[entry], MAX_DOUBLINGS)
+        return entry not in self.declined and self.heat[entry] > threshold << min(
+            self.compilations[entry], MAX_DOUBLINGS
+        )
 
     def _compile(self, entry: Entry, types: Mapping[Place, Type]) -> Installed | None:
         from refjit.compiler.compile import compile_unit  # a short program never needs the compiler
@@ -100,6 +103,7 @@ class Tiering:
                 raise Declined(f"it has been compiled {MAX_COMPILATIONS} times")
             code = self.code.assemble(compile_unit(self, entry, types, len(self.code.points)))
         except Declined as declined:
+            self.declined.add(entry)
             self.statistics.declined[entry.name] = str(declined)
             return None
         require_verified(code.unit, code.assembly, self.names)

@@ -1,10 +1,10 @@
 """From source text to a Function."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
 from refjit.model.bytecode import Function, FunctionKind
+from refjit.model.recursion import deeper_recursion
 from refjit.model.syntax import control, defined, exceptions, patterns
 from refjit.model.syntax.functions import FunctionCompiler
 from refjit.model.syntax.mending import parse
@@ -37,12 +37,6 @@ def _compile(source: Source, new_scope: Callable[[], Scope], name: str) -> Funct
         return FunctionCompiler(parse(source, new_scope), name, in_prelude=False).build(name, visible=True)
 
 
-@contextmanager
-def room_to_recurse(source: Source) -> Iterator[None]:
-    """A chain such as `a + b + ...` is as deep as it is long. Python keeps those frames on the heap."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + _FRAMES_PER_BYTE * len(source.data))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
+def room_to_recurse(source: Source) -> AbstractContextManager[None]:
+    """A chain such as `a + b + ...` is as deep as it is long."""
+    return deeper_recursion(_FRAMES_PER_BYTE * len(source.data))

@@ -1,0 +1,98 @@
+"""Programs of an extreme shape, which the generator does not write."""
+
+from contextlib import closing
+
+import pytest
+
+from refjit.compiler import budget
+from refjit.compiler.profile import Reason
+from refjit.compiler.settings import Settings
+from refjit.model.errors import LimitReached, Unsupported
+from refjit.model.syntax import compile_program
+from refjit.runtime import machine
+from refjit.runtime.allocator import BUMP, MIN_BUDGET
+from refjit.runtime.run import run
+from refjit.runtime.space import HEAP_SIZE, SPILL
+from tests.jit import checked, jit
+
+
+@pytest.fixture
+def idle():
+    with closing(machine.Machine(print, "x86_64")) as opened:
+        yield opened
+
+
+def real_calls(unit):
+    return [point for point in unit.points if point.reason is Reason.CALL]
+
+
+def test_the_deepest_inlining_inside_loops_fits_pythons_stack():
+    loops = "".join(f"i{n} = 0; while i{n} < 1; i{n} += 1\n" for n in range(12))
+    methods = "".join(f"def m{n}(x) = x.nil? ? 0 : m{n + 1}(x)\n" for n in range(70))
+    result = jit(f"{methods}def m70(x) = x\ndef f\n{loops}$r = m0(7)\n{'end;' * 12}\nend\nf; f; f; p $r")
+    assert result.output == "7\n"
+    assert result.unit("f").depth >= 64
+
+
+def test_a_frame_too_wide_for_its_length_is_declined_once(monkeypatch):
+    monkeypatch.setattr(budget, "MAX_WORK", 2000)
+    body = "".join(f"a{n} = x * {n}.5\n" for n in range(200))
+    result = jit(f"def f(x)\n{body}end\n{'p f(1.0);' * 20}")
+    assert result.output == "199.5\n" * 20
+    assert "too large" in result.counts.declined["f"]
+
+
+def test_inlining_stops_in_the_middle_of_nested_fixpoints(monkeypatch):
+    source = "def f; x = 0.0; 2.times { 2.times { 2.times { x += 1 } } }; x; end; p f; p f; p f"
+    assert not real_calls(jit(source, loop_threshold=1000).unit("f"))
+    monkeypatch.setattr(budget, "INLINING_WORK", 60)
+    result = checked(source, loop_threshold=1000)
+    assert result.output == "8.0\n" * 3
+    assert real_calls(result.unit("f"))
+
+
+def test_a_program_goes_on_once_the_code_space_is_full(monkeypatch):
+    monkeypatch.setattr(machine, "CODE_SIZE", 8192)
+    result = jit('30.times { |n| eval "def m#{n}(x) = x * 1.5 + #{n}"; 4.times { $r = send(:"m#{n}", 2) } }; p $r')
+    assert result.output == "32.0\n"
+    assert result.counts.compilations
+    assert "the memory for compiled code is full" in result.counts.declined.values()
+
+
+def test_interpreted_frames_stop_short_of_the_spill_areas(idle):
+    idle.words[SPILL] = idle.space.stack + 4096
+    idle.tiering.settings = Settings(call_threshold=10**9)
+    with pytest.raises(LimitReached, match="stack"):
+        idle.run(compile_program("def f(n) = n == 0 ? 0 : f(n - 1)\nf(100)", "-"))
+
+
+@pytest.mark.parametrize(
+    ("large", "garbage"),
+    [('"x" * 500_000', '(+"") << large'), ("(1..2000).to_h { [it, it] }", "large.dup")],
+    ids=["String", "Hash"],
+)
+def test_garbage_that_python_holds_brings_on_collections(large, garbage):
+    assert jit(f"large = {large}\n60.times {{ {garbage} }}").counts.collections >= 3
+
+
+def test_a_collection_is_due_before_a_crowded_heap_is_full(idle):
+    allocator = idle.heap.allocator
+    allocator.frontier = idle.space.heap + HEAP_SIZE * 3 // 4
+    allocator.reclaim([], HEAP_SIZE * 3 // 4)
+    assert MIN_BUDGET < allocator.budget < HEAP_SIZE // 4
+
+
+def test_the_smallest_hole_that_fits_is_used(idle):
+    allocator, heap = idle.heap.allocator, idle.space.heap
+    allocator.frontier = heap + 4096
+    allocator.reclaim([(heap, heap + 1024), (heap + 2048, heap + 2112), (heap + 3072, heap + 3200)], 0)
+    for size, start in ((128, 3072), (2048, 4096), (64, 2048), (64, 0)):
+        allocator.refill(size)
+        assert idle.words[BUMP] == heap + start
+
+
+@pytest.mark.parametrize("parameter", ["c = 2", "c: 2"])
+def test_eval_cannot_read_a_parameter_that_awaits_its_default(parameter):
+    with pytest.raises(Unsupported, match="parameter c"):
+        run(f'def f(a = eval("[c]"), {parameter}) = a\np f')
+    assert run(f'def f(b, a = eval("[b]"), {parameter}) = a\np f(1)').output == "[1]\n"
