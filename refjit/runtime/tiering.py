@@ -4,7 +4,7 @@ A storm is met in stages. A point that misses often enough ends its unit; the ne
 a speculation that has ended enough units is withdrawn at that one site; and at last the code stays interpreted.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from refjit.abi.layout import WORD
@@ -27,6 +27,7 @@ from refjit.runtime.statistics import Statistics
 
 MAX_COMPILATIONS = 24  # of one entry
 MAX_DOUBLINGS = 6
+MAX_DECLINED = 4  # entries of one method or block, after which its other loops are not tried
 
 
 class Tiering:
@@ -48,7 +49,7 @@ class Tiering:
         self.compilations: Counter[Entry] = Counter()
         self.iterations: Counter[Instruction] = Counter()  # by loop head; only a hot loop's entries are counted
         self.heat: Counter[Entry] = Counter()
-        self.declined: set[Entry] = set()
+        self.declined: defaultdict[Context, set[Entry]] = defaultdict(set)  # by their root
         self._call_entries: dict[Context, Entry] = {}
         self._entry_words: dict[Context, Mem] = {}
 
@@ -87,8 +88,11 @@ class Tiering:
         return (self.compiled[entry], chain[0]) if entry in self.compiled else None
 
     def _is_hot(self, entry: Entry, threshold: int) -> bool:
+        declined = self.declined.get(entry.frames[0].context, ())
+        if entry in declined or len(declined) >= MAX_DECLINED:
+            return False
         self.heat[entry] += 1
-        return entry not in self.declined and self.heat[entry] > threshold << min(
+        return self.heat[entry] > threshold << min(
             self.compilations[entry], MAX_DOUBLINGS
         )
 
@@ -103,7 +107,7 @@ class Tiering:
                 raise Declined(f"it has been compiled {MAX_COMPILATIONS} times")
             code = self.code.assemble(compile_unit(self, entry, types, len(self.code.points)))
         except Declined as declined:
-            self.declined.add(entry)
+            self.declined[entry.frames[0].context].add(entry)
             self.statistics.declined[entry.name] = str(declined)
             return None
         require_verified(code.unit, code.assembly, self.names)

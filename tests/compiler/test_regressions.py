@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from refjit.compiler import budget
+from refjit.compiler import budget, flow
 from refjit.compiler.profile import Reason
 from refjit.compiler.settings import Settings
 from refjit.model.errors import LimitReached, Unsupported
@@ -13,6 +13,7 @@ from refjit.runtime import machine
 from refjit.runtime.allocator import BUMP, MIN_BUDGET
 from refjit.runtime.run import run
 from refjit.runtime.space import HEAP_SIZE, SPILL
+from refjit.runtime.tiering import MAX_DECLINED
 from tests.jit import checked, jit
 
 
@@ -40,6 +41,15 @@ def test_a_frame_too_wide_for_its_length_is_declined_once(monkeypatch):
     result = jit(f"def f(x)\n{body}end\n{'p f(1.0);' * 20}")
     assert result.output == "199.5\n" * 20
     assert "too large" in result.counts.declined["f"]
+
+
+def test_a_method_with_too_many_nested_loops_is_not_tried_at_each(monkeypatch):
+    charged = []
+    monkeypatch.setattr(budget, "MAX_WORK", 100)
+    monkeypatch.setattr(flow, "charge", lambda b: (charged.append(b.pc), budget.charge(b)))
+    loops = "".join(f"i{n} = 0; while i{n} < 1; i{n} += 1\n" for n in range(40))
+    assert jit(f"def f\n{loops}{'end;' * 40}\nend\n{'f;' * 6}").counts.declined
+    assert len(charged) <= 100 * MAX_DECLINED
 
 
 def test_inlining_stops_in_the_middle_of_nested_fixpoints(monkeypatch):
