@@ -55,7 +55,11 @@ class Results:
 
     def _emit(self, report: CheckReport) -> None:
         counts = {name: getattr(report, name) for name in _COUNTS}
-        details = {"finding": report.finding and asdict(report.finding), "statistics": asdict(report.statistics)}
+        details = {
+            "finding": report.finding and asdict(report.finding),
+            "uncaught": report.error,
+            "statistics": asdict(report.statistics),
+        }
         console.emit(_heading(report.file, report.isa, self._status(report)) | counts | details)
         if report.ok and not report.checked:
             console.note(self._nothing_compared(report))
@@ -74,6 +78,9 @@ class Results:
                 f"      chains of up to {count(report.deepest_chain, 'frame')}, "
                 f"{report.with_unboxed_outer:,} with an unboxed Float in a suspended frame"
             )
+        if report.error:  # or a program that stopped at a typo would look checked
+            heading = report.error.partition("\n")[0]
+            console.say(f"      ended by an exception: {heading if heading.isprintable() else ascii(heading)}")
         for name, reason in report.statistics.declined.items():
             console.say(f"      declined {name}: {reason}")
 

@@ -88,3 +88,12 @@ def test_declined_compilations_are_shown(refjit):
     lines = refjit("check", "hot.rb", "--isa", "x86_64", within=DECLINING).stdout.splitlines()
     assert lines[0] == "none  hot.rb (x86_64): no deopt was compared: nothing was compiled"
     assert any(line.strip().startswith("declined") and "total" in line for line in lines)
+
+
+def test_an_exception_that_cut_the_program_short_is_named(refjit):
+    arguments, typo = ("check", "-", "--isa", "x86_64"), "x = 0.5\n9.times { x += 1 }\nptus x\n"
+    finished = refjit(*arguments, input=typo)
+    assert finished.returncode == 0
+    assert "ended by an exception: -:3:in '<main>': undefined method 'ptus'" in finished.stdout
+    (record,) = refjit(*arguments, "--json", input=typo).records
+    assert "(NoMethodError)" in record["uncaught"]
