@@ -1,12 +1,15 @@
-"""Programs of an extreme shape, which the generator does not write."""
+"""Faults that the generator does not reach: mostly, programs of an extreme shape."""
 
 from contextlib import closing
+from itertools import pairwise
 
 import pytest
 
+from refjit.codegen.lir import Jump
 from refjit.compiler import budget, flow
 from refjit.compiler.profile import Reason
 from refjit.compiler.settings import Settings
+from refjit.differential.check import check
 from refjit.model.errors import LimitReached, Unsupported
 from refjit.model.syntax import compile_program
 from refjit.runtime import machine
@@ -14,6 +17,7 @@ from refjit.runtime.allocator import BUMP, MIN_BUDGET
 from refjit.runtime.run import run
 from refjit.runtime.space import HEAP_SIZE, SPILL
 from refjit.runtime.tiering import MAX_DECLINED
+from tests.faults.registry_patching import Patch, patched
 from tests.jit import checked, jit
 
 
@@ -27,10 +31,9 @@ def real_calls(unit):
     return [point for point in unit.points if point.reason is Reason.CALL]
 
 
-def test_the_deepest_inlining_inside_loops_fits_pythons_stack():
-    loops = "".join(f"i{n} = 0; while i{n} < 1; i{n} += 1\n" for n in range(12))
-    methods = "".join(f"def m{n}(x) = x.nil? ? 0 : m{n + 1}(x)\n" for n in range(70))
-    result = jit(f"{methods}def m70(x) = x\ndef f\n{loops}$r = m0(7)\n{'end;' * 12}\nend\nf; f; f; p $r")
+def test_the_deepest_inlining_fits_pythons_stack():
+    methods = "".join(f"def m{n}(x); return m{n + 1}(x) while x; end\n" for n in range(70))
+    result = jit(f"{methods}def m70(x) = x\ndef f = m0(7)\nf; f; p f")
     assert result.output == "7\n"
     assert result.unit("f").depth >= 64
 
@@ -106,3 +109,21 @@ def test_eval_cannot_read_a_parameter_that_awaits_its_default(parameter):
     with pytest.raises(Unsupported, match="parameter c"):
         run(f'def f(a = eval("[c]"), {parameter}) = a\np f')
     assert run(f'def f(b, a = eval("[b]"), {parameter}) = a\np f(1)').output == "[1]\n"
+
+
+def test_no_jump_in_a_hot_loop_follows_another():
+    ops = jit("def f(n) = (i = 0; i += 1 while i < n; i)\n" + "f(2);" * 4, loop_threshold=100).unit("f").ops
+    assert not any(isinstance(first, Jump) and isinstance(second, Jump) for first, second in pairwise(ops))
+
+
+def test_an_unconverted_frame_is_reported_at_the_line_of_its_deopt():
+    source = "def f(x)\n  x + 1\nend\n" + "f(1)\n" * 5
+    with patched(Patch("refjit.compiler.exits:Exits.finish", "Reg.SPILL, spill_size)", "Reg.SPILL, 0)")):
+        [report] = check(source, isas=["x86_64"])
+    assert (report.finding.kind, report.finding.line, report.finding.chain) == ("unconverted", 2, "<main> | f")
+
+
+def test_a_check_reports_the_exception_that_ended_the_program():
+    [failed], [passed] = (check(source, isas=["x86_64"]) for source in ('raise "typo"', "1"))
+    assert "typo (RuntimeError)" in failed.error
+    assert passed.error is None
