@@ -92,9 +92,7 @@ class Tiering:
         if entry in declined or len(declined) >= MAX_DECLINED:
             return False
         self.heat[entry] += 1
-        return self.heat[entry] > threshold << min(
-            self.compilations[entry], MAX_DOUBLINGS
-        )
+        return self.heat[entry] > threshold << min(self.compilations[entry], MAX_DOUBLINGS)
 
     def _compile(self, entry: Entry, types: Mapping[Place, Type]) -> Installed | None:
         from refjit.compiler.compile import compile_unit  # a short program never needs the compiler
