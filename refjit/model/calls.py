@@ -144,6 +144,7 @@ def invoke(
             return body.function(world, receiver, *arguments)
         except GuestError as error:
             error.primitives.append(method)
+            _note_spelled_name(error, arguments)
             raise
         except Unconverted as needed:
             how = needed.restart(world, method, [receiver, *arguments])
@@ -157,6 +158,13 @@ def invoke(
     if world.tracing:
         report_event(world, None)
     return TRANSFERRED
+
+
+def _note_spelled_name(error: GuestError, arguments: list[Value]) -> None:
+    """A NameError about a name given as a String has it as a Symbol only if CRuby happens to have interned it."""
+    name = error.details.get("name")
+    if isinstance(name, Symbol) and any(isinstance(each, RString) and each.text == name.name for each in arguments):
+        error.details["spelled"] = True
 
 
 def _unshared(world: World, body: Body, keywords: Value) -> Value:

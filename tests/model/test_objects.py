@@ -86,6 +86,7 @@ def test_endless_recursion_gets_a_short_report():
         ("begin; eval 'break'; rescue SyntaxError; $!.message; end", "message of this SyntaxError"),
         ("A = 1; class A; end", "message of this TypeError"),
         ("at_exit { raise }", "at_exit"),
+        ("send('nope') rescue $!.name", "given as a String"),
         ("at_exit { proc { return }.call }", "at_exit"),
         ("o = Object.new; def o.to_int = 0; [1][o, o]", "to_int"),
     ],

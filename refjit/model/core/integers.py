@@ -177,7 +177,9 @@ def lcm(world: World, self: int, other: Value) -> Value:
 
 
 @primitive("Integer#digits")
-def digits(world: World, self: int, radix: Value = 10) -> Value:
+def digits(world: World, self: int, radix: Value = 10, *extra: Value) -> Value:
+    if extra or (self < 0 and type(radix) is not int):
+        raise Unsupported("Integer#digits with arguments that CRuby may check in either order")
     base = integer_argument(world, radix)
     if base < 2:
         raise GuestError("ArgumentError", "negative radix" if base < 0 else f"invalid radix {base}")
@@ -203,8 +205,8 @@ def to_s(world: World, self: int, radix: Value = 10) -> Value:
 
 
 @primitive("Integer#chr")
-def character(world: World, self: int, encoding: Value = ABSENT) -> Value:
-    if encoding is not ABSENT or 128 <= self < 256 or self.bit_length() > 31:
+def character(world: World, self: int, *encoding: Value) -> Value:
+    if encoding or 128 <= self < 256 or self.bit_length() > 31:
         raise Unsupported("Integer#chr outside ASCII")
     if not 0 <= self < 128:
         raise GuestError("RangeError", f"{self} out of char range")

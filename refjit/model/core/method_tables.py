@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from refjit.model import definitions
 from refjit.model.arguments import arity_error
 from refjit.model.bytecode import SELF, FunctionKind
-from refjit.model.core.coercion import name_argument
+from refjit.model.core.coercion import name_argument, refuse_conversion
 from refjit.model.core.methods import RMethod, function_of
 from refjit.model.core.names import is_name, unordered_names
 from refjit.model.core.procs import flag_keywords
@@ -143,6 +143,8 @@ def remove_method(world: World, self: RModule, *names: Value) -> Value:
 
 
 def _set_all(world: World, module: RModule, names: tuple[Value, ...], visibility: Visibility) -> list[Hook]:
+    if len(names) == 1 and not isinstance(names[0], RArray | Symbol):
+        refuse_conversion(world, names[0], "to_ary")
     listed = names[0].items[:] if len(names) == 1 and isinstance(names[0], RArray) else names
     return [hook for name in listed for hook in set_visibility(world, module, name_argument(world, name), visibility)]
 

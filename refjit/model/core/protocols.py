@@ -1,7 +1,7 @@
 """What the prelude's collections ask of the values in them, and of their blocks."""
 
 from refjit.model.arguments import arity_error
-from refjit.model.calls import call_block, call_builtin, invoke
+from refjit.model.calls import call_block, call_builtin, invoke, read_ivar
 from refjit.model.core.coercion import (
     array_argument,
     class_name,
@@ -15,6 +15,7 @@ from refjit.model.core.coercion import (
 from refjit.model.core.hashes import hash_argument
 from refjit.model.core.inspection import is_plain_key
 from refjit.model.core.procs import arity, proc_arity
+from refjit.model.dispatch import call_method
 from refjit.model.errors import Unsupported
 from refjit.model.frames import Block
 from refjit.model.lookup import find_builtin, find_method
@@ -32,6 +33,17 @@ def is_original(cls: RModule, name: str) -> bool:
 @primitive("BasicObject#__original?")
 def has_original(world: World, self: Value, name: Symbol) -> Value:
     return is_original(world.class_of(self), name.name)
+
+
+@primitive("BasicObject#__frozen_once")
+def frozen_once(world: World, self: RObject, site: Symbol) -> Value:
+    """`[1, 2].freeze` is one object, kept in a hidden global, for as long as `freeze` is the original."""
+    if not is_original(self.cls, "freeze"):
+        return call_method(world, self, "freeze", [])
+    if read_ivar(world, world.globals, site.name) is None:
+        world.freeze(self)
+        world.set_ivar(world.globals, site.name, self)
+    return read_ivar(world, world.globals, site.name)
 
 
 def _same_or(world: World, name: str, left: Value, right: Value) -> Value:

@@ -119,6 +119,8 @@ def set_byte(world: World, self: RString, where: Value, value: Value) -> Value:
 @primitive("String#byteslice")
 def byte_slice(world: World, self: RString, where: Value, count: Value = ABSENT) -> Value:
     data = self.text.encode()
+    if count is not ABSENT:
+        where = index_argument(world, where)  # before the count, unlike `slice`
     part = _locate(world, len(data), where, count)
     return world.string(_decode(data[part])) if part else None
 

@@ -191,8 +191,10 @@ def _selected(text: str, selectors: tuple[str, ...]) -> set[str]:
     return chosen
 
 
-@_transform("delete", least=1, most=None)
+@_transform("delete", most=None)
 def delete(text: str, *selectors: str) -> str:
+    if text and not selectors:
+        raise arity_error(0, 1, None)
     return text and text.translate(dict.fromkeys(map(ord, _selected(text, selectors))))
 
 

@@ -6,8 +6,8 @@ class Array
     source = unfilled && (size.__integer? ? nil : size.__try_array)
     return __replace(source) if source
     size = __size_argument(size)
-    __clear
-    return __fill_with(item, 0, size) unless block_given?
+    return __clear.__fill_with(item, 0, size) unless block_given?
+    __refuse("initializing an Array again from a block") unless __empty?
     index = 0
     while index < size
       self[index] = yield index

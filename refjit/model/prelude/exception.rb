@@ -230,7 +230,7 @@ class NameError
     super(message)
   end
 
-  def name = __field(:name)
+  def name = __field(:spelled) ? __refuse("NameError#name for a name given as a String") : __field(:name)
   def receiver = __detail(:receiver, "no receiver is available")
 end
 

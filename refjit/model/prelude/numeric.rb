@@ -68,6 +68,7 @@ class Numeric
     __refuse("stepping by anything but an Integer or a Float") unless by.__integer? || by.__float?
     __raise(ArgumentError, "step can't be 0") if by == 0
     unless block_given?
+      __refuse("a sequence that ends at no number") unless to.__nil? || to.__is_a?(Numeric)
       arguments = no_limit ? [] : no_unit ? [limit] : [limit, unit]
       return __to_enum(:step, *arguments, **(no_by ? {} : { by: }), **(no_to ? {} : { to: }))
     end

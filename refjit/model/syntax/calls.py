@@ -7,9 +7,18 @@ from attrs import evolve, frozen
 from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Lookup, Test
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Compiler, compiles, negated, short_circuit, total_effects
-from refjit.model.syntax.literals import BATCH, is_plain_string, method_name, plain_symbol, positional, split_keywords
+from refjit.model.syntax.compiler import Compiler, compiles, negated, short_circuit, total_effects, unwrap
+from refjit.model.syntax.literals import (
+    BATCH,
+    is_constant_collection,
+    is_plain_string,
+    method_name,
+    plain_symbol,
+    positional,
+    split_keywords,
+)
 from refjit.model.syntax.tree import Node
+from refjit.model.values import symbol
 
 _UNARY_NAMES = {"-": "-@", "+": "+@", "not": "!"}
 _PRELUDE_NAMES = {"block_given?": "__block_given?", "raise": "__raise"}
@@ -112,8 +121,13 @@ def _call(c: Compiler, node: Node, dst: int | None) -> None:
     elif call := as_call(node):
         target, name, listed = call
         c.reuse(dst)
-        if name == "freeze" and target and is_plain_string(target) and not listed and node.get("block") is None:
+        freezes = name == "freeze" and not listed and node.get("block") is None
+        if freezes and target and is_plain_string(target):
             c.helper(c.value(target), "__frozen_literal", dst=dst)
+        elif freezes and target and is_constant_collection(unwrap(target)):
+            empty = "%{}" if unwrap(target).kind == "hash" else "%[]"
+            site = f"%{target.text} at {target.position}" if unwrap(target).children else empty
+            c.helper(c.value(target), "__frozen_once", c.produce(op.Literal, symbol(site)), dst=dst)
         else:
             call_on(c, node, c.value(target, total_effects(listed)) if target else SELF, dst)
     elif node.kind == "binary":

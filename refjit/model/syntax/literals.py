@@ -78,6 +78,29 @@ def is_plain_string(node: Node) -> bool:
     return node.kind == "string" and all(child.kind != "interpolation" for child in node.children)
 
 
+def is_constant_collection(node: Node) -> bool:
+    """Whether it is an Array or a Hash of which CRuby keeps one finished copy, to duplicate or to give out frozen."""
+    if node.kind == "hash":
+        return all(
+            pair.kind == "pair"
+            and (is_plain_string(pair["key"]) or _is_constant(pair["key"]))
+            and _is_constant(pair["value"])
+            for pair in node.children
+        )
+    if node.kind in ("symbol_array", "string_array"):
+        frozen = node.kind == "symbol_array" or node.source.freezes_strings
+        return all(frozen and len(word) == 1 for word in words(node))
+    return node.kind == "array" and all(map(_is_constant, node.children))
+
+
+def _is_constant(node: Node) -> bool:
+    if node.kind == "identifier":
+        return node.text == "__LINE__"
+    if is_plain_string(node):
+        return node.source.freezes_strings
+    return node.kind in ("integer", "float", *_SINGLETONS) or plain_symbol(node) is not None
+
+
 def _string_from(c: Compiler, parts: Sequence[Part], dst: int) -> None:
     first, *rest = parts
     top = c.top
