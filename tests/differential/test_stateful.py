@@ -28,6 +28,7 @@ from refjit.model.interpreter import run_until
 from refjit.model.syntax import compile_program
 from refjit.model.unwinding import Finished
 from refjit.runtime.machine import Machine
+from refjit.runtime.space import SPILL
 
 STEPS = 100 * MAX_STEPS
 
@@ -57,6 +58,8 @@ class Session(Lockstep):
     def run(self, source):
         main = compile_program(source, "session.rb")
         start(self.reference, main)
+        # The last piece may have ended in compiled code, which then never gave its spill area back.
+        self.words[SPILL] = self.space.stack_end
         end = self.machine.run(main)
         with pytest.raises(Finished) as expected:
             run_until(self.reference, STEPS)
