@@ -67,8 +67,8 @@ def unbox(code: Code, dst: FReg, word: Reg) -> None:
     code.emit(
         Branch(Condition.NO_BITS, word, Imm(words.FLONUM_TAG), heap),
         Branch(Condition.EQUAL, word, Imm(words.FLONUM_ZERO), zero),
-        Compute(IntOp.SHIFT_RIGHT, C, word, Imm(63)),
-        Compute(IntOp.SUB, C, word, C),  # the tag becomes the two exponent bits that it replaced
+        Compute(IntOp.SHIFT_RIGHT_SIGNED, C, word, Imm(63)),
+        Compute(IntOp.ADD, C, C, word),  # the tag becomes the two exponent bits that it replaced
         Compute(IntOp.ROTATE_RIGHT, C, C, Imm(3)),
         FloatFromBits(dst, C),
         done,

@@ -63,7 +63,7 @@ def home_field(b: Builder, field: FrameField) -> Mem:
     return at(A, field)
 
 
-def _speculate_number(b: Builder, place: Place, *wanted: Type) -> None:
+def _speculate_type(b: Builder, place: Place, *wanted: Type) -> None:
     claim, seen = b.claim(place), b.host.profile.observed(b.instruction)
     unknown = isinstance(claim, Stack | Cached) and claim.type is VALUE
     if unknown and len(seen) == 1 and seen[0] in wanted and not b.withdrawn(Reason.TYPE):
@@ -77,7 +77,7 @@ def get_outer(b: Builder, instruction: op.GetOuter) -> bool:
         b.code.emit(Load(dst, _outer_address(b, instruction.levels, instruction.slot)))
         give_word(b, dst, VALUE)
         return True
-    _speculate_number(b, place, FIXNUM, FLOAT)
+    _speculate_type(b, place, FIXNUM, FLOAT, Instance(ClassId.ARRAY))
     if b.claim(place) == Stack(FLOAT):
         float_operand(b, place, FA)  # mirrors it in its home, and marks it for the loops around
     give_copy(b, place)
@@ -94,7 +94,7 @@ def set_outer(b: Builder, instruction: op.SetOuter) -> bool:
     elif is_shared(b, place) or type_of(b.claim(place)) is not FLOAT:
         assign(b, src, place)
     else:
-        _speculate_number(b, src, FLOAT)  # a miss converts the whole chain before the store
+        _speculate_type(b, src, FLOAT)  # a miss converts the whole chain before the store
         if type_of(b.claim(src)) is FLOAT and isinstance(b.claim(src), Stack | Cached):
             assign_float(b, place, float_operand(b, src, FA))
         else:

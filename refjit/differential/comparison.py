@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from refjit.abi import words
 from refjit.abi.layout import WORD, continuation_word, frame_size
 from refjit.differential.mismatch import Mismatch, differ
-from refjit.differential.pairing import Pairing
+from refjit.differential.pairing import Pairing, is_word_of
 from refjit.model.bytecode import Function
 from refjit.model.frames import Context, Frame, Store
 from refjit.model.liveness import liveness
-from refjit.model.values import RObject, Value
+from refjit.model.values import Value
 from refjit.model.world import World
 from refjit.runtime.collector import Collection
 from refjit.runtime.machine import Machine
@@ -60,11 +60,15 @@ class LoggingStore(Store):
 class _Verdict(NamedTuple):
     """A waiting frame that matched, and both sides as they then were. It matches for as long as neither changes."""
 
-    frame: Frame
+    frame: Frame | None
     pc: int
     slots: list[Value]
     end: int
     machine: bytes
+    materialized: list[tuple[int, int]]  # slots, with their words, whose values each probe makes anew
+
+
+_NO_VERDICT = _Verdict(None, 0, [], 0, b"", [])
 
 
 class Comparison:
@@ -81,7 +85,8 @@ class Comparison:
         machine.store.local_writes = self.stores
         machine.cpu.watch_writes(self.space.heap, self.space.heap_end, self.stores)
         self._stack_start = self.space.stack - self.space.base
-        self._verdicts: list[_Verdict | None] = []
+        self._verdicts: list[_Verdict] = []
+        self._headers: dict[int, tuple[Frame, list[int]]] = {}  # by depth: the last that matched, less its pc
         self._addresses: dict[int, int] = {}  # of the machine's frames, by depth
         self._contexts: dict[Context, int] = {}
         self._live: dict[tuple[Function, int, bool], list[int]] = {}
@@ -90,6 +95,7 @@ class Comparison:
     def collected(self, collection: Collection) -> None:
         self.pairing.forget_dead(collection)
         self._verdicts.clear()
+        self._headers.clear()
         if self.machine.world.written is None:
             self.stores.clear()
 
@@ -128,6 +134,7 @@ class Comparison:
     def _start_afresh(self) -> None:
         self.pairing.clear()
         self._verdicts.clear()
+        self._headers.clear()
         self._contexts.clear()
         for mine, theirs in zip(self.reference.roots(), self.machine.world.roots(), strict=True):
             self.pairing.same(mine, theirs, ("globals" if mine is self.reference.globals else repr(mine), None))
@@ -152,49 +159,61 @@ class Comparison:
             chain[frame.depth] = frame
             frame = frame.caller
         verdicts, memory, start = self._verdicts, self.space.bytes, self._stack_start
-        verdicts += [None] * (len(chain) - len(verdicts))
-        for frame, verdict in zip(chain[:-1], verdicts, strict=False):
+        if len(verdicts) < len(chain):
+            verdicts += [_NO_VERDICT] * (len(chain) - len(verdicts))
+        for frame, (judged, pc, slots, end, machine, materialized) in zip(chain[:-1], verdicts, strict=False):
             if (
-                verdict is None
-                or verdict.frame is not frame
-                or verdict.pc != frame.pc
-                or memory[start : verdict.end] != verdict.machine
-                or not all(map(is_, frame.slots, verdict.slots))
+                judged is frame
+                and pc == frame.pc
+                and memory[start:end] == machine
+                and all(map(is_, frame.slots, slots))
             ):
-                start = self._compare_waiting(chain, frame, start)
+                start = end
+                for slot, word in materialized:
+                    self._compare_slot(frame, slot, word)
             else:
-                start = verdict.end
+                start = self._compare_waiting(chain, frame, start)
         if innermost != self.space.base + start:
             raise Mismatch("chain", f"{len(chain)} frames", "a chain that ends elsewhere")
         self._compare_frame(chain, top, start // WORD, innermost_pc)
         return len(chain)
 
     def _compare_waiting(self, chain: list[Frame], frame: Frame, start: int) -> int:
-        end = start + frame_size(frame.context.function.slot_count)
-        self.pairing.saw_probe_data = False
-        self._compare_frame(chain, frame, start // WORD, None)
-        verdict = _Verdict(frame, frame.pc, list(frame.slots), end, self.space.bytes[start:end])
-        self._verdicts[frame.depth] = None if self.pairing.saw_probe_data else verdict
+        end = start + (SLOTS + frame.context.function.slot_count) * WORD
+        materialized = self._compare_frame(chain, frame, start // WORD, None)
+        machine = self.space.bytes[start:end]
+        self._verdicts[frame.depth] = _Verdict(frame, frame.pc, list(frame.slots), end, machine, materialized)
         return end
 
-    def _compare_frame(self, chain: list[Frame], frame: Frame, index: int, innermost_pc: int | None) -> None:
-        function, slot = frame.context.function, None
-        machine = self.space.words[index : index + SLOTS + function.slot_count].tolist()
+    def _compare_frame(
+        self, chain: list[Frame], frame: Frame, index: int, innermost_pc: int | None
+    ) -> list[tuple[int, int]]:
+        """Gives the slots that point into the probe's arena, with their words."""
+        function, space, slots = frame.context.function, self.space, frame.slots
+        machine = space.words[index : index + SLOTS + function.slot_count].tolist()
+        pc, machine[PC] = machine[PC] if innermost_pc is None else innermost_pc, 0
+        header = frame, machine[:SLOTS]
+        if pc != frame.pc or self._headers.get(frame.depth) != header:
+            try:
+                self._compare_header(chain, frame, index, machine, pc)
+            except Mismatch as mismatch:
+                mismatch.depth = frame.depth
+                raise
+            self._headers[frame.depth] = header
+        first = function.local_count if machine[LOCALS] >= space.heap else 0  # the pairing has captured locals
+        materialized = []
+        for slot in self._live_slots(function, pc, innermost_pc is not None):
+            word = machine[SLOTS + slot]
+            if not is_word_of(slots[slot], word) and slot >= first:
+                self._compare_slot(frame, slot, word)
+                if space.arena <= word < space.heap:
+                    materialized.append((slot, word))
+        return materialized
+
+    def _compare_slot(self, frame: Frame, slot: int, word: int) -> None:
         try:
-            self._compare_header(chain, frame, index, machine, machine[PC] if innermost_pc is None else innermost_pc)
-            captured = machine[LOCALS] >= self.space.heap
-            slots = frame.slots
-            for slot in self._live_slots(function, frame.pc, innermost_pc is not None):
-                value, word = slots[slot], machine[SLOTS + slot]
-                if captured and slot < function.local_count:
-                    continue  # the pairing has them
-                if type(value) is int:
-                    if word == value + value + 1 and word < 1 << 63:
-                        continue
-                elif (value is None and word == words.NIL) or (isinstance(value, RObject) and 0 != word == value.cell):
-                    continue
-                self.pairing.same_word(value, word)
-                self.pairing.settle()
+            self.pairing.same_word(frame.slots[slot], word)
+            self.pairing.settle()
         except Mismatch as mismatch:
             mismatch.depth, mismatch.slot = frame.depth, slot
             raise

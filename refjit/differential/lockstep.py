@@ -27,9 +27,10 @@ from refjit.runtime.collector import Collection
 from refjit.runtime.installed import InstalledPoint
 from refjit.runtime.machine import FRAME, LINK, NO_LIMIT, Machine, Monitor
 from refjit.runtime.space import SPILL, register_index, state_index
-from refjit.runtime.stack import CALLER, CONTEXT, PC, RETURN, machine_frame
+from refjit.runtime.stack import CALLER, CONTEXT, PC, RETURN, SLOTS, machine_frame
 
 FORCING = state_index(StateField.FORCING)
+_SHARED_STATE = slice(int(StateField.UNIT_WORDS))
 POISON = 0x00DE_AD00_DEAD_0000  # shaped like a pointer, but to nothing
 _POISONED_STACK = POISON.to_bytes(WORD, "little") * 256
 _SCRATCH = slice(register_index(Reg.R0), register_index(Reg.A)), slice(register_index(Reg.B), register_index(Reg.LINK))
@@ -183,8 +184,8 @@ class Probing(Lockstep):
         machine, memory, space, facts = self.machine, self.words, self.space, self.facts(point)
         situation, holds_float = self.situation(facts)
         root = memory[FRAME] - facts.root_offset - space.base
-        stack = slice(space.stack - space.base, root + point.point.scope.end + FrameField.SLOTS)
-        state_before, stack_before = space.bytes[: StateField.UNIT_WORDS], space.bytes[stack]
+        stack = slice(space.stack - space.base, root + point.point.scope.end + SLOTS * WORD)
+        state_before, stack_before = space.bytes[_SHARED_STATE], space.bytes[stack]
         facts.visits += 1
         if facts.visits <= POISONED_VISITS:
             for word in facts.stale:
@@ -195,11 +196,11 @@ class Probing(Lockstep):
         if machine.run_cpu() != Trap.RESUME or machine.has_compiled_frames:
             self._catch_up(machine.clock)
             raise Mismatch("unconverted", "resumes with every frame converted", "does not")
-        depth = self.compare(machine.clock, memory[FRAME], space[memory[FRAME] + FrameField.PC])
+        depth = self.compare(machine.clock, memory[FRAME], memory[space.index(memory[FRAME]) + PC])
 
         if memory[BUMP] != space.arena:
             self._take_back(memory[BUMP])
-        space.bytes[: StateField.UNIT_WORDS], space.bytes[stack] = state_before, stack_before
+        space.bytes[_SHARED_STATE], space.bytes[stack] = state_before, stack_before
         self.current, self.probing = None, False
         self.first_seen.setdefault(situation, self.reference.clock)
         self.depths[depth] += 1

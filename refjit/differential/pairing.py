@@ -5,6 +5,7 @@ From then on a pair is compared again only where either side has written. Floats
 """
 
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from itertools import count
 from math import isnan
 
@@ -33,7 +34,6 @@ class Pairing:
         self.taken: dict[int, object] = {}  # by the machine's id() or address: its partner in the reference
         self.owners: dict[int, object] = {}  # by heap cell: the reference's object whose partner lies there
         self.provisional: list[object] = []  # paired with what the current probe made
-        self.saw_probe_data = False
         self._unchecked: list[tuple[object, object, Trail]] = []
 
     def clear(self) -> None:
@@ -62,11 +62,6 @@ class Pairing:
     # Values
 
     def same_word(self, mine: Value, word: int, trail: Trail = None) -> None:
-        """A reference object's `cell` remembers its partner's address, which makes most of these one comparison."""
-        if type(mine) is float and word == words.encode_flonum(words.float_bits(mine)):
-            return
-        if self.space.arena <= word < self.space.heap:
-            self.saw_probe_data = True
         try:
             theirs = self.heap.decode(word)
         except MachineFault:
@@ -125,7 +120,8 @@ class Pairing:
 
     def _same_object(self, mine: RObject, theirs: RObject, trail: Trail) -> None:
         self._same_header(mine, theirs, trail)
-        if type(mine) is not RObject:
+        plain = type(mine) is RObject or (type(mine) is RArray and not mine.ivars and not theirs.ivars)
+        if not plain:  # or else its only part is its class
             self._same_parts(parts(mine), parts(theirs), trail)
         steps: Iterable[int | str] = count() if isinstance(mine, RVector) else mine.cls.ivar_indices
         vector = vector_of(theirs)
@@ -134,7 +130,8 @@ class Pairing:
                 self.same(value, other, (step, trail))
             return
         for step, value, word in zip(steps, vector_of(mine), vector.words().tolist(), strict=False):
-            self.same_word(value, word, (step, trail))
+            if not is_word_of(value, word):
+                self.same_word(value, word, (step, trail))
         if theirs.cell >= self.space.heap:
             self._own(mine, theirs.cell, CELL)
             self._own(mine, self.space[theirs.cell + CellField.DATA], vector.capacity * WORD)
@@ -201,6 +198,20 @@ class Pairing:
         if address == theirs.cell + CellField.LENGTH:  # a push, whose item is a store of its own
             return mine, len(theirs.items)
         return mine, index if 0 <= index < len(theirs.items) else None
+
+
+def is_word_of(mine: Value, word: int) -> bool:
+    """Settles the common cases at once; False settles nothing. A paired object's `cell` is its partner's address."""
+    if type(mine) is int:
+        return word == mine + mine + 1 and word < 1 << 63
+    if type(mine) is float:
+        return mine != 0 and word == _flonum(mine)  # the two zeros would share an entry of the cache
+    return word == words.NIL if mine is None else isinstance(mine, RObject) and 0 != word == mine.cell
+
+
+@lru_cache(maxsize=256)
+def _flonum(value: float) -> int | None:
+    return words.encode_flonum(words.float_bits(value))
 
 
 def _both(mine: RHash, theirs: RHash, fingerprint: Hashable) -> bool:

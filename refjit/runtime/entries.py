@@ -1,9 +1,9 @@
 """Describing the running frames to the compiler, for entry in the middle of a hot loop."""
 
-from refjit.abi.layout import FrameField
+from refjit.abi.layout import ClassId, FrameField
 from refjit.compiler.storage import Place
 from refjit.compiler.unit import Entry, EntryFrame
-from refjit.lattice.types import FIXNUM, FLOAT, Type
+from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type
 from refjit.model.bytecode import Call
 from refjit.model.frames import Frame
 from refjit.runtime.stack import MachineFrame, machine_frame
@@ -49,11 +49,11 @@ def loop_entry(chain: list[MachineFrame]) -> Entry:
     return Entry(tuple(map(describe, chain)), at_loop=True)
 
 
-def number_types(chain: list[MachineFrame]) -> dict[Place, Type]:
-    """Which locals hold a fixnum or a Float now: the compiler bets that they will at the next entry too."""
+def likely_types(chain: list[MachineFrame]) -> dict[Place, Type]:
+    """Which locals hold a fixnum, a Float or an Array now: the compiler bets that they will at the next entry too."""
     return {
         Place(depth, slot): type
         for depth, frame in enumerate(chain)
         for slot in range(frame.context.function.local_count)
-        if (type := frame.store.heap.names.type_of(frame.slots[slot])) in (FIXNUM, FLOAT)
+        if (type := frame.store.heap.names.type_of(frame.slots[slot])) in (FIXNUM, FLOAT, Instance(ClassId.ARRAY))
     }

@@ -82,7 +82,7 @@ class Heap:
         cls = self.names.classes.things[class_id]
         kind = cls.instance_type
         met = kind(cls, []) if kind and issubclass(kind, RVector) else RObject(cls)
-        met.frozen = bool(self.space[cell + CellField.FROZEN])
+        met.frozen = bool(self.space[cell + FROZEN * WORD])
         return self._attach(met, cell)
 
     def _attach(self, holder: RObject, cell: int) -> RObject:
@@ -156,7 +156,8 @@ class Heap:
         parts = [self._hash_in(word) if self._is_hash(word) else self.decode(word) for word in vector.words()]
         count = len(parts) // 2
         made.entries.update({key: (key, value) for key, value in zip(parts[count:], parts[:count], strict=True)})
-        del vector[:]
+        if parts:
+            del vector[:]
 
     def _is_hash(self, word: int) -> bool:
         return word != words.ABSENT and not word & words.IMMEDIATE_MASK and self.class_id(word) == ClassId.HASH
@@ -196,7 +197,7 @@ class Vector(MutableSequence[Value]):
 
     def words(self) -> memoryview:
         first = self._first()
-        return self.memory[first : first + len(self)]
+        return self.memory[first : first + self.memory[self.header + LENGTH]]
 
     def __iter__(self) -> Iterator[Value]:
         return map(self.heap.decode, self.words())

@@ -29,6 +29,7 @@ from refjit.runtime.tiering import Tiering
 A, B, LINK, FRAME, FUEL = map(register_index, (Reg.A, Reg.B, Reg.LINK, Reg.FRAME, Reg.FUEL))
 TRAP, EXIT, BOXINGS = map(state_index, (StateField.TRAP, StateField.EXIT, StateField.BOXINGS))
 INNERMOST, AFTER_WALK = map(state_index, (StateField.INNERMOST, StateField.AFTER_WALK))
+_FORCE, _FIRST_SERVICE = int(Trap.FORCE), int(Trap.POLL)  # read twice for every probe, and an enum is slow
 
 POLL_INTERVAL = 5_000_000  # bytecodes; Python can be interrupted only while the CPU is stopped
 NO_LIMIT = 1 << 62
@@ -243,12 +244,12 @@ class Machine:
         while True:
             call(enter, state)
             trap = memory[TRAP]
-            if trap == Trap.FORCE:
+            if trap == _FORCE:
                 point = self.code.forced[memory[LINK]]
                 if self.monitor.at_point(point):
                     self._forced = True
                     memory[LINK] = self.exit_address(point)
-            elif trap >= Trap.POLL:
+            elif trap >= _FIRST_SERVICE:
                 self._serve(Trap(trap))
             else:
                 return trap

@@ -18,7 +18,7 @@ from refjit.lattice.types import Type
 from refjit.model.bytecode import Instruction
 from refjit.model.frames import Context
 from refjit.model.values import ABSENT
-from refjit.runtime.entries import adoptable, loop_entry, number_types
+from refjit.runtime.entries import adoptable, likely_types, loop_entry
 from refjit.runtime.heap import Heap
 from refjit.runtime.installed import CodeSpace, Installed, InstalledPoint
 from refjit.runtime.invalidation import Invalidation
@@ -84,7 +84,7 @@ class Tiering:
             return None
         entry = loop_entry(chain)
         if entry not in self.compiled and self._is_hot(entry, self.settings.loop_threshold // 2):
-            self._compile(entry, number_types(chain))
+            self._compile(entry, likely_types(chain))
         return (self.compiled[entry], chain[0]) if entry in self.compiled else None
 
     def _is_hot(self, entry: Entry, threshold: int) -> bool:

@@ -62,7 +62,7 @@ plant(
     "write_back_after_store",
     Patch(
         "refjit.compiler.variables:set_outer",
-        "        _speculate_number(b, src, FLOAT)",
+        "        _speculate_type(b, src, FLOAT)",
         """\
         if type_of(b.claim(src)) is VALUE and isinstance(b.claim(src), Stack | Cached):
             b.code.emit(Store(b.address(place), word(b, src, A)))
