@@ -47,7 +47,7 @@ def bind(
     if keywords and not takes_keywords:
         positional = [*positional, domain.hash(keywords)]
     elif not strict and parameters.spreads and len(positional) == 1 and not keywords:
-        simple = parameters.count == parameters.required and parameters.block_name is None
+        simple = parameters.count == parameters.required and not (parameters.block_name or parameters.refuses_keywords)
         items = domain.spread(positional[0]) if simple or not empty_splat else None
         positional = positional if items is None else items
     if strict:
