@@ -92,14 +92,22 @@ class Worker(Generic[TaskT, ResultT]):
 
     def submit(self, task: TaskT) -> None:
         if self._pid is None:
-            self.connection, theirs = Pipe()
-            self._pid = os.fork()
-            if self._pid == 0:
-                _serve(theirs, self._function)
-            theirs.close()
+            self._start()
         self._task, self._deadline = task, time.monotonic() + self._timeout
         with suppress(OSError):  # `outcome` finds that it has died
             self.connection.send(task)
+
+    def _start(self) -> None:
+        """Signals wait meanwhile: one that came before the pid is noted would leave the worker running."""
+        self.connection, theirs = Pipe()
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            self._pid = os.fork()
+            if self._pid == 0:
+                _serve(theirs, self._function, blocked)
+            theirs.close()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
     def seconds_left(self) -> float:
         return max(0.0, self._deadline - time.monotonic())
@@ -127,11 +135,12 @@ class Worker(Generic[TaskT, ResultT]):
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
-def _serve(connection: Connection, function: Callable[[TaskT], object]) -> NoReturn:
+def _serve(connection: Connection, function: Callable[[TaskT], object], blocked: Iterable[int]) -> NoReturn:
     try:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the parent to handle
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
         # A copy of any of the parent's pipes or sockets would hide the parent's death from the other end.
         os.closerange(3, connection.fileno())
         os.closerange(connection.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
