@@ -20,6 +20,7 @@ from refjit.differential.findings import (
     shrink,
 )
 from refjit.differential.generator import STOCK_REPETITIONS, Choices, generate
+from refjit.files import ruby_files
 from refjit.model.errors import BadInput, LimitReached, RefjitError
 from refjit.model.syntax import read_source
 from refjit.oracle.diff_groups import same_fault
@@ -109,7 +110,7 @@ def diff(
         parse_point(text)
     if paths and (programs, seconds, seed) != (None, None, None):
         raise BadInput("a seed, a time limit and a number of programs are for generated programs, not for files")
-    given = [_Case(file, read_source(file)) for path in paths for file in _files(path)]
+    given = [_Case(file, read_source(file)) for path in paths for file in ruby_files(path)]
     judge = Judge(Engine.tested(engine, timeout))
     observing = bool(at) or any(has_marks(case.source) for case in given)
     if observing:
@@ -135,15 +136,6 @@ def diff(
                     yield from triage.take(case, verdict)
     summary.seconds = time.monotonic() - started
     yield summary
-
-
-def _files(path: str | Path) -> list[str]:
-    if not Path(path).is_dir():
-        return [str(path)]
-    files = sorted(str(file) for file in Path(path).rglob("*.rb") if file.is_file())
-    if not files:
-        raise BadInput(f"there are no .rb files in {path}")
-    return files
 
 
 def _generated(seed: int, numbers: Iterator[int], repetitions: int) -> Iterator[_Case]:
