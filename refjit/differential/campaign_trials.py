@@ -36,7 +36,7 @@ class Trial:
 def draw_settings(choose: Choices) -> Settings:
     return Settings(
         call_threshold=choose.pick((2, 2, 2, 1, 3)),
-        loop_threshold=choose.pick((3, 3, 6, 6, 1)),
+        loop_threshold=choose.pick((10, 10, 10, 10, 16, 6, 3, 1)),  # from 10 up, the loop over the rounds stays cold
         miss_threshold=choose.pick((2, 10, 10, 1)),
         pool_size=choose.pick((14, 14, 2, 3, 4)),
         specialize_depth=choose.pick((5, 5, 5, 0, 0, 1, 2)),

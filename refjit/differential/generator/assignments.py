@@ -52,6 +52,14 @@ def merge_constants(scope: Scope) -> str:
     return lines(f"{name} = {first}", f"{name} = {second} if {condition}")
 
 
+@SIMPLE.rule(Feature.MERGES, weight=3)
+def merge_with_nil(scope: Scope) -> str:
+    kind = scope.any_kind()
+    value, condition, fallback = scope.number(kind), scope.condition(), scope.atom(kind)
+    name = scope.declare(kind)
+    return lines(f"{name} = nil", f"{name} = {value} if {condition}", f"{name} ||= {fallback}")
+
+
 @SIMPLE.rule(Feature.MERGES, weight=8)
 def merge_numbers(scope: Scope) -> str:
     """A local that has been computed with gets, on some paths, a number that may be of the other kind."""

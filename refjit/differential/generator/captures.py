@@ -18,7 +18,7 @@ def _detached(scope: Scope) -> Scope:
 @COMPOUND.rule(Feature.PROCS, weight=4, when=lambda scope: scope.affords(2))
 def local_proc(scope: Scope) -> str:
     name = scope.program.name("action")
-    opening, jumps = scope.choose.pick((("proc do |{}|", ("next",)), ("->({}) do", ("next", "return"))))
+    opening, jumps = scope.choose.pick((("proc do |{}|", ("next",)), ("->({}) do", ("next", "return", "break"))))
     inner = evolve(scope.block(2), jumps=jumps)
     definition = block_body(f"{name} = {opening.format(inner.declare(Kind.FLOAT))}", inner, Kind.FLOAT)
 
@@ -37,7 +37,7 @@ def escaping_proc(scope: Scope) -> str:
     return f"{hook} = {scope.choose.pick(('proc', '->'))} {{ {target.text} {change} }} if {scope.rarely()}"
 
 
-@SIMPLE.rule(weight=15, when=lambda scope: scope.yielder and scope.yielder.signature.names_block)
+@SIMPLE.rule(weight=30, when=lambda scope: scope.yielder and scope.yielder.signature.names_block)
 def escaping_block(scope: Scope) -> str:
     """Captures the caller's frames from beneath them. The block is not run again: it might call this method."""
     return f"{scope.program.name('$block')} = block if {scope.rarely()}"

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from refjit.differential.generator.grammar import COMPOUND, SIMPLE, Build, Feature
 from refjit.differential.generator.numbers import Kind
+from refjit.differential.generator.objects import value_of
 from refjit.differential.generator.scope import Scope
 from refjit.differential.generator.text import clause, closed, commas, lines
 
@@ -39,6 +40,17 @@ def case(scope: Scope) -> str:
     return lines(f"case {scope.counter or scope.round} % {scope.choose.between(2, 5)}", *arms, "end")
 
 
+@COMPOUND.rule(Feature.PATTERNS, weight=4, when=lambda scope: scope.size < 5)
+def case_in(scope: Scope) -> str:
+    matched, otherwise = _two_scopes(scope)
+    values = scope.number(Kind.FLOAT), scope.atom(scope.any_kind())
+    subject, pattern = scope.choose.pick(
+        (("[{1}, {0}]", "[Float, {}]"), ("{{ a: {0}, b: {1} }}", "{{ a: {}, b: Float }}"), ("{0}", "Float => {}"))
+    )
+    arm = clause(f"in {pattern.format(matched.declare(Kind.FLOAT))}", matched.body())
+    return lines(f"case ({subject.format(*values)})", arm, closed("else", otherwise.body()))
+
+
 def _iterations(scope: Scope) -> int:
     return scope.choose.pick([count for count in (2, 3, 2, 4) if scope.affords(count)])
 
@@ -55,8 +67,10 @@ def while_loop(scope: Scope) -> str:
     counter = str(inner.counter)
     step = f"{counter} = {scope.program.successor(counter)}"
     body = (step, inner.body()) if counts_first else (inner.body(), step)
-    header = scope.choose.pick((f"while {counter} < {count}", f"until {counter} == {count}"))
-    return lines(f"{counter} = 0", closed(header, *body))
+    test = scope.choose.pick((f"while {counter} < {count}", f"until {counter} == {count}"))
+    return lines(
+        f"{counter} = 0", f"{closed('begin', *body)} {test}" if scope.choose.chance(15) else closed(test, *body)
+    )
 
 
 @COMPOUND.rule(Feature.BLOCKS, weight=8, when=lambda scope: scope.affords(2))
@@ -66,7 +80,28 @@ def counting_block(scope: Scope) -> str:
     iterators = f"{count}.times", f"{count}.times", f"1.upto({count})", f"(0...{count}).each", f"{count}.downto(1)"
     varying = f"(0...({count} - ({scope.round} & 1))).each"
     scope.program.work += inner.repeats * _ITERATOR_WORK
+    if scope.choose.chance(10):  # its locals are those of the frame around it
+        return closed(f"for {inner.counter} in 0...{count}", inner.body())
     return block_body(f"{scope.choose.pick((*iterators, varying))} do |{inner.counter}|", inner)
+
+
+@COMPOUND.rule(Feature.BLOCKS, weight=2, when=lambda scope: scope.affords(2))
+def spreading_block(scope: Scope) -> str:
+    rows = f"[{commas(value_of(scope, Kind.ARRAY) for _ in range(2))}]"
+    inner = scope.block(2)
+    scope.program.work += inner.repeats * 2 * _ITERATOR_WORK
+    parameters = scope.choose.pick(("{}, {}", "{}, {}", "({}, {})", "{}, {} = 0.5, *_"))
+    return block_body(
+        f"{rows}.each do |{parameters.format(inner.declare(Kind.FLOAT), inner.declare(Kind.FLOAT))}|", inner
+    )
+
+
+@COMPOUND.rule(Feature.BLOCKS, weight=3, when=lambda scope: scope.untraced)
+def block_run_once(scope: Scope) -> str:
+    """A chain gets deeper by it, at no cost in repeats."""
+    given, inner = scope.operand(Kind.FLOAT), scope.block(1)
+    header = scope.choose.pick(("{}.then do |{}|", "{}.tap do |{}|", "instance_exec({}) do |{}|"))
+    return scope.store(block_body(header.format(given, inner.declare(Kind.FLOAT)), inner, Kind.FLOAT))
 
 
 @COMPOUND.rule(Feature.BLOCKS, weight=4, when=lambda scope: scope.affords(2))

@@ -8,10 +8,26 @@ from refjit.differential.generator.grammar import EVENT, SIMPLE, Feature
 from refjit.differential.generator.methods import variant
 from refjit.differential.generator.numbers import Kind
 from refjit.differential.generator.scope import Scope
-from refjit.differential.generator.text import closed, lines
+from refjit.differential.generator.text import closed, commas, lines
 
 # `<`, `==`, `%` and `succ` are left alone: loops count with them, and so does CRuby's `times`.
 UNSTABLE_OPERATORS = ("+", "-", "*", "+", "-", "/", ">", "<=")
+
+# Other core methods that compiled code performs itself, each with a new meaning.
+_INTRINSICS = (
+    ("Float", "abs = 1.5"),
+    ("Float", "-@ = self"),
+    ("Float", "floor = 2"),
+    ("Integer", "abs = 3"),
+    ("Integer", "to_f = 0.5"),
+    ("Integer", "odd? = true"),
+    ("Integer", "!=(other) = true"),
+    ("Array", "size = 2"),
+    ("Array", "<<(item) = self"),
+    ("Range", "end = 1"),
+    ("Object", "nil? = true"),
+    ("Object", "is_a?(other) = false"),
+)
 
 TRACE = "TRACE"
 
@@ -35,7 +51,9 @@ def scheduled_event(scope: Scope) -> str:
     action, name = EVENT.expand(_elsewhere(scope)), program.name("act")
     program.definitions.append(closed(f"def {name}", action))
     plan = program.name("PLAN")
-    program.definitions.append(f"{plan} = Hash.new(:itself).update({program.late_round()} => :{name})")
+    program.definitions.append(
+        lines(f"{plan} = [:itself] * {program.rounds}", f"{plan}[{program.late_round()}] = :{name}")
+    )
     return f"send({plan}[{scope.round}])"
 
 
@@ -46,6 +64,12 @@ def _methods(scope: Scope) -> list[Method]:
 
 def _members(scope: Scope) -> list[Method]:
     return [method for method in scope.program.methods if method.owner]
+
+
+def _reroutable(scope: Scope) -> list[Method]:
+    """An alias of a prepended method would close a cycle. For refinements, see `refine`."""
+    plain = scope.program.features.isdisjoint({Feature.MIXINS, Feature.REFINEMENTS})
+    return [method for method in _members(scope) if plain and method.name.isidentifier()]
 
 
 def _module(scope: Scope, member: str) -> str:
@@ -61,6 +85,30 @@ def redefine_method(scope: Scope) -> str:
     if method.owner and scope.choose.chance(25):
         owner = f"{method.owner.instance}.singleton_class"
     return f"{owner}.class_eval {{ {variant(scope, method, calls_super=False)} }}"
+
+
+@EVENT.rule(Feature.REDEFINITION, weight=3, when=_reroutable)
+def reroute_method(scope: Scope) -> str:
+    """Its calls end up at another name: by `method_missing`, or by a wrapper that is a closure."""
+    method = scope.choose.pick(_reroutable(scope))
+    name, moved = method.name, scope.program.name("moved")
+    relay = f"{moved}(*all, **named, &block)"
+    missing = (
+        f"undef_method :{name}",
+        f"def method_missing(name, *all, **named, &block) = name == :{name} ? {relay} : super",
+    )
+    wrapper = (f"define_method(:{name}) {{ |*all, **named, &block| {relay} }}",)
+    change = closed(
+        f"{method.owner_name}.class_eval do", f"alias {moved} {name}", *scope.choose.pick((missing, wrapper))
+    )
+    return closed(f"unless {method.owner_name}.method_defined?(:{moved})", change)
+
+
+@EVENT.rule(Feature.REDEFINITION, weight=4, when=lambda scope: scope.visible(Kind.CELL))
+def redefine_accessor(scope: Scope) -> str:
+    """For every Cell, or for one, which compiled code may not even have allocated."""
+    cell, value = scope.choose.pick(scope.visible(Kind.CELL)).text, scope.literal(scope.any_kind())
+    return scope.choose.pick((f"Cell.class_eval {{ def x = {value} }}", f"def {cell}.x() = ({value})"))
 
 
 @EVENT.rule(Feature.REDEFINITION)
@@ -84,6 +132,12 @@ def redefine_operator(scope: Scope) -> str:
     if Feature.REFINEMENTS not in scope.program.features and scope.choose.chance(30):  # see `refine`
         return f"{owner}.prepend({_module(scope, _operator(scope, calls_super=True))})"
     return f"{owner}.class_eval {{ {_operator(scope, calls_super=False)} }}"
+
+
+@EVENT.rule(Feature.OPERATOR_REDEFINITION, weight=2)
+def redefine_intrinsic(scope: Scope) -> str:
+    owner, definition = scope.choose.pick(_INTRINSICS)
+    return f"{owner}.class_eval {{ def {definition} }}"
 
 
 @EVENT.rule(Feature.MIXINS, weight=5, when=lambda scope: scope.program.methods)
@@ -126,6 +180,14 @@ def set_constant_again(scope: Scope) -> str:
     return lines(removal, f"Object.const_set(:{name}, {value})", "GC.start" if collects else "")
 
 
+@EVENT.rule(Feature.CONSTANTS, weight=3, when=_constants)
+def lose_constant(scope: Scope) -> str:
+    """Until the next round."""
+    name, value = _new_binding(scope)
+    scope.program.before_round.append(f"Object.const_set(:{name}, {value}) unless defined?({name})")
+    return f"Object.const_defined?(:{name}) && Object.send(:remove_const, :{name})"
+
+
 @EVENT.rule(Feature.CONSTANTS, weight=5, when=lambda scope: scope.owner and _constants(scope))
 def shadow_constant(scope: Scope) -> str:
     assert scope.owner
@@ -146,9 +208,9 @@ def start_tracing(scope: Scope) -> str:
 
 def tracer(methods: list[Method]) -> str:
     """It reports the program's own methods only: which core methods are written in Ruby varies with the JIT."""
-    names = " ".join(dict.fromkeys(method.name for method in methods if method.name.isidentifier()))
-    report = f"p(point.event, point.method_id) if %i[{names}].include?(point.method_id)"
-    return closed(f"{TRACE} = TracePoint.new(:call, :return) do |point|", report)
+    names = commas(dict.fromkeys(f"{method.name}: true" for method in methods if method.name.isidentifier()))
+    report = "p(point.event, point.method_id) if TRACED[point.method_id]"
+    return lines(f"TRACED = {{ {names} }}", closed(f"{TRACE} = TracePoint.new(:call, :return) do |point|", report))
 
 
 @EVENT.rule(Feature.GC, weight=3, when=lambda scope: scope.untraced)

@@ -125,26 +125,35 @@ def extreme(scope: Scope) -> str:
     return f"[{round_number(scope)}, {scope.literal()}].{scope.choose.pick(('min', 'max'))}"
 
 
-@NUMBER.rule(weight=1, when=_wants_float)
+@NUMBER.rule(weight=2)
 def quotient(scope: Scope) -> str:
+    if _wants_integer(scope):  # the divisor is odd, and of either sign
+        return f"{scope.operand()} {scope.choose.pick('/%')} (({scope.round} - 3) | 1)"
     return f"{scope.operand(scope.any_kind())} / {scope.operand()}"
 
 
 @NUMBER.rule(weight=1, when=_wants_integer)
 def shifted(scope: Scope) -> str:
-    return f"{scope.operand()} {scope.choose.pick(('>>', '<<'))} {scope.choose.between(1, 3)}"
+    count = scope.choose.pick(("1", "2", "3", f"({scope.round} % 4)", f"({scope.in_one_round()} ? -1 : 1)"))
+    return f"{scope.operand()} {scope.choose.pick(('>>', '<<'))} {count}"
 
 
 @NUMBER.rule(when=lambda scope: scope.untraced)
 def unary(scope: Scope) -> str:
-    return scope.choose.pick(("-{}", "{}.abs")).format(scope.operand())
+    for_integers = ("~{}", "{}.pred") if _wants_integer(scope) else ()
+    return scope.choose.pick(("-{}", "{}.abs", *for_integers)).format(scope.operand())
+
+
+@NUMBER.rule(weight=1, when=lambda scope: _wants_integer(scope) and scope.untraced)
+def length_of_text(scope: Scope) -> str:
+    return f'"#{{{scope.atom(scope.any_kind())}}}".size'
 
 
 @NUMBER.rule(weight=1, when=lambda scope: scope.untraced)
 def converted(scope: Scope) -> str:
     if _wants_float(scope):
         return scope.choose.pick(("{}.to_f", "Math.sqrt({}.abs)")).format(scope.operand(scope.any_kind()))
-    return f"{scope.operand(Kind.FLOAT)}.{scope.choose.pick(('to_i', 'floor'))}"
+    return f"{scope.operand(Kind.FLOAT)}.{scope.choose.pick(('to_i', 'floor', 'ceil'))}"
 
 
 @NUMBER.rule()

@@ -21,6 +21,7 @@ class Feature(Enum):
     JUMPS = auto()
     EXCEPTIONS = auto()
     THROW = auto()
+    PATTERNS = auto()
     MANY_FLOATS = auto()
     SHUFFLES = auto()
     MERGES = auto()

@@ -7,9 +7,10 @@ from refjit.differential.generator.control import block_body
 from refjit.differential.generator.draft import Class, Method, Variable
 from refjit.differential.generator.grammar import NUMBER, SIMPLE, Feature
 from refjit.differential.generator.numbers import Kind
+from refjit.differential.generator.objects import allocate
 from refjit.differential.generator.scope import Scope
 from refjit.differential.generator.signatures import Parameter, Signature, draw_signature
-from refjit.differential.generator.text import closed, commas, lines, operand
+from refjit.differential.generator.text import clause, closed, commas, lines, operand
 
 OPERATORS = ("+", "[]", "<<", "*", "-", "<", "%")
 
@@ -89,7 +90,9 @@ def inside(caller: Scope, method: Method) -> Scope:
 
 def _with_body(header: str, scope: Scope, method: Method) -> str:
     recursive = method.signature.recursive
-    opening = declarations(scope, scope.choose.between(1, 3))
+    opening = [declarations(scope, scope.choose.between(1, 3))]
+    if scope.has(Feature.OBJECTS, 60):
+        opening.append(allocate(scope))
     if recursive:
         scope = evolve(scope, repeats=scope.repeats * 3, counter="depth")
 
@@ -98,7 +101,7 @@ def _with_body(header: str, scope: Scope, method: Method) -> str:
         shown = scope.show() + (f" if {scope.rarely()}" if scope.choose.chance(50) else "")
         return lines(_recursion(scope, method) if recursive else "", yielding and scope.store(yielding), shown)
 
-    return block_body(lines(header, f"  {opening}"), scope, method.result, ending)
+    return block_body(clause(header, *opening), scope, method.result, ending)
 
 
 def _recursion(scope: Scope, method: Method) -> str:

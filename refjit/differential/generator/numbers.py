@@ -10,8 +10,10 @@ class Kind(Enum):
 
     FLOAT = auto()
     INTEGER = auto()
-    CELL = auto()  # a small object with two Float fields
-    ARRAY = auto()  # an Array whose first two elements are Floats
+    CELL = auto()  # this and the rest are containers: see `shapes`
+    ARRAY = auto()
+    HASH = auto()
+    STRUCT = auto()
 
 
 NUMERIC = (Kind.FLOAT, Kind.INTEGER)

@@ -28,7 +28,11 @@ _STRUCTURAL = {
     Feature.MERGES: 45,
     Feature.SHUFFLES: 40,
     Feature.EXCEPTIONS: 35,
+    Feature.OBJECTS: 35,
 }
+
+# In statements. Most faults need few, and compiling costs more than in proportion, so large programs are rare.
+_SIZES = (2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 8, 12)
 
 
 @frozen
@@ -58,13 +62,13 @@ def _driver(top: Scope) -> str:
     draft = top.program
     total = f"{top.declare(Kind.FLOAT)} = {top.literal(Kind.FLOAT)}"
     scope = top.nested()
-    method = define_method(evolve(scope, size=top.choose.between(4, 10)), Kind.FLOAT)
+    method = define_method(evolve(scope, size=top.choose.pick(_SIZES)), Kind.FLOAT)
     locals_ = declarations(scope, top.choose.below(2))
     work = f"p({scope.store(call(scope, method))})"
     publish = "$n = n" if any(not method.signature.takes_round for method in draft.methods) else ""
     body = lines(publish, *dict.fromkeys(draft.before_round), locals_, work, *(use(scope) for use in draft.escaped))
     rescue = closed("rescue => error", f"{TRACE}.disable" if TRACE in body else "", "p(error.class)")
-    if top.has(Feature.WHILE, 40):
+    if top.choose.chance(65):
         step = f"n = {draft.successor('n')}"
         return lines(total, "n = 0", closed(f"while n < {draft.rounds}", clause("begin", body), rescue, step))
     return lines(total, clause(f"{draft.rounds}.times do |n|", body), rescue)

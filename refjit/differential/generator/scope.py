@@ -8,13 +8,13 @@ from refjit.differential.generator.choices import Choices
 from refjit.differential.generator.draft import Class, Draft, Method, Variable
 from refjit.differential.generator.grammar import ATOM, COMPOUND, CONDITION, NUMBER, SIMPLE, Feature
 from refjit.differential.generator.numbers import NUMERIC, PLAIN, Kind
+from refjit.differential.generator.shapes import SHAPES
 from refjit.differential.generator.text import commas, lines, operand
 
 MAX_REPEATS = 9  # of one statement in one round
 MAX_WORK = 150  # past this, a program gets no more loops or repeated calls
 
-_STEMS = {Kind.FLOAT: "x", Kind.INTEGER: "k", Kind.CELL: "cell", Kind.ARRAY: "pair"}
-_FIELDS = {Kind.CELL: (".x", ".y"), Kind.ARRAY: ("[0]", "[1]")}
+_STEMS = {Kind.FLOAT: "x", Kind.INTEGER: "k", **{kind: shape.stem for kind, shape in SHAPES.items()}}
 
 
 @frozen
@@ -65,7 +65,8 @@ class Scope:
     def declare(self, kind: Kind, name: str | None = None, *, writable: bool = True) -> str:
         name = name or self.new_name(kind)
         self.variables.append(Variable(name, kind, writable))
-        self.variables.extend(Variable(name + field, Kind.FLOAT) for field in _FIELDS.get(kind, ()))
+        if kind in SHAPES:
+            self.variables.extend(Variable(name + field, Kind.FLOAT) for field in SHAPES[kind].fields)
         return name
 
     def visible(self, *kinds: Kind) -> list[Variable]:

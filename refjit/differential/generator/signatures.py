@@ -6,6 +6,7 @@ from refjit.differential.generator.grammar import Feature
 from refjit.differential.generator.numbers import Kind
 from refjit.differential.generator.objects import value_of
 from refjit.differential.generator.scope import Scope
+from refjit.differential.generator.shapes import USUAL_CONTAINERS
 from refjit.differential.generator.text import commas
 
 
@@ -92,7 +93,7 @@ def draw_signature(caller: Scope, *, takes_block: bool, recursive: bool) -> Sign
             drawn.append(Parameter(inside.declare(kind, writable=False), kind, default))
         return tuple(drawn)
 
-    shared = [choose.pick((Kind.CELL, Kind.ARRAY))] * choose.between(1, 2) if caller.has(Feature.OBJECTS, 60) else []
+    shared = [choose.pick(USUAL_CONTAINERS)] * choose.between(1, 2) if caller.has(Feature.OBJECTS, 60) else []
     signature = Signature(
         required=parameters(2) + tuple(Parameter(caller.new_name(kind), kind) for kind in shared),
         recursive=recursive,
