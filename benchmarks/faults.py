@@ -14,9 +14,9 @@ import tempfile
 from contextlib import closing
 
 from refjit.codegen.backends import ISAS
-from refjit.differential.campaign import fuzz
-from refjit.differential.campaign_limits import fresh_seed
-from refjit.differential.campaign_trials import draw_trial, run_trial
+from refjit.differential.campaign.fuzz import fuzz
+from refjit.differential.campaign.limits import fresh_seed
+from refjit.differential.campaign.trials import draw_trial, run_trial
 from refjit.differential.findings import REDUCTION_SECONDS, Finding
 from refjit.differential.generator import Choices
 from tests.faults.registry import Fault, faults
@@ -46,18 +46,19 @@ def passes_unplanted(finding: Finding, seed: int) -> bool:
     return run_trial(finding.program, "program.rb", configuration, ISAS).failure is None
 
 
-def measure(fault: Fault, options: argparse.Namespace) -> float:
-    """Prints the fault's row, and gives the seconds: infinite if it was missed."""
+def measure(fault: Fault, options: argparse.Namespace) -> tuple[float, int]:
+    """Prints the fault's row. Gives the seconds, which are infinite if it was missed, and the finding's lines."""
     finding = search(fault, options)
     if finding is None or finding.found_after is None:
         print(f"{fault.name:<30} MISSED in {options.seconds:g} s", flush=True)
-        return math.inf
+        return math.inf, 0
     if not passes_unplanted(finding, options.seed):
         print(f"{fault.name:<30} MASKED: {finding.origin} fails without it too", flush=True)
-        return math.inf
-    numbers = f"{finding.found_after:7.1f} {index_of(finding) + 1:8} {len(finding.program.splitlines()):5}"
+        return math.inf, 0
+    lines = len(finding.program.splitlines())
+    numbers = f"{finding.found_after:7.1f} {index_of(finding) + 1:8} {lines:5}"
     print(f"{fault.name:<30} {numbers}  {finding.failure.kind}", flush=True)
-    return finding.found_after
+    return finding.found_after, lines
 
 
 def main() -> int:
@@ -73,7 +74,7 @@ def main() -> int:
     if unknown := sorted(set(options.names) - known.keys()):
         parser.error(f"no such fault: {', '.join(unknown)}; choose among {', '.join(known)}")
     print(f"seed {options.seed}, {options.jobs} jobs\n{'fault':<30} seconds programs lines  kind")
-    times = []
+    rows = []
     for fault in (known[name] for name in options.names or known):
         if fault.why_inexpressible:
             print(f"{fault.name:<30} cannot be expressed: {fault.why_inexpressible}")
@@ -81,12 +82,15 @@ def main() -> int:
             print(f"{fault.name:<30} changes no result; a test of the counters holds it")
         elif not fault.patches:
             print(f"{fault.name:<30} NOT PLANTED: it has no patch")
-            times.append(math.inf)
+            rows.append((math.inf, 0))
         else:
-            times.append(measure(fault, options))
+            rows.append(measure(fault, options))
+    times = [seconds for seconds, _ in rows]
     if times:
-        found = sum(map(math.isfinite, times))
-        print(f"{found} of {len(times)} found; median {statistics.median(times):.1f} s, worst {max(times):.1f} s")
+        print(
+            f"{sum(map(math.isfinite, times))} of {len(times)} found; median {statistics.median(times):.1f} s, "
+            f"worst {max(times):.1f} s; the longest program has {max(lines for _, lines in rows)} lines"
+        )
     return int(math.inf in times)
 
 

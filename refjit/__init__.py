@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "EAGER": "compiler.settings",
     "Settings": "compiler.settings",
-    "fuzz": "differential.campaign",
+    "fuzz": "differential.campaign.fuzz",
     "CheckReport": "differential.check",
     "check": "differential.check",
     "explain_finding": "explain.explanation",
@@ -45,7 +45,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from refjit.compiler.settings import EAGER as EAGER
     from refjit.compiler.settings import Settings as Settings
-    from refjit.differential.campaign import fuzz as fuzz
+    from refjit.differential.campaign.fuzz import fuzz as fuzz
     from refjit.differential.check import CheckReport as CheckReport
     from refjit.differential.check import check as check
     from refjit.explain.explanation import explain_finding as explain_finding

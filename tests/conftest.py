@@ -12,6 +12,15 @@ settings.register_profile("deep", max_examples=1000, derandomize=False, **_commo
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    """`deep` is long, so it takes every core unless `-n` says otherwise."""
+    may_spread = config.pluginmanager.hasplugin("xdist") and not hasattr(config, "workerinput")
+    if may_spread and config.option.hypothesis_profile == "deep" and config.option.numprocesses is None:
+        config.option.numprocesses, config.option.dist = "logical", "worksteal"
+    return (yield)
+
+
 def unavailable(reason):
     """Users may lack a tool; CI may not."""
     if os.environ.get("CI"):

@@ -24,7 +24,8 @@ def in_order(
     if jobs <= 1:
         yield from (attempt(function, task) for task in tasks)
         return
-    from refjit.differential.executor import LocalExecutor, Lost
+    from refjit.differential.executors import Lost
+    from refjit.differential.executors.local import LocalExecutor
 
     work = partial(_work, function, tasks)
     done: dict[int | None, ResultT | RefjitError] = {}

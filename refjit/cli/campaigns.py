@@ -13,7 +13,7 @@ from refjit.cli.progress import Progress
 from refjit.wording import count
 
 if TYPE_CHECKING:
-    from refjit.differential.campaign_summary import FuzzSummary
+    from refjit.differential.campaign.summary import FuzzSummary
     from refjit.differential.findings import Finding
     from refjit.oracle.diff import DiffSummary
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from attrs import Factory, asdict, define, evolve, frozen
 
-from refjit.differential.campaign_limits import fresh_seed, indices, origin, require_positive
-from refjit.differential.executor import LocalExecutor, Lost
+from refjit.differential.campaign.limits import fresh_seed, indices, origin, require_positive
+from refjit.differential.executors import Lost
+from refjit.differential.executors.local import LocalExecutor
 from refjit.differential.findings import (
     FORMAT_VERSION,
     REDUCTION_SECONDS,

@@ -4,7 +4,7 @@ Nothing outside an engine can know that. The guess is that a fault keeps, throug
 """
 
 from refjit.differential.findings import Finding
-from refjit.differential.reducer_tree import field, free_names, parse, text, walk
+from refjit.differential.reducer.tree import field, free_names, parse, text, walk
 
 _TELLING_SYNTAX = frozenset(
     {"yield", "super", "ensure", "retry", "break", "next", "return", "lambda", "left_assignment_list", "string"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from refjit.differential.executor import describe_exit
+from refjit.differential.executors.local import describe_exit
 from refjit.differential.findings import Failure
 from refjit.model.boot import new_world, start
 from refjit.model.errors import LimitReached

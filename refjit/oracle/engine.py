@@ -14,7 +14,7 @@ from typing import IO
 
 from attrs import evolve, frozen
 
-from refjit.differential.executor import describe_exit
+from refjit.differential.executors.local import describe_exit
 from refjit.model.errors import BadInput
 
 MAX_OUTPUT_BYTES = 64 << 20

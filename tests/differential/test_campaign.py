@@ -6,9 +6,11 @@ import pytest
 from attrs import evolve
 
 from refjit.compiler.settings import EAGER
-from refjit.differential import campaign, campaign_trials, findings
-from refjit.differential.campaign import fuzz
-from refjit.differential.campaign_trials import Configuration, Result, run_trial
+from refjit.differential import findings
+from refjit.differential.campaign import fuzz as campaign
+from refjit.differential.campaign import trials
+from refjit.differential.campaign.fuzz import fuzz
+from refjit.differential.campaign.trials import Configuration, Result, run_trial
 from refjit.differential.findings import Failure
 from refjit.model.errors import BadInput
 from tests.faults.registry import faults
@@ -48,7 +50,7 @@ def test_a_planted_fault_is_found_and_saved(tmp_path):
     with faults()["restore_from_parked"].planted():
         finding = next(fuzz(programs=40, seed=0, isas=["x86_64"], out=tmp_path, reduction_seconds=0))
         saved = finding.reduced.read_text()
-        drawn = campaign_trials.draw_trial(campaign.Choices.seeded(0, int(finding.origin.split()[-1]))).configuration
+        drawn = trials.draw_trial(campaign.Choices.seeded(0, int(finding.origin.split()[-1]))).configuration
         assert run_trial(saved, "-", drawn, ["x86_64"]).failure.kind == finding.failure.kind
     assert run_trial(saved, "-", drawn, ["x86_64"]).failure is None
     assert saved.startswith("# refjit finding, format 1\n")
@@ -114,7 +116,7 @@ def test_an_internal_error_is_a_finding(run, monkeypatch):
     def broken(*_, **__):
         raise KeyError("slot")
 
-    monkeypatch.setattr(campaign_trials, "check", broken)
+    monkeypatch.setattr(trials, "check", broken)
     (finding,), _ = run(programs=2, reduction_seconds=0)
     assert finding.failure.kind == "KeyError in broken"
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import pytest
 
-from refjit.differential import campaign
-from refjit.differential.campaign import fuzz
-from refjit.differential.campaign_trials import Result
-from refjit.differential.executor_cluster import ClusterExecutor
+from refjit.differential.campaign import fuzz as campaign
+from refjit.differential.campaign.fuzz import fuzz
+from refjit.differential.campaign.trials import Result
+from refjit.differential.executors.cluster import ClusterExecutor
 from refjit.differential.findings import Failure
 from refjit.model.errors import BadInput
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refjit.compiler.settings import Settings
-from refjit.differential.campaign_trials import draw_trial
+from refjit.differential.campaign.trials import draw_trial
 from refjit.differential.generator import Choices
 from refjit.model.errors import Unsupported
 from refjit.runtime.native import host_isa

@@ -2,7 +2,7 @@ import pytest
 
 from refjit.differential.generator import Choices, generate
 from refjit.differential.reducer import reduce
-from refjit.differential.reducer_tree import lay_out
+from refjit.differential.reducer.tree import lay_out
 from refjit.model.errors import RefjitError
 from refjit.oracle.diff_judge import answer
 

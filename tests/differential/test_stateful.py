@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from refjit.codegen.backends import ISAS
 from refjit.compiler.settings import EAGER
-from refjit.differential.campaign_trials import MAX_STEPS, draw_settings
+from refjit.differential.campaign.trials import MAX_STEPS, draw_settings
 from refjit.differential.generator import Choices, Feature
 from refjit.differential.generator.calls import call
 from refjit.differential.generator.draft import Class

@@ -1,4 +1,4 @@
-"""Running many tasks in worker processes, any of which may die or hang."""
+"""The executor for this machine, whose workers are forked processes."""
 
 from __future__ import annotations
 
@@ -9,34 +9,14 @@ import traceback
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Generic, NoReturn, Protocol, TypeVar, cast
+from typing import Generic, NoReturn, cast
 
 from attrs import frozen
 
+from refjit.differential.executors import Lost, ResultT, TaskT
 from refjit.model.errors import BadInput
 
-TaskT = TypeVar("TaskT")
-ResultT = TypeVar("ResultT")
-
 _GRACE_SECONDS = 0.5  # for a worker to end the processes that it started
-
-
-@frozen
-class Lost(Generic[TaskT]):
-    """A worker died or hung. `task` is None if its work was done again elsewhere."""
-
-    task: TaskT | None
-    reason: str
-
-
-class Executor(Protocol):
-    def map(
-        self, function: Callable[[TaskT], ResultT], tasks: Iterable[TaskT], timeout: float
-    ) -> Generator[ResultT | Lost[TaskT], None, None]:
-        """One outcome for each task, in any order. Tasks are taken as workers fall free, so they may be endless.
-
-        An exception from `function` is raised here. Closing the generator ends the work.
-        """
 
 
 @frozen

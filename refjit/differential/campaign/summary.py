@@ -4,7 +4,7 @@ from collections import Counter
 
 from attrs import Factory, define
 
-from refjit.differential.campaign_trials import Result
+from refjit.differential.campaign.trials import Result
 from refjit.differential.coverage import Case, possible_cases
 from refjit.differential.findings import FORMAT_VERSION
 from refjit.differential.generator import rule_names

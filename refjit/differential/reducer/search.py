@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from itertools import islice
 
-from refjit.differential.reducer_edits import COARSE, FINE, Pass, apply
-from refjit.differential.reducer_tree import free_names, lay_out, parse
+from refjit.differential.reducer.edits import COARSE, FINE, Pass, apply
+from refjit.differential.reducer.tree import free_names, lay_out, parse
 
 
 def reduce(source: str, fails_the_same_way: Callable[[str], bool], *, seconds: float = math.inf) -> str:

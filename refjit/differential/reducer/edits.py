@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from refjit.differential.reducer_tree import (
+from refjit.differential.reducer.tree import (
     BODIES,
     PARAMETER_LISTS,
     ancestors,

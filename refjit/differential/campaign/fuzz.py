@@ -9,11 +9,12 @@ from pathlib import Path
 from attrs import evolve
 
 from refjit.codegen.backends import ISAS
-from refjit.differential.campaign_limits import fresh_seed, indices, origin, require_positive
-from refjit.differential.campaign_summary import GRAMMAR_RULE, FuzzSummary
-from refjit.differential.campaign_trials import Result, draw_trial, run_trial
-from refjit.differential.executor import Executor, LocalExecutor, Lost, Worker
-from refjit.differential.executor_cluster import ClusterExecutor
+from refjit.differential.campaign.limits import fresh_seed, indices, origin, require_positive
+from refjit.differential.campaign.summary import GRAMMAR_RULE, FuzzSummary
+from refjit.differential.campaign.trials import Result, draw_trial, run_trial
+from refjit.differential.executors import Executor, Lost
+from refjit.differential.executors.cluster import ClusterExecutor
+from refjit.differential.executors.local import LocalExecutor, Worker
 from refjit.differential.findings import REDUCTION_SECONDS, Failure, Finding, path_for, prepare_directory, shrink
 from refjit.differential.generator import Choices
 from refjit.model.errors import BadInput
