@@ -25,8 +25,11 @@ class FrameField(IntEnum):
     SLOTS = 10 * WORD
 
 
+_FIRST_SLOT = int(FrameField.SLOTS)
+
+
 def slot_offset(slot: int) -> int:
-    return FrameField.SLOTS + slot * WORD
+    return _FIRST_SLOT + slot * WORD
 
 
 def frame_size(slot_count: int) -> int:

@@ -1,8 +1,9 @@
 """LIR under construction: a hot path, with rare paths kept out of line behind it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import chain
+
+from msgspec import Struct
 
 from refjit.abi.layout import StateField
 from refjit.codegen.lir import Compute, Imm, IntOp, Jump, Label, Load, LoadAddress, Mem, Op, Reg, Store, Target
@@ -14,22 +15,16 @@ class Code:
         self.sections = [self.ops]
 
     def emit(self, *ops: Op) -> None:
-        self.ops.extend(ops)
+        self.ops += ops
 
-    @contextmanager
-    def out_of_line(self, label: Label, back: Label | None = None) -> Iterator[None]:
+    def out_of_line(self, label: Label, back: Label | None = None) -> AbstractContextManager[None]:
         """What is emitted inside starts at `label`, away from the current path, and then jumps to `back`."""
-        path, self.ops = self.ops, [label]
-        self.sections.append(self.ops)
-        yield
-        if back:
-            self.emit(Jump(back))
-        self.ops = path
+        return _OutOfLine(self, self.ops, label, back)
 
     def call(self, stub: Target) -> Label:
         """Gives the label that the stub returns to."""
         back = Label()
-        self.emit(LoadAddress(Reg.LINK, back), Jump(stub), back)
+        self.ops += LoadAddress(Reg.LINK, back), Jump(stub), back
         return back
 
     def count(self, counter: StateField, scratch: Reg) -> None:
@@ -38,6 +33,24 @@ class Code:
 
     def finish(self) -> list[Op]:
         return list(chain.from_iterable(self.sections))
+
+
+class _OutOfLine(Struct):
+    """Most of a unit is written in these, and `contextmanager` would cost more than the writing."""
+
+    code: Code
+    path: list[Op]
+    label: Label
+    back: Label | None
+
+    def __enter__(self) -> None:
+        self.code.ops = [self.label]
+        self.code.sections.append(self.code.ops)
+
+    def __exit__(self, *error: object) -> None:
+        if self.back:
+            self.code.ops.append(Jump(self.back))
+        self.code.ops = self.path
 
 
 def shared(field: int) -> Mem:

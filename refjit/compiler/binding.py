@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeAlias, cast
 
 from attrs import frozen
+from msgspec import Struct
 
 from refjit.abi.layout import ClassId
 from refjit.codegen.lir import Reg
@@ -33,8 +34,7 @@ class Fetch:
 Source: TypeAlias = Place | Constant | Virtual | Fetch
 
 
-@frozen
-class Arguments:
+class Arguments(Struct, frozen=True):
     positional: list[Place]
     keywords: dict[Hashable, tuple[Value, Source]]
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from attrs import Factory, define, evolve, frozen
+from msgspec import Struct
 
 from refjit.codegen.code import Code, add
 from refjit.codegen.lir import Jump, Label, Mem, Op, Reg
 from refjit.compiler.host import Host
-from refjit.compiler.peephole import ends_in_jump_to
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import Scope, ScopeTable
 from refjit.compiler.storage import Place, emit_steps, field_address, slot_address
@@ -25,8 +25,7 @@ from refjit.model.bytecode import Instruction
 from refjit.model.liveness import Liveness, liveness
 
 
-@frozen
-class Edge:
+class Edge(Struct, frozen=True):
     """Code that has jumped to `label`, in this state, and is yet to be given somewhere to go."""
 
     label: Label
@@ -55,6 +54,10 @@ class Checkpoint:
 
 class Builder:
     state: AbstractState
+    # Of the innermost scope:
+    activation: Activation
+    scope: Scope
+    depth: int
 
     def __init__(self, host: Host, walk_scope: Callable[[Builder, int], None]) -> None:
         self.host = host
@@ -83,36 +86,35 @@ class Builder:
     # Position
 
     def activate(self, scope: Scope) -> Activation:
-        self.active.append(Activation(scope, liveness(scope.function)))
-        return self.active[-1]
+        self.focus(Activation(scope, liveness(scope.function)))
+        return self.activation
 
-    @property
-    def scope(self) -> Scope:
-        return self.active[-1].scope
-
-    @property
-    def depth(self) -> int:
-        return len(self.active) - 1
+    def focus(self, activation: Activation) -> None:
+        """Makes it the innermost. Its callers are active already."""
+        self.activation, self.scope, self.depth = activation, activation.scope, activation.scope.depth
+        self.active[self.depth :] = [activation]
 
     @property
     def pc(self) -> int:
-        return self.active[-1].pc
+        return self.activation.pc
 
     @property
     def instruction(self) -> Instruction:
-        return self.scope.function.code[self.pc]
+        return self.scope.function.code[self.activation.pc]
 
     # Claims
 
     def place(self, slot: int) -> Place:
-        return Place(len(self.active) - 1, slot)
+        return Place(self.depth, slot)
 
     def claim(self, place: Place) -> Claim:
         return self.state.claims(place.owner)[place.slot]
 
     def put(self, place: Place, claim: Claim) -> None:
-        claims = self.state.claims(place.owner)
-        self.state = self.state.with_claims(place.owner, (*claims[: place.slot], claim, *claims[place.slot + 1 :]))
+        claims = [*self.state.claims(place.owner)]
+        if claims[place.slot] is not claim:
+            claims[place.slot] = claim
+            self.state = self.state.with_claims(place.owner, tuple(claims))
 
     def set_frame(self, depth: int, **facts: Any) -> None:
         self.state = self.state.with_frame(depth, evolve(self.state.frames[depth], **facts))
@@ -153,17 +155,19 @@ class Builder:
     def suspend(self) -> Edge:
         """Ends the current path with a jump."""
         edge = self.edge()
-        self.code.emit(Jump(edge.label))
+        self.code.ops.append(Jump(edge.label))
         return edge
 
     def falls_into(self, edge: Edge) -> bool:
         """Whether the code so far ends with the jump that made this edge."""
-        return ends_in_jump_to(self.code.ops, edge.label)
+        last = self.code.ops[-1]
+        return type(last) is Jump and last.target is edge.label
 
     def resume(self, edge: Edge) -> None:
         if self.falls_into(edge):
-            self.code.ops.pop()
-        self.code.emit(edge.label)
+            self.code.ops[-1] = edge.label
+        else:
+            self.code.ops.append(edge.label)
         self.state, self.ticks = edge.state, edge.ticks
 
     @contextmanager
@@ -177,12 +181,12 @@ class Builder:
 
     def arrive(self, pc: int) -> int:
         """Forgets what the instruction at `pc` and those after it will not read."""
-        self.keep_only(self.active[-1].liveness.before[pc])
+        self.keep_only(self.activation.liveness.before[pc])
         self.state = self.state.pruned()
         return pc
 
     def wait_at(self, pc: int) -> None:
-        self.active[-1].edges.setdefault(pc, []).append(self.suspend())
+        self.activation.edges.setdefault(pc, []).append(self.suspend())
 
     def goto(self, pc: int) -> None:
         """Counts the current instruction as done, and ends its path."""
@@ -190,7 +194,7 @@ class Builder:
         self.wait_at(self.arrive(pc))
 
     def advance(self) -> None:
-        self.goto(self.pc + self.instruction.size)
+        self.goto(self.activation.pc + self.instruction.size)
 
     def tell_clock(self) -> None:
         if self.ticks:
@@ -217,8 +221,8 @@ class Builder:
 
     def slow(self) -> Label:
         """Where a guard goes to run the instruction by the generic path."""
-        self.active[-1].slow.append(Edge(Label(), self.state.pruned(), self.ticks))
-        return self.active[-1].slow[-1].label
+        self.activation.slow.append(Edge(Label(), self.state.pruned(), self.ticks))
+        return self.activation.slow[-1].label
 
     def withdrawn(self, reason: Reason, pc: int | None = None) -> bool:
         return self.host.profile.withdrawn(self.scope.function.code[self.pc if pc is None else pc], reason)

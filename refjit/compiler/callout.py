@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from attrs import evolve
-
 from refjit.abi import words
 from refjit.abi.layout import ClassId, FrameField
 from refjit.codegen.code import add
@@ -32,10 +30,11 @@ from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import IN_HEADER, GivenBlock, LiteralBlock, Scope
 from refjit.compiler.storage import Place, home_address
 from refjit.compiler.virtuals import escape
-from refjit.lattice.claims import Cached, Claim, Claims, Home, Register, Stack, location_of
+from refjit.lattice.claims import Cached, Claims, Home, Register, Stack, location_of
 from refjit.lattice.homes import save_area
 from refjit.lattice.join import placed
-from refjit.lattice.types import VALUE, Instance, without_nil
+from refjit.lattice.state import AbstractState
+from refjit.lattice.types import VALUE, Instance, Type, without_nil
 from refjit.model.bytecode import SELF, BlockSource, Call, Function, Yield
 from refjit.model.liveness import successors
 
@@ -84,7 +83,7 @@ def expose(b: Builder, blocks: list[GivenBlock]) -> list[Scope]:
 def call_out(b: Builder, exposed: list[Scope], jump: Callable[[], None]) -> None:
     """Calls, with FRAME at the callee's, and goes on to the next instruction with the result."""
     scope, code, call = b.scope, b.code, b.instruction
-    b.keep_only(b.active[-1].liveness.during[b.pc])
+    b.keep_only(b.activation.liveness.during[b.pc])
     b.state = b.state.pruned()
     flush_cached(b)
     forget_shared(b)
@@ -97,7 +96,8 @@ def call_out(b: Builder, exposed: list[Scope], jump: Callable[[], None]) -> None
     in_registers = b.state
     saves = _save_homes(b, in_registers.frames[-1].claims)
     code.emit(*(FloatStore(home_address(home), FLOAT_REGISTERS[register.index]) for register, home in saves.items()))
-    b.state = b.state.with_claims(b.depth, _relocated(b, in_registers.frames[-1].claims))
+    if saves:
+        b.state = b.state.with_claims(b.depth, _relocated(b, in_registers.frames[-1].claims))
     site = b.point(Reason.CALL)
     site.stop = Label()
     code.emit(add(Reg.FRAME, Reg.FRAME, scope.end), LoadAddress(A, site.stop))
@@ -137,13 +137,12 @@ def _relocated(b: Builder, claims: Claims) -> Claims:
 
 def _forget_the_world(b: Builder) -> None:
     """The callee may define methods and constants, and give any real object a singleton class."""
-    b.state = evolve(b.state, methods_checked=False, constants_checked=False)
+    b.state = AbstractState(b.state.frames, b.state.objects, methods_checked=False, constants_checked=False)
     for owner in b.state.owners():
         for slot, claim in enumerate(b.state.claims(owner)):
-            if _may_change_class(claim):
+            if isinstance(claim, Stack) and _may_change_class(without_nil(claim.type)):
                 b.put(Place(owner, slot), Stack(VALUE))
 
 
-def _may_change_class(claim: Claim) -> bool:
-    type = without_nil(claim.type) if isinstance(claim, Stack) else None
+def _may_change_class(type: Type) -> bool:
     return isinstance(type, Instance) and type.class_id not in _FIXED_CLASSES

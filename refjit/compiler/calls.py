@@ -1,6 +1,6 @@
 """Sends: each becomes an intrinsic, a specialized callee, a direct call or the generic path."""
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from refjit.abi import words
 from refjit.abi.layout import FrameField
@@ -32,7 +32,7 @@ def _is_unequal(b: Builder, site: Site) -> bool:
     equal = original_method(b, site.type, "==")
     if equal is None or not equal.label.endswith("#==") or (equal.label, 1) not in INTRINSICS:
         return False
-    return INTRINSICS[equal.label, 1](b, evolve(site, primitive=equal, negated=True))
+    return INTRINSICS[equal.label, 1](b, replace(site, primitive=equal, negated=True))
 
 
 INTRINSICS = {**objects.intrinsics, **numeric.intrinsics, **arrays.intrinsics, ("BasicObject#!=", 1): _is_unequal}
@@ -53,15 +53,15 @@ def _send_to(b: Builder, send: Send, type: Type, arguments: Arguments) -> bool:
         return False
     plain = arguments.positional if not arguments.keywords else None
     match method.body, plain:
+        case Primitive(label), list() if (label, len(plain)) in INTRINSICS and send.block is None:
+            assume_operator(b, cls, send, method)
+            return INTRINSICS[label, len(plain)](b, Site(send, method.body, receiver, type, plain))
         case Primitive("BasicObject#__send__"), _ if arguments.positional and (
             name := constant_name(b, arguments.positional[0])
         ):
             assume_operator(b, cls, send, method)
             named = Send(send.receiver, name, Lookup.SELF, block=send.block, position=send.position)
-            return _send_to(b, named, type, evolve(arguments, positional=arguments.positional[1:]))
-        case Primitive(label), list() if (label, len(plain)) in INTRINSICS and send.block is None:
-            assume_operator(b, cls, send, method)
-            return INTRINSICS[label, len(plain)](b, Site(send, method.body, receiver, type, plain))
+            return _send_to(b, named, type, replace(arguments, positional=arguments.positional[1:]))
         case Primitive("Proc#call"), _ if send is b.instruction and send.block is None:
             assume_operator(b, cls, send, method)
             return call_proc(b, send, type)

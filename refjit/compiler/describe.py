@@ -98,7 +98,7 @@ class _Describer:
         )
 
     def _frame(self, state: FrameState) -> meta.Frame:
-        key = state.scope, state.pc, id(state.semantics), id(state.frame)
+        key = state.scope, state.pc, state.semantics, id(state.frame)
         return self._frames.get(key) or self._frames.setdefault(key, _describe_frame(state))
 
     def _object(self, virtual: Virtual, described: VirtualObject) -> meta.VirtualObject:
@@ -163,6 +163,7 @@ def _shared_local(scope: Scope, slot: int, claim: Claim) -> meta.Value:
     return meta.Indirect("reference", _word("frame", scope.offset + FrameField.LOCALS), slot_offset(slot))
 
 
+@lru_cache(_MEMO_SIZE)
 def _elsewhere(claim: Claim) -> meta.Value:
     """A value that is not in its own word."""
     match claim:

@@ -18,6 +18,7 @@ from refjit.compiler.storage import emit_steps, header_address, slot_address
 from refjit.compiler.unit import DeoptPoint, FrameState, Semantics
 from refjit.compiler.virtuals import build, store_built
 from refjit.lattice.claims import Claims, Virtual
+from refjit.lattice.state import AbstractFrame
 from refjit.lattice.writeback import write_back
 
 
@@ -28,6 +29,7 @@ class Exits:
         self.first_number = first_number
         self.escalate = Label("escalate")  # the unit binds this once the size of its spill area is known
         self._blocks: dict[Hashable, Label] = {}
+        self._frames: dict[Hashable, Label] = {}  # by identity, which spares hashing the claims that points share
 
     def emit(self) -> None:
         for number, point in enumerate(self.b.points, self.first_number):
@@ -60,16 +62,19 @@ class Exits:
             hand_to_interpreter(self.code, self.b.stubs, point.scope, point.pc)
 
     def _write_back(self, point: DeoptPoint, chain: list[FrameState]) -> Label:
-        b, rest = self.b, self.escalate
+        rest = self.escalate
         if objects := point.state.objects:
             held = tuple((state.scope, *pair) for state in chain for pair in _virtual_slots(state.frame.claims))
             rest = self._block((held, *objects.items()), rest, partial(self._materialize, point, held))
         for state in chain:
-            scope, claims = state.scope, state.frame.claims
-            if not state.frame.linked:
-                rest = self._block(scope, rest, partial(build_frame, self.code, b.stubs, b.names, scope))
-            rest = self._block((scope, claims), rest, partial(self._write_frame, scope, claims))
+            key = state.scope, id(state.frame), rest
+            rest = self._frames.get(key) or self._frames.setdefault(key, self._convert(state.scope, state.frame, rest))
         return rest
+
+    def _convert(self, scope: Scope, frame: AbstractFrame, rest: Label) -> Label:
+        if not frame.linked:
+            rest = self._block(scope, rest, partial(build_frame, self.code, self.b.stubs, self.b.names, scope))
+        return self._block((scope, frame.claims), rest, partial(self._write_frame, scope, frame.claims))
 
     def _write_frame(self, scope: Scope, claims: Claims) -> None:
         emit_steps(self.code, self.b.stubs, write_back(claims), partial(slot_address, scope), self.b.names.word)
@@ -81,9 +86,9 @@ class Exits:
 
     def _block(self, key: Hashable, then: Label, write: Callable[[], None]) -> Label:
         """Code that does `write` and goes on at `then`, emitted once for each key."""
-        label = self._blocks.get((key, then))
-        if label is None:
-            label = self._blocks[key, then] = Label()
+        fresh = Label()
+        label = self._blocks.setdefault((key, then), fresh)
+        if label is fresh:
             with self.code.out_of_line(label, then):
                 write()
         return label

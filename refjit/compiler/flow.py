@@ -70,24 +70,30 @@ def walk_rest(b: Builder, pc: int) -> None:
         if isinstance(loop := code[head], op.LoopHead) and pc < loop.end:
             _walk(b, pc, loop.end)
             _walk(b, head, loop.end)
-    _walk(b, 0 if b.active[-1].edges else len(code), len(code))
-    assert not b.active[-1].edges
+    _walk(b, 0 if b.activation.edges else len(code), len(code))
+    assert not b.activation.edges
 
 
 def _walk(b: Builder, start: int, end: int) -> None:
-    activation = b.active[-1]
-    while (pc := min((pc for pc in activation.edges if start <= pc < end), default=None)) is not None:
-        activation.pc, start = pc, pc + 1
-        instruction = b.instruction
+    activation = b.activation
+    code = b.scope.function.code
+    for pc in range(start, end):
+        if pc not in activation.edges:
+            continue
+        activation.pc, instruction = pc, code[pc]
         if isinstance(instruction, op.LoopHead):
             compile_loop(b, partial(_walk, b, pc + 1, instruction.end))
             continue
         edges = activation.edges.pop(pc)
         if isinstance(instruction, op.Branch):
             edges = _thread_known_outcomes(b, instruction, edges)
+        if len(edges) == 1:  # as in all straight-line code
+            b.resume(edges[0])
+            _compile_instruction(b, instruction)
+            continue
         for group in apart(edges):
             merge(b, group)
-            _compile_instruction(b)
+            _compile_instruction(b, instruction)
 
 
 def _thread_known_outcomes(b: Builder, branch: op.Branch, edges: list[Edge]) -> list[Edge]:
@@ -98,18 +104,19 @@ def _thread_known_outcomes(b: Builder, branch: op.Branch, edges: list[Edge]) -> 
             undecided.append(edge)
         elif b.falls_into(edge):
             b.resume(edge)
-            _compile_instruction(b)
+            _compile_instruction(b, branch)
         else:
             with b.aside(edge):
-                _compile_instruction(b)
+                _compile_instruction(b, branch)
     return undecided
 
 
-def _compile_instruction(b: Builder) -> None:
-    activation, instruction = b.active[-1], b.instruction
+def _compile_instruction(b: Builder, instruction: op.Instruction) -> None:
+    activation = b.activation
     charge(b)
-    b.notes.append(Note(Label(), b.scope, b.pc, b.state))
-    b.code.emit(b.notes[-1].label)
+    note = Note(Label(), b.scope, activation.pc, b.state)
+    b.notes.append(note)
+    b.code.ops.append(note.label)
     compile_it = _WITHOUT_PROFILE.get(type(instruction))
     if compile_it is None and instruction not in b.host.profile.seen:
         b.code.emit(Jump(b.slow() if b.host.settings.cold_paths else b.miss(Reason.UNREACHED)))

@@ -71,7 +71,7 @@ def inline(b: Builder, scope: Scope, sources: list[Source]) -> None:
     """`sources` are for self and the parameters."""
     _enter(b, scope, sources)
     b.ticks += 1
-    run_callee(b, b.active[-1], lambda: b.walk_scope(b, 0))
+    run_callee(b, b.activation, lambda: b.walk_scope(b, 0))
 
 
 def _in_register(claim: Claim) -> Claim | None:
@@ -83,7 +83,7 @@ def _in_register(claim: Claim) -> Claim | None:
 
 def _enter(b: Builder, scope: Scope, sources: list[Source]) -> None:
     caller, function = b.depth, scope.function
-    live = b.active[-1].liveness.during[b.pc]
+    live = b.activation.liveness.during[b.pc]
     given: list[Claim | None] = [
         _in_register(b.claim(source)) if isinstance(source, Place) else None if isinstance(source, Fetch) else source
         for source in sources
@@ -113,15 +113,15 @@ def _enter(b: Builder, scope: Scope, sources: list[Source]) -> None:
 def run_callee(b: Builder, callee: Activation, walk: Callable[[], None]) -> None:
     """`walk` compiles the callee. Its caller then resumes from the join of its returns."""
     caller = callee.scope.depth - 1
-    parked = b.state.claims(caller)
+    waiting, parked = b.active[caller], b.state.claims(caller)
     walk()
-    b.active.pop()  # with no returns nothing follows the call, whatever the parked frame claims
+    b.focus(waiting)  # with no returns nothing follows the call, whatever the parked frame claims
     for returns in apart(callee.returns):
-        b.active.append(callee)
+        b.focus(callee)
         merge(b, returns, "return")
         result = _portable(b, b.place(0))
         joined = b.state.claims(caller)
-        b.active.pop()
+        b.focus(waiting)
         resumed = overlay(widen(parked, joined), joined)
         b.state = evolve(b.state, frames=b.state.frames[:-1]).with_claims(caller, resumed)
         if b.instruction.dst is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from attrs import frozen
+from msgspec import Struct
 
 from refjit.codegen.lir import Label
 from refjit.compiler.assumptions import assume_operator
@@ -18,8 +18,7 @@ from refjit.model.modules import Primitive
 from refjit.model.values import Symbol
 
 
-@frozen
-class Site:
+class Site(Struct, frozen=True):
     """A call of a primitive, on a receiver whose exact type is known."""
 
     send: Send

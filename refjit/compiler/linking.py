@@ -2,8 +2,8 @@
 
 from refjit.abi.layout import FrameField, continuation_word
 from refjit.codegen.code import Code, add
-from refjit.codegen.lir import Imm, Load, Mem, Reg, Store
-from refjit.codegen.stubs import A, Stubs
+from refjit.codegen.lir import Imm, Load, Mem, Store
+from refjit.codegen.stubs import FRAME, A, Stubs
 from refjit.compiler.builder import Builder
 from refjit.compiler.host import Names
 from refjit.compiler.scopes import LiteralBlock, Scope
@@ -11,7 +11,7 @@ from refjit.compiler.storage import header_address
 
 
 def store_frame_address(code: Code, dst: Mem, offset: int) -> None:
-    code.emit(add(A, Reg.FRAME, offset), Store(dst, A))
+    code.emit(add(A, FRAME, offset), Store(dst, A))
 
 
 def hand_to_interpreter(code: Code, stubs: Stubs, caller: Scope, pc: int) -> None:
@@ -19,14 +19,14 @@ def hand_to_interpreter(code: Code, stubs: Stubs, caller: Scope, pc: int) -> Non
     call = caller.function.code[pc]
     assert isinstance(stubs.continuation, int)
     code.emit(
-        Store(Mem(Reg.FRAME, caller.end + FrameField.CONTINUATION), Imm(continuation_word(call.dst, call.size))),
-        Store(Mem(Reg.FRAME, caller.end + FrameField.RETURN), Imm(stubs.continuation)),
+        Store(Mem(FRAME, caller.end + FrameField.CONTINUATION), Imm(continuation_word(call.dst, call.size))),
+        Store(Mem(FRAME, caller.end + FrameField.RETURN), Imm(stubs.continuation)),
     )
 
 
 def link_to_caller(code: Code, caller: Scope, pc: int) -> None:
     code.emit(Store(header_address(caller, FrameField.PC), Imm(pc)))
-    store_frame_address(code, Mem(Reg.FRAME, caller.end + FrameField.CALLER), caller.offset)
+    store_frame_address(code, Mem(FRAME, caller.end + FrameField.CALLER), caller.offset)
 
 
 def describe_frame(code: Code, names: Names, scope: Scope) -> None:
@@ -35,9 +35,7 @@ def describe_frame(code: Code, names: Names, scope: Scope) -> None:
     def header(field: FrameField) -> Mem:
         return header_address(scope, field)
 
-    code.emit(
-        Load(A, Mem(Reg.FRAME, int(FrameField.DEPTH))), add(A, A, scope.depth), Store(header(FrameField.DEPTH), A)
-    )
+    code.emit(Load(A, Mem(FRAME, int(FrameField.DEPTH))), add(A, A, scope.depth), Store(header(FrameField.DEPTH), A))
     code.emit(Store(header(FrameField.CONTEXT), Imm(names.context_word(scope.context))))
     store_frame_address(code, header(FrameField.LOCALS), scope.offset)
     if scope.outer is None:

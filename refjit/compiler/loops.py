@@ -21,7 +21,7 @@ from refjit.lattice.types import FLOAT, VALUE, Type
 
 def compile_loop(b: Builder, walk_body: Callable[[], None]) -> None:
     """Edges are waiting at the current instruction, a loop head. `walk_body` compiles the rest of the loop once."""
-    activation, pc = b.active[-1], b.pc
+    activation, pc = b.activation, b.pc
     if (b.scope, pc) not in b.peeled:
         start = b.checkpoint()
         if _Fixpoint(b, walk_body, may_peel=True).reach():
@@ -46,7 +46,7 @@ class _Fixpoint:
         self.b = b
         self.walk_body = walk_body
         self.may_peel = may_peel
-        self.activation, self.pc, self.key = b.active[-1], b.pc, (b.scope, b.pc)
+        self.activation, self.pc, self.key = b.activation, b.pc, (b.scope, b.pc)
         self.adopted = b.adopted.setdefault(self.key, set())
 
     def reach(self) -> bool:

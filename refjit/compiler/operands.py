@@ -55,8 +55,8 @@ def word_operand(b: Builder, place: Place, scratch: Reg) -> Operand:
     match claim := b.claim(place):
         case Constant():
             return Imm(b.names.word(claim))
-        case Cached(register):
-            return CACHE_REGISTERS[register]
+        case Cached():
+            return CACHE_REGISTERS[claim.register]
         case Unboxed(location):
             box(b.code, b.stubs, read_float(b.code, location, FA))
             b.code.emit(Move(scratch, A))
@@ -141,7 +141,8 @@ def flush_cached(b: Builder, only: Reg | None = None) -> None:
 def make_current(b: Builder, place: Place) -> None:
     """Puts the value in its stack slot. A constant is still known afterwards, and a Float is still mirrored."""
     claim = b.claim(place)
-    b.run_steps(place.owner, store(place.slot, claim))
+    if steps := store(place.slot, claim):
+        b.run_steps(place.owner, steps)
     if isinstance(claim, Unboxed):
         b.put(place, Mirrored(claim.location, Number.FLOAT))
     elif isinstance(claim, Cached):
@@ -221,7 +222,7 @@ def give_copy(b: Builder, src: Place) -> None:
 
 def float_result(b: Builder) -> Location:
     """Where to compute the result, which may be where a dying operand is. No guard may follow."""
-    b.keep_only(b.active[-1].liveness.during[b.pc])
+    b.keep_only(b.activation.liveness.during[b.pc])
     dst = b.instruction.dst
     return b.ledger.home("unused") if dst is None else float_location(b, b.place(dst))
 

@@ -10,19 +10,22 @@ def thread_jumps(ops: list[Op]) -> list[Op]:
     onward: dict[Target, Label] = {}
     waiting: list[Label] = []
     for op in ops:
-        if isinstance(op, Label):
+        if type(op) is Label:
             waiting.append(op)
         elif waiting:
-            if isinstance(op, Jump) and isinstance(op.target, Label):
+            if type(op) is Jump and type(op.target) is Label:
                 onward.update(dict.fromkeys(waiting, op.target))
             waiting = []
 
     tidied: list[Op] = []
+    jumped_to: Target | None = None
     for op in ops:
-        if isinstance(op, Branch | FloatBranch | Jump) and op.target in onward:
+        if type(op) is Label:
+            if op is jumped_to:
+                tidied.pop()
+        elif (type(op) is Jump or type(op) is Branch or type(op) is FloatBranch) and op.target in onward:
             op = evolve(op, target=_destination(onward, op.target))
-        elif isinstance(op, Label) and ends_in_jump_to(tidied, op):
-            tidied.pop()
+        jumped_to = op.target if type(op) is Jump else None
         tidied.append(op)
     return tidied
 
@@ -32,7 +35,3 @@ def _destination(onward: dict[Target, Label], target: Target) -> Label:
     while label in onward:  # every loop polls, so no cycle is made of jumps alone
         label = onward[label]
     return label
-
-
-def ends_in_jump_to(ops: list[Op], label: Label) -> bool:
-    return bool(ops) and isinstance(ops[-1], Jump) and ops[-1].target is label

@@ -1,14 +1,14 @@
 """What the interpreter has seen at each instruction, and which speculations have failed there."""
 
 from collections import Counter, defaultdict
-from enum import Enum
 from typing import Any, NamedTuple
 
+from refjit.abi.enums import KeyEnum
 from refjit.model.bytecode import Instruction
 from refjit.model.frames import Context
 
 
-class Reason(Enum):
+class Reason(KeyEnum):
     """Why a deopt point exists."""
 
     # Eager: a guard fails before its instruction.
@@ -50,7 +50,7 @@ class Profile:
         """The types (or blocks) seen for one operand, where the operands before it were `prefix`."""
         size = len(prefix)
         signatures = self.seen.get(instruction, ())
-        return list(dict.fromkeys(seen[size] for seen in signatures if len(seen) > size and seen[:size] == prefix))
+        return list({seen[size]: None for seen in signatures if len(seen) > size and seen[:size] == prefix})
 
     def withdrawn(self, instruction: Instruction, reason: Reason) -> bool:
         return self.traps.get((instruction, reason), 0) >= _RECOMPILATIONS.get(reason, 1)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import auto
 from typing import Final, TypeAlias
 
 from attrs import frozen
 
+from refjit.abi.enums import KeyEnum
 from refjit.abi.layout import frame_size
 from refjit.model.bytecode import Function
 from refjit.model.frames import Context
@@ -15,7 +16,7 @@ from refjit.model.frames import Context
 MAX_SCOPE_DEPTH = 64
 
 
-class Unknown(Enum):
+class Unknown(KeyEnum):
     IN_HEADER = auto()  # known only at run time, from the frame's header, where it is written on entry
 
 
@@ -47,14 +48,8 @@ class Scope:
     block: GivenBlock
     depth: int
     offset: int  # from the root's frame
-
-    @property
-    def function(self) -> Function:
-        return self.context.function
-
-    @property
-    def end(self) -> int:
-        return self.offset + frame_size(self.function.slot_count)
+    end: int
+    function: Function  # its context's
 
     def chain(self) -> list[Scope]:
         """From the root to this one."""
@@ -82,5 +77,6 @@ class ScopeTable:
         key = context, caller, call_pc, outer, block
         if key not in self._scopes:
             depth, offset = (caller.depth + 1, caller.end) if caller else (0, 0)
-            self._scopes[key] = Scope(len(self._scopes), *key, depth, offset)
+            end = offset + frame_size(context.function.slot_count)
+            self._scopes[key] = Scope(len(self._scopes), *key, depth, offset, end, context.function)
         return self._scopes[key]

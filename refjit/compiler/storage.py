@@ -1,7 +1,8 @@
 """Where a unit keeps things, and the code for the lattice's steps."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from refjit.abi.layout import WORD, slot_offset
 from refjit.codegen.boxing import guard_type, unbox
@@ -23,7 +24,7 @@ from refjit.codegen.lir import (
     Reg,
     Store,
 )
-from refjit.codegen.stubs import A, Stubs
+from refjit.codegen.stubs import FRAME, A, Stubs
 from refjit.compiler.scopes import Scope
 from refjit.lattice import bridge as steps
 from refjit.lattice.claims import Constant, Home, Location, Register, Virtual
@@ -33,7 +34,7 @@ from refjit.lattice.state import Owner
 CACHE_REGISTERS = (Reg.R0, Reg.R1, Reg.R2, Reg.R3)
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, order=True, gc=False):
     """A slot of a frame, or a field of a virtual object."""
 
     owner: Owner
@@ -45,11 +46,11 @@ def home_address(home: Home) -> Mem:
 
 
 def slot_address(scope: Scope, slot: int) -> Mem:
-    return Mem(Reg.FRAME, scope.offset + slot_offset(slot))
+    return Mem(FRAME, scope.offset + slot_offset(slot))
 
 
 def header_address(scope: Scope, field: int) -> Mem:
-    return Mem(Reg.FRAME, scope.offset + field)
+    return Mem(FRAME, scope.offset + field)
 
 
 def field_address(ledger: Ledger, virtual: Virtual, index: int) -> Mem:
@@ -87,10 +88,10 @@ def emit_steps(
     """Bridges and write-backs alike. `address` locates a slot, and `word` gives a constant's."""
     for step in plan:
         match step:
-            case steps.StoreLiteral(slot, constant):
-                code.emit(Store(address(slot), Imm(word(constant))))
-            case steps.StoreCached(slot, register):
-                code.emit(Store(address(slot), CACHE_REGISTERS[register]))
+            case steps.StoreLiteral():
+                code.emit(Store(address(step.slot), Imm(word(step.constant))))
+            case steps.StoreCached():
+                code.emit(Store(address(step.slot), CACHE_REGISTERS[step.register]))
             case steps.Box(slot, src):
                 code.emit(
                     FloatToBits(A, register_for(src)) if isinstance(src, Register) else Load(A, home_address(src))

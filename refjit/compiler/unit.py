@@ -1,9 +1,9 @@
 """What goes into a compilation, and what comes out."""
 
-from enum import Enum
-
 from attrs import Factory, define, field, frozen
+from msgspec import Struct
 
+from refjit.abi.enums import KeyEnum
 from refjit.codegen.lir import Label, Mem, Op
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import Scope
@@ -41,7 +41,7 @@ class Entry:
         return f"loop in {function.name}" if self.at_loop else function.name
 
 
-class Semantics(Enum):
+class Semantics(KeyEnum):
     """How the interpreter goes on with a frame."""
 
     REEXECUTE = "re-execute"  # the instruction at pc has not started
@@ -49,8 +49,13 @@ class Semantics(Enum):
     RETHROW = "rethrow"  # its call is unwinding
 
 
-@frozen(cache_hash=True)
-class FrameState:
+_INNERMOST = dict.fromkeys(Reason, Semantics.REEXECUTE) | {
+    Reason.CALL: Semantics.RESUME,
+    Reason.ERROR: Semantics.RETHROW,
+}
+
+
+class FrameState(Struct, frozen=True):
     """One frame of a deopt point, whether its scope has built a frame or not."""
 
     scope: Scope
@@ -78,17 +83,15 @@ class DeoptPoint:
 
     def chain(self) -> list[FrameState]:
         """From the root to the innermost."""
-        innermost = {Reason.CALL: Semantics.RESUME, Reason.ERROR: Semantics.RETHROW}.get(self.reason)
         scope, frames = self.scope, self.state.frames
-        chain = [FrameState(scope, self.pc, innermost or Semantics.REEXECUTE, frames[-1])]
+        chain = [FrameState(scope, self.pc, _INNERMOST[self.reason], frames[-1])]
         while scope.caller is not None:
             chain.append(FrameState(scope.caller, scope.call_pc, Semantics.RESUME, frames[scope.caller.depth]))
             scope = scope.caller
         return chain[::-1]
 
 
-@frozen
-class MethodLookup:
+class MethodLookup(Struct, frozen=True):
     cls: RModule
     send: Send
     context: Context
@@ -112,8 +115,7 @@ class Assumptions:
     constants: dict[ConstantLookup, Value] = Factory(dict)
 
 
-@frozen
-class BridgeRecord:
+class BridgeRecord(Struct, frozen=True):
     """A bridge as it was emitted, for validation and for display."""
 
     kind: str  # merge, loop entry, adoption, back edge, return or park
@@ -125,8 +127,7 @@ class BridgeRecord:
     steps: list[Step]
 
 
-@frozen
-class Note:
+class Note(Struct, frozen=True):
     """The state before an instruction, whose code starts at `label`."""
 
     label: Label

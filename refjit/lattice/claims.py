@@ -1,10 +1,11 @@
 """Claims: what the compiler knows about one slot, and where its value is."""
 
-from enum import Enum, auto
+from enum import auto
 from typing import Final, TypeAlias
 
 from attrs import frozen
 
+from refjit.abi.enums import KeyEnum
 from refjit.abi.layout import ClassId
 from refjit.abi.words import fits_fixnum
 from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, NIL_TYPE, VALUE, Instance, Type
@@ -27,7 +28,7 @@ class Home:
 Location: TypeAlias = Register | Home
 
 
-class Number(Enum):
+class Number(KeyEnum):
     """What an `Sf` slot holds."""
 
     FIXNUM = "Fixnum"
@@ -65,7 +66,7 @@ class Cached:
     type: Type
 
 
-class Kind(Enum):
+class Kind(KeyEnum):
     INTEGER = auto()  # the payload is its value
     FLOAT = auto()  # its bits, so that 0.0 and -0.0 differ and a NaN equals itself
     SYMBOL = auto()  # its number

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from enum import Enum
 from typing import Final, TypeAlias
 
 from attrs import frozen
 
+from refjit.abi.enums import KeyEnum
 from refjit.abi.layout import ClassId
 
 
-class Basic(Enum):
+class Basic(KeyEnum):
     FIXNUM = "Fixnum"
     FLOAT = "Float"  # flonum or on the heap
     VALUE = "Value"

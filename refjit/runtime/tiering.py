@@ -22,6 +22,7 @@ from refjit.runtime.entries import adoptable, likely_types, loop_entry
 from refjit.runtime.heap import Heap
 from refjit.runtime.installed import CodeSpace, Installed, InstalledPoint
 from refjit.runtime.invalidation import Invalidation
+from refjit.runtime.python_stack import on_roomy_stack
 from refjit.runtime.stack import MachineFrame
 from refjit.runtime.statistics import Statistics
 
@@ -103,7 +104,7 @@ class Tiering:
         try:
             if self.compilations[entry] > MAX_COMPILATIONS:
                 raise Declined(f"it has been compiled {MAX_COMPILATIONS} times")
-            code = self.code.assemble(compile_unit(self, entry, types, len(self.code.points)))
+            code = self.code.assemble(on_roomy_stack(lambda: compile_unit(self, entry, types, len(self.code.points))))
         except Declined as declined:
             self.declined[entry.frames[0].context].add(entry)
             self.statistics.declined[entry.name] = str(declined)

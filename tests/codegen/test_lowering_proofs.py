@@ -101,7 +101,7 @@ FAULTS = {
     ),
     "a guard's rare path is never bound": (
         "aarch64.sequences_as_assembled",
-        Patch("refjit.codegen.code:Code.out_of_line", "[label]", "[]"),
+        Patch("refjit.codegen.code:_OutOfLine.__enter__", "[self.label]", "[]"),
         "never bound",
     ),
     "a dividend is not sign-extended": ("x86_64.division", Patch(f"{X86}:compute", "+ x86.CQO", ""), "idiv"),

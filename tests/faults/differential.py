@@ -42,9 +42,13 @@ plant(
     "error_exit_stays_local",
     Patch(
         f"{EXITS}._write_back",
-        "rest = self._block((scope, claims), rest, partial(self._write_frame, scope, claims))",
-        """if state is chain[-1] or point.reason is not Reason.ERROR:
-                rest = self._block((scope, claims), rest, partial(self._write_frame, scope, claims))""",
+        "        for state in chain:\n",
+        """\
+        for state in chain:
+            if state is not chain[-1] and point.reason is Reason.ERROR:
+                state = FrameState(state.scope, state.pc, state.semantics, AbstractFrame((), linked=state.frame.linked))
+                vars(self).setdefault("kept", []).append(state)  # so that no other frame gets its id
+""",
     ),
 )
 plant(

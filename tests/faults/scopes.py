@@ -22,9 +22,10 @@ plant(
         "        return chain[::-1]",
         """\
         from attrs import evolve
+        from msgspec.structs import replace
         from refjit.lattice.claims import DEAD
 
-        empty = [evolve(s, frame=evolve(s.frame, claims=(DEAD,) * len(s.frame.claims))) for s in chain[1:]]
+        empty = [replace(s, frame=evolve(s.frame, claims=(DEAD,) * len(s.frame.claims))) for s in chain[1:]]
         return [*empty[::-1], chain[0]]""",
     ),
 )
