@@ -170,7 +170,7 @@ class _Job:
         return CheckReport(
             self.main.position.file,
             isa,
-            checked=probing.depths.total(),
+            checked=sum(probing.depths.values()),
             resumed=probing.resumed + distinct - len(wanted),
             not_resumed=len(wanted),
             deepest_chain=max(probing.depths, default=0),

@@ -1,12 +1,12 @@
 """Comparing the whole machine, once its frames are all the interpreter's, with the reference at the same step."""
 
 from operator import is_
-from typing import Any, NamedTuple
+from typing import Any
 
 from refjit.abi import words
 from refjit.abi.layout import WORD, continuation_word, frame_size
 from refjit.differential.mismatch import Mismatch, differ
-from refjit.differential.pairing import Pairing, is_word_of
+from refjit.differential.pairing import UNKNOWN, Pairing
 from refjit.model.bytecode import Function
 from refjit.model.frames import Context, Frame, Store
 from refjit.model.liveness import liveness
@@ -29,6 +29,8 @@ from refjit.runtime.stack import (
 )
 
 MIN_PERIOD = 5000  # comparisons between two of everything; more when the heap is larger, so that the cost stays flat
+
+_Materialized = tuple[Frame, int, int]  # a slot whose value each probe makes anew, with its word
 
 
 class _CapturedSlots(list[Value]):
@@ -57,18 +59,10 @@ class LoggingStore(Store):
         return frame
 
 
-class _Verdict(NamedTuple):
-    """A waiting frame that matched, and both sides as they then were. It matches for as long as neither changes."""
-
-    frame: Frame | None
-    pc: int
-    slots: list[Value]
-    end: int
-    machine: bytes
-    materialized: list[tuple[int, int]]  # slots, with their words, whose values each probe makes anew
-
-
-_NO_VERDICT = _Verdict(None, 0, [], 0, b"", [])
+# A waiting frame that matched, and both sides as they then were: its pc and slots, and the end and bytes of the
+# machine's. It matches for as long as neither changes.
+_Verdict = tuple[Frame | None, int, list[Value], int, bytes, list[_Materialized]]
+_NO_VERDICT: _Verdict = None, 0, [], 0, b"", []
 
 
 class Comparison:
@@ -86,16 +80,19 @@ class Comparison:
         machine.cpu.watch_writes(self.space.heap, self.space.heap_end, self.stores)
         self._stack_start = self.space.stack - self.space.base
         self._verdicts: list[_Verdict] = []
+        self._chain: list[Frame] = []  # the reference's, at the last comparison
+        self._waiting = b""  # the machine's stack under the innermost frame, at that time
+        self._materialized: list[_Materialized] = []  # in those frames
+        self._outer_writes = 0
         self._headers: dict[int, tuple[Frame, list[int]]] = {}  # by depth: the last that matched, less its pc
         self._addresses: dict[int, int] = {}  # of the machine's frames, by depth
         self._contexts: dict[Context, int] = {}
-        self._live: dict[tuple[Function, int, bool], list[int]] = {}
+        self._live: dict[tuple[Function, int, bool, bool], list[int]] = {}
         self._until_everything = 0
 
     def collected(self, collection: Collection) -> None:
         self.pairing.forget_dead(collection)
-        self._verdicts.clear()
-        self._headers.clear()
+        self._forget_frames()
         if self.machine.world.written is None:
             self.stores.clear()
 
@@ -111,7 +108,8 @@ class Comparison:
         depth = self._compare_chain(innermost, innermost_pc)
         if self.reference_writes or self.machine_writes or self.stores or self.captured_writes:
             self._compare_writes()
-        self.pairing.settle()
+        if self.pairing.unchecked:
+            self.pairing.settle()
         if self.outputs[0] or self.outputs[1]:
             self.compare_output()
         if self._until_everything < 0:
@@ -133,11 +131,14 @@ class Comparison:
 
     def _start_afresh(self) -> None:
         self.pairing.clear()
-        self._verdicts.clear()
-        self._headers.clear()
+        self._forget_frames()
         self._contexts.clear()
         for mine, theirs in zip(self.reference.roots(), self.machine.world.roots(), strict=True):
             self.pairing.same(mine, theirs, ("globals" if mine is self.reference.globals else repr(mine), None))
+
+    def _forget_frames(self) -> None:
+        for remembered in (self._chain, self._verdicts, self._headers):
+            remembered.clear()
 
     def _compare_writes(self) -> None:
         pairing = self.pairing
@@ -152,81 +153,98 @@ class Comparison:
     # The chain
 
     def _compare_chain(self, innermost: int, innermost_pc: int) -> int:
-        top = self.reference.frame
-        chain = [top] * (top.depth + 1)
-        frame = top.caller
-        while frame is not None:
-            chain[frame.depth] = frame
+        top, memory, start = self.reference.frame, self.space.bytes, self._stack_start
+        idle = self._follow(top)
+        if self._outer_writes != self.reference.outer_writes or self.captured_writes:
+            self._outer_writes, idle = self.reference.outer_writes, 0
+        end = self._addresses[idle] - self.space.base if idle else start
+        if self._waiting.startswith(memory[start:end]):
+            start = end
+        else:
+            idle = 0
+        materialized = self._materialized
+        while materialized and materialized[-1][0].depth >= idle:
+            materialized.pop()
+        for frame, slot, word in materialized:
+            self._compare_slot(frame, slot, word)
+        if idle < top.depth:
+            start = self._compare_waiting(idle, start)
+            self._waiting = memory[self._stack_start : start]
+        if innermost != self.space.base + start:
+            raise Mismatch("chain", f"{top.depth + 1} frames", "a chain that ends elsewhere")
+        self._compare_frame(top, start >> 3, innermost_pc)
+        return top.depth + 1
+
+    def _follow(self, top: Frame) -> int:
+        """Updates the chain. Gives the number of frames that have not run since, as they wait for the same callee."""
+        chain = self._chain
+        if chain and chain[-1] is top:
+            return top.depth
+        new = []
+        frame: Frame | None = top
+        while frame is not None and (frame.depth >= len(chain) or chain[frame.depth] is not frame):
+            new.append(frame)
             frame = frame.caller
-        verdicts, memory, start = self._verdicts, self.space.bytes, self._stack_start
-        if len(verdicts) < len(chain):
-            verdicts += [_NO_VERDICT] * (len(chain) - len(verdicts))
-        for frame, (judged, pc, slots, end, machine, materialized) in zip(chain[:-1], verdicts, strict=False):
+        chain[top.depth + 1 - len(new) :] = reversed(new)
+        return 0 if frame is None else frame.depth
+
+    def _compare_waiting(self, first: int, start: int) -> int:
+        """From this depth and stack offset on. Gives the offset at which they end."""
+        verdicts, memory = self._verdicts, self.space.bytes
+        verdicts += [_NO_VERDICT] * (len(self._chain) - len(verdicts))
+        for frame in self._chain[first:-1]:
+            judged, pc, slots, end, machine, materialized = verdicts[frame.depth]
             if (
                 judged is frame
                 and pc == frame.pc
                 and memory[start:end] == machine
                 and all(map(is_, frame.slots, slots))
             ):
-                start = end
-                for slot, word in materialized:
+                for _, slot, word in materialized:
                     self._compare_slot(frame, slot, word)
             else:
-                start = self._compare_waiting(chain, frame, start)
-        if innermost != self.space.base + start:
-            raise Mismatch("chain", f"{len(chain)} frames", "a chain that ends elsewhere")
-        self._compare_frame(chain, top, start // WORD, innermost_pc)
-        return len(chain)
+                end = start + (SLOTS + len(frame.slots)) * WORD
+                materialized = self._compare_frame(frame, start >> 3, None)
+                verdicts[frame.depth] = frame, frame.pc, [*frame.slots], end, memory[start:end], materialized
+            self._materialized += materialized
+            start = end
+        return start
 
-    def _compare_waiting(self, chain: list[Frame], frame: Frame, start: int) -> int:
-        end = start + (SLOTS + frame.context.function.slot_count) * WORD
-        materialized = self._compare_frame(chain, frame, start // WORD, None)
-        machine = self.space.bytes[start:end]
-        self._verdicts[frame.depth] = _Verdict(frame, frame.pc, list(frame.slots), end, machine, materialized)
-        return end
-
-    def _compare_frame(
-        self, chain: list[Frame], frame: Frame, index: int, innermost_pc: int | None
-    ) -> list[tuple[int, int]]:
-        """Gives the slots that point into the probe's arena, with their words."""
+    def _compare_frame(self, frame: Frame, index: int, innermost_pc: int | None) -> list[_Materialized]:
         function, space, slots = frame.context.function, self.space, frame.slots
-        machine = space.words[index : index + SLOTS + function.slot_count].tolist()
-        pc, machine[PC] = machine[PC] if innermost_pc is None else innermost_pc, 0
-        header = frame, machine[:SLOTS]
-        if pc != frame.pc or self._headers.get(frame.depth) != header:
+        header = space.words[index : index + SLOTS].tolist()
+        pc, header[PC] = header[PC] if innermost_pc is None else innermost_pc, 0
+        if pc != frame.pc or self._headers.get(frame.depth) != (frame, header):
             try:
-                self._compare_header(chain, frame, index, machine, pc)
+                self._compare_header(frame, index, header, pc)
             except Mismatch as mismatch:
                 mismatch.depth = frame.depth
                 raise
-            self._headers[frame.depth] = header
-        first = function.local_count if machine[LOCALS] >= space.heap else 0  # the pairing has captured locals
-        materialized = []
-        for slot in self._live_slots(function, pc, innermost_pc is not None):
-            word = machine[SLOTS + slot]
-            if not is_word_of(slots[slot], word) and slot >= first:
+            self._headers[frame.depth] = frame, header
+        site = function, pc, innermost_pc is not None, header[LOCALS] >= space.heap
+        live = self._live.get(site)
+        if live is None:
+            live = self._live[site] = _live_slots(*site)
+        memory, first, meaning, materialized = space.words, index + SLOTS, self.pairing.meanings.get, []
+        for slot in live:
+            word = memory[first + slot]
+            if meaning(word, UNKNOWN) is not slots[slot]:
                 self._compare_slot(frame, slot, word)
                 if space.arena <= word < space.heap:
-                    materialized.append((slot, word))
+                    materialized.append((frame, slot, word))
         return materialized
 
     def _compare_slot(self, frame: Frame, slot: int, word: int) -> None:
+        pairing = self.pairing
         try:
-            self.pairing.same_word(frame.slots[slot], word)
-            self.pairing.settle()
+            pairing.same_word(frame.slots[slot], word)
+            if pairing.unchecked:
+                pairing.settle()
         except Mismatch as mismatch:
             mismatch.depth, mismatch.slot = frame.depth, slot
             raise
 
-    def _live_slots(self, function: Function, pc: int, innermost: bool) -> list[int]:
-        """By the model's liveness, never the compiler's."""
-        slots = self._live.get((function, pc, innermost))
-        if slots is None:
-            mask = (liveness(function).before if innermost else liveness(function).during)[pc]
-            slots = self._live[function, pc, innermost] = [s for s in range(function.slot_count) if mask >> s & 1]
-        return slots
-
-    def _compare_header(self, chain: list[Frame], frame: Frame, index: int, machine: list[int], pc: int) -> None:
+    def _compare_header(self, frame: Frame, index: int, machine: list[int], pc: int) -> None:
         address = self._addresses[frame.depth] = self.space.base + index * WORD
         if self._contexts.get(frame.context) != machine[CONTEXT]:
             self._compare_context(frame.context, machine[CONTEXT], "function")
@@ -242,9 +260,9 @@ class Comparison:
                 expected = continuation_word(call.dst, call.size)
                 raise Mismatch("continuation", f"the word {expected:#x}", f"the word {machine[CONTINUATION]:#x}")
         if machine[LOCALS] != address:
-            self._compare_link(chain, frame, address, "locals")
+            self._compare_link(frame, address, "locals")
         if frame.outer is not None or machine[OUTER]:
-            self._compare_link(chain, frame.outer, machine[OUTER], "outer")
+            self._compare_link(frame.outer, machine[OUTER], "outer")
         block = frame.block
         if block is None or block.proc is not None:
             if block is not None or machine[BLOCK]:
@@ -252,7 +270,7 @@ class Comparison:
         else:
             if self._contexts.get(block.context) != machine[BLOCK]:
                 self._compare_context(block.context, machine[BLOCK], "block")
-            self._compare_link(chain, block.outer, machine[BLOCK_OUTER], "block")
+            self._compare_link(block.outer, machine[BLOCK_OUTER], "block")
 
     def _compare_context(self, context: Context, word: int, what: str) -> None:
         contexts = self.machine.heap.names.contexts.things
@@ -261,7 +279,7 @@ class Comparison:
         self.pairing.same(context, contexts[word >> 1], (what, None))
         self._contexts[context] = word
 
-    def _compare_link(self, chain: list[Frame], frame: Frame | None, address: int, what: str) -> None:
+    def _compare_link(self, frame: Frame | None, address: int, what: str) -> None:
         space = self.space
         if frame is not None and space.stack <= address < space.heap_end:
             index = space.index(address)
@@ -269,6 +287,15 @@ class Comparison:
             if held >= space.heap:
                 self.pairing.pair(frame, held, None)
                 return
-            if held == address == self._addresses.get(frame.depth) and frame in chain[frame.depth : frame.depth + 1]:
+            if (
+                held == address == self._addresses.get(frame.depth)
+                and frame in self._chain[frame.depth : frame.depth + 1]
+            ):
                 return
         raise Mismatch(what, "no frame" if frame is None else frame.context.function.name, "another frame")
+
+
+def _live_slots(function: Function, pc: int, innermost: bool, captured: bool) -> list[int]:
+    """By the model's liveness, never the compiler's. Captured locals are left to the pairing."""
+    mask = (liveness(function).before if innermost else liveness(function).during)[pc]
+    return [slot for slot in range(function.local_count if captured else 0, function.slot_count) if mask >> slot & 1]

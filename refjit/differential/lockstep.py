@@ -4,12 +4,12 @@ A probe takes a deopt point's real exit, compares, and puts the machine back as 
 point that it passes. That cannot show that execution goes on correctly, so a resume takes the exit for good.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Hashable
 
 from attrs import define
 
-from refjit.abi.layout import CELL, WORD, FrameField, StateField, Trap, slot_offset
+from refjit.abi.layout import WORD, FrameField, StateField, Trap, slot_offset
 from refjit.codegen.lir import Reg
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import IN_HEADER
@@ -34,6 +34,8 @@ _SHARED_STATE = slice(int(StateField.UNIT_WORDS))
 POISON = 0x00DE_AD00_DEAD_0000  # shaped like a pointer, but to nothing
 _POISONED_STACK = POISON.to_bytes(WORD, "little") * 256
 _SCRATCH = slice(register_index(Reg.R0), register_index(Reg.A)), slice(register_index(Reg.B), register_index(Reg.LINK))
+_LINKAGE = (CALLER + 1) * WORD  # the part of a header that says who called
+_RESUME = int(Trap.RESUME)
 POISONED_VISITS = 4  # an exit's code is the same at every visit
 FREE_DEPTH = 64  # a probe costs time for each frame, so those past this many count as steps
 
@@ -42,9 +44,11 @@ FREE_DEPTH = 64  # a probe costs time for each frame, so those past this many co
 class _PointFacts:
     """What is the same at every visit of a point."""
 
-    name: tuple[Hashable, ...]  # what identifies it in another run too
+    name: int  # what identifies it in another run too
+    site: int  # the same, for all the points of one instruction and chain
     exit: int
     root_offset: int  # from FRAME, where it stops
+    extent: int  # of the stack that its exit may change, from the root frame
     stale: list[int]  # words, from the root frame, that its exit must not rely on
     holds_outer_float: bool  # in a frame that is waiting
     visits: int = 0
@@ -69,6 +73,7 @@ class Lockstep(Monitor):
         self.current: InstalledPoint | None = None  # the deopt that a mismatch would be blamed on
         self.number = 0  # of points passed
         self._facts: dict[InstalledPoint, _PointFacts] = {}
+        self._under: tuple[bytes, frozenset[Hashable], bool] = b"", frozenset(), False  # the last `_sites_under`
         self._ordinals: Counter[Hashable] = Counter()
 
     def write(self, text: str) -> None:
@@ -80,6 +85,7 @@ class Lockstep(Monitor):
         self.comparison = Comparison(self.reference, machine, self.outputs)
         self.space, self.words = machine.space, machine.words
         self.words[FORCING] = 1
+        self._stack_start = self.space.stack - self.space.base
 
     def entering(self, above: int) -> None:
         """No stale stack word or scratch register may be right by luck."""
@@ -113,9 +119,10 @@ class Lockstep(Monitor):
             raise Mismatch("clock", "has finished", "goes on") from None
 
     def compare(self, clock: int, innermost: int, pc: int) -> int:
-        self._catch_up(clock)
         if self.reference.clock != clock:
-            raise Mismatch("clock", f"step {self.reference.clock}", f"step {clock}")
+            self._catch_up(clock)
+            if self.reference.clock != clock:
+                raise Mismatch("clock", f"step {self.reference.clock}", f"step {clock}")
         depth = self.comparison.compare(innermost, pc)
         if depth > FREE_DEPTH:
             self.frame_budget -= depth - FREE_DEPTH
@@ -132,32 +139,40 @@ class Lockstep(Monitor):
             self._ordinals[installed.code, name] += 1
             waiting = chain if point.reason is Reason.CALL else chain[:-1]
             facts = self._facts[installed] = _PointFacts(
-                (self._ordinals[installed.code, name], hash(name)),
+                hash((self._ordinals[installed.code, name], name)),
+                hash(name),
                 self.machine.exit_address(installed),
                 point.scope.end if point.reason is Reason.CALL else 0,
+                point.scope.end + SLOTS * WORD,
                 _stale_words(point),
                 any(isinstance(claim, Unboxed) for state in waiting for claim in state.frame.claims),
             )
         return facts
 
-    def situation(self, facts: _PointFacts) -> tuple[Hashable, bool]:
+    def situation(self, facts: _PointFacts, root: int) -> tuple[Hashable, bool]:
         """The exit with the set of call sites under its unit; and whether a waiting frame has an unboxed Float."""
-        memory, base, machine = self.words, self.space.base, self.machine
-        index = (memory[FRAME] - facts.root_offset - base) >> 3
-        if not memory[index + CALLER]:
+        if root == self._stack_start:
             return facts.name, facts.holds_outer_float
+        stack = self.space.bytes[self._stack_start : root + _LINKAGE]
+        if stack != self._under[0]:
+            self._under = stack, *self._sites_under(root >> 3)
+        _, sites, holds_float = self._under
+        return (facts.name, sites), holds_float or facts.holds_outer_float
+
+    def _sites_under(self, index: int) -> tuple[frozenset[Hashable], bool]:
+        memory, base, stops, names = self.words, self.space.base, self.machine.code.stops, self.machine.heap.names
         sites: set[Hashable] = set()
-        holds_float = facts.holds_outer_float
+        holds_float = False
         while caller := memory[index + CALLER]:
-            if stop := machine.code.stops.get(memory[index + RETURN]):
-                outer = self.facts(stop)
-                sites.add(outer.name[1])
+            if stop := stops.get(memory[index + RETURN]):
+                outer = self._facts.get(stop) or self.facts(stop)
+                sites.add(outer.site)
                 holds_float |= outer.holds_outer_float
                 index -= outer.root_offset >> 3
             else:
                 index = (caller - base) >> 3
-                sites.add(_site(machine.heap.names.context(memory[index + CONTEXT]).function, memory[index + PC]))
-        return (facts.name, frozenset(sites)), holds_float
+                sites.add(_site(names.context(memory[index + CONTEXT]).function, memory[index + PC]))
+        return frozenset(sites), holds_float
 
 
 class Probing(Lockstep):
@@ -166,7 +181,7 @@ class Probing(Lockstep):
         self.only = only
         self.resume_every = resume_every
         self.resumed = 0
-        self.depths: Counter[int] = Counter()  # probes, by the length of their chain
+        self.depths: dict[int, int] = defaultdict(int)  # probes, by the length of their chain
         self.with_unboxed_outer = 0
         self.first_seen: dict[Hashable, int] = {}  # each distinct situation, and the step at which it first came
 
@@ -181,11 +196,12 @@ class Probing(Lockstep):
         return True
 
     def _probe(self, point: InstalledPoint) -> None:
-        machine, memory, space, facts = self.machine, self.words, self.space, self.facts(point)
-        situation, holds_float = self.situation(facts)
+        machine, memory, space = self.machine, self.words, self.space
+        facts = self._facts.get(point) or self.facts(point)
         root = memory[FRAME] - facts.root_offset - space.base
-        stack = slice(space.stack - space.base, root + point.point.scope.end + SLOTS * WORD)
-        state_before, stack_before = space.bytes[_SHARED_STATE], space.bytes[stack]
+        situation, holds_float = self.situation(facts, root)
+        saved, stack = space.bytes, slice(self._stack_start, root + facts.extent)
+        state_before, stack_before = saved[_SHARED_STATE], saved[stack]
         facts.visits += 1
         if facts.visits <= POISONED_VISITS:
             for word in facts.stale:
@@ -193,24 +209,24 @@ class Probing(Lockstep):
         memory[LINK], memory[BUMP], memory[BUMP_LIMIT] = facts.exit, space.arena, space.heap
         self.current, self.probing = point, True
 
-        if machine.run_cpu() != Trap.RESUME or machine.has_compiled_frames:
+        if machine.run_cpu() != _RESUME or memory[SPILL] != space.stack_end:
             self._catch_up(machine.clock)
             raise Mismatch("unconverted", "resumes with every frame converted", "does not")
-        depth = self.compare(machine.clock, memory[FRAME], memory[space.index(memory[FRAME]) + PC])
+        clock, innermost = machine.clock, memory[FRAME]
+        depth = self.compare(clock, innermost, memory[((innermost - space.base) >> 3) + PC])
 
         if memory[BUMP] != space.arena:
             self._take_back(memory[BUMP])
-        space.bytes[_SHARED_STATE], space.bytes[stack] = state_before, stack_before
+        saved[_SHARED_STATE], saved[stack] = state_before, stack_before
         self.current, self.probing = None, False
-        self.first_seen.setdefault(situation, self.reference.clock)
+        if situation not in self.first_seen:
+            self.first_seen[situation] = clock
         self.depths[depth] += 1
         self.with_unboxed_outer += holds_float
 
     def _take_back(self, end: int) -> None:
         self.comparison.pairing.end_probe()
-        for cell in range(self.space.arena, end, CELL):
-            self.machine.heap.held.pop(cell, None)
-        self.space.clear(self.space.arena, end)
+        self.machine.heap.empty_arena(end)
 
     def visits(self) -> dict[InstalledPoint, int]:
         return {point: facts.visits for point, facts in self._facts.items() if facts.visits}
@@ -228,7 +244,8 @@ class Resuming(Lockstep):
         self.watch_until = self.PATIENCE
 
     def at_point(self, point: InstalledPoint) -> bool:
-        situation, _ = self.situation(self.facts(point))
+        facts = self.facts(point)
+        situation, _ = self.situation(facts, self.words[FRAME] - facts.root_offset - self.space.base)
         clock = self.machine.clock
         if self.wanted.pop(situation, None) is not None:
             self.current, self.watch_until = point, clock + self.PATIENCE

@@ -5,23 +5,28 @@ From then on a pair is compared again only where either side has written. Floats
 """
 
 from collections.abc import Hashable, Iterable
-from functools import lru_cache
 from itertools import count
 from math import isnan
 
 from refjit.abi import words
-from refjit.abi.layout import CELL, WORD, CellField, FrameField, frame_size
+from refjit.abi.layout import CELL, WORD, CellField, ClassId, FrameField, frame_size
 from refjit.differential.mismatch import Mismatch, brief, differ
 from refjit.model.bytecode import Function
 from refjit.model.frames import Frame
-from refjit.model.values import RArray, RHash, RObject, RVector, Value
+from refjit.model.modules import RModule
+from refjit.model.values import RArray, RHash, RObject, RVector, Slots, Value
 from refjit.runtime.collector import STRUCTURES, Collection, parts
 from refjit.runtime.cpu import MachineFault
-from refjit.runtime.heap import Vector, vector_of
+from refjit.runtime.heap import DATA, FLOAT_BITS, Vector, vector_of
 from refjit.runtime.stack import MachineStore, machine_frame
 
 Trail = tuple[str | int, "Trail"] | None  # how a pair was reached, last step first
 _HEADER = ("length", "frozen", "object_id", "ivar order")
+_FLOAT, _INLINE = int(ClassId.FLOAT), int(CellField.INLINE)
+_EMPTY_HASH = RHash(RModule.__new__(RModule), {}).contents()
+_MAX_REMEMBERED = 4096
+_MAX_NESTING = 64  # made objects are compared by recursion, up to this many in a probe
+UNKNOWN = object()
 
 
 class Pairing:
@@ -33,43 +38,95 @@ class Pairing:
         self.partners: dict[int, tuple[object, object]] = {}
         self.taken: dict[int, object] = {}  # by the machine's id() or address: its partner in the reference
         self.owners: dict[int, object] = {}  # by heap cell: the reference's object whose partner lies there
-        self.provisional: list[object] = []  # paired with what the current probe made
-        self._unchecked: list[tuple[object, object, Trail]] = []
+        self.unchecked: list[tuple[object, object, Trail]] = []
+        # The pairs that last for one probe: objects whose partners its exit made, and the cells of those.
+        self._made: dict[object, int] = {}
+        self._made_cells: set[int] = set()
+        # What has matched before. A value counts only if it is the very same Python object: 0.0 == -0.0 == 0.
+        self.meanings: dict[int, Value] = {}  # by word: an immediate, or the address of a partner
+        self._boxed: dict[int, float] = {}  # by bits: Floats that need a cell
+        self._made_classes: dict[tuple[int, type], RModule] = {}  # by number and type: those of made objects
 
     def clear(self) -> None:
-        for mine, _ in self.partners.values():
-            if isinstance(mine, RObject):
-                mine.cell = 0
         self.partners, self.taken, self.owners = {}, {}, {}
+        self.meanings.clear()
+        self._made_classes.clear()
 
     def end_probe(self) -> None:
-        for mine in self.provisional:
-            self._unpair(mine)
-        self.provisional.clear()
+        self._made.clear()
+        self._made_cells.clear()
 
     def forget_dead(self, collection: Collection) -> None:
         for mine, theirs in list(self.partners.values()):
             if not (collection.is_marked(theirs) if isinstance(theirs, int) else collection.survived(theirs)):
-                self._unpair(mine)
+                del self.partners[id(mine)], self.taken[_key(theirs)]
         self.owners = {cell: mine for cell, mine in self.owners.items() if id(mine) in self.partners}
-
-    def _unpair(self, mine: object) -> None:
-        _, theirs = self.partners.pop(id(mine))
-        del self.taken[_key(theirs)]
-        if isinstance(mine, RObject):
-            mine.cell = 0
+        self.meanings.clear()
 
     # Values
 
     def same_word(self, mine: Value, word: int, trail: Trail = None) -> None:
+        """The common cases are accepted as words. Whatever they do not accept is decoded, and only that can differ."""
+        space = self.space
+        if word & words.IMMEDIATE_MASK:
+            if not _is_number_word(mine, word):
+                self._same_decoded(mine, word, trail)
+        elif type(mine) is float:
+            if not self._is_boxed(mine, word):
+                self._same_decoded(mine, word, trail)
+            return
+        elif word < space.heap:
+            if not (word >= space.arena and isinstance(mine, RObject) and self._accept_made(mine, word, trail)):
+                self._same_decoded(mine, word, trail)
+            return
+        else:
+            self._same_decoded(mine, word, trail)
+            if not isinstance(mine, RObject):
+                return
+        if len(self.meanings) > _MAX_REMEMBERED:
+            self.meanings.clear()
+        self.meanings[word] = mine
+
+    def _is_boxed(self, mine: float, cell: int) -> bool:
+        space = self.space
+        if cell % CELL or not space.arena <= cell < self.heap.allocator.frontier:
+            return False
+        index = (cell - space.base) >> 3
+        bits = space.words[index + FLOAT_BITS]
+        if self._boxed.get(bits) is not mine:
+            if bits != words.float_bits(mine) or words.encode_flonum(bits) is not None:
+                return False
+            if len(self._boxed) > _MAX_REMEMBERED:
+                self._boxed.clear()
+            self._boxed[bits] = mine
+        return space.words[index] == _FLOAT
+
+    def _accept_made(self, mine: RObject, cell: int, trail: Trail) -> bool:
+        """Compares with an object that the probe made, if its header is as expected, without making a view of it."""
+        memory, index = self.space.words, (cell - self.space.base) >> 3
+        class_id, frozen, length, capacity, data = memory[index : index + DATA + 1].tolist()
+        values = mine.items if isinstance(mine, RVector) and not mine.ivars else mine.ivars
+        if (
+            self._made_classes.get((class_id, type(mine))) is not mine.cls
+            or (frozen, length, data, 0, ()) != (mine.frozen, len(values), cell + _INLINE, mine.number, mine.ivar_order)
+            or length > capacity
+            or cell % CELL
+            or (mine.ivars and type(mine) is not RObject)
+            or (type(mine) is RHash and (cell in self.heap.held or mine.contents() != _EMPTY_HASH))
+            or len(self._made) > _MAX_NESTING
+        ):
+            return False
+        if self._pair_made(mine, cell, trail) and length:
+            self._same_vector(mine, values, memory[index + DATA + 1 : index + DATA + 1 + length], trail)
+        return True
+
+    def _same_decoded(self, mine: Value, word: int, trail: Trail) -> None:
         try:
             theirs = self.heap.decode(word)
         except MachineFault:
             raise _traced(Mismatch("not a value", brief(mine), f"the word {word:#x}"), trail) from None
         self.same(mine, theirs, trail)
-        if isinstance(mine, RObject) and word >= self.space.heap:
-            mine.cell = word
-        elif type(mine) in (int, float) and word & words.IMMEDIATE_MASK == 0 and not _needs_cell(mine):
+        if type(mine) in (int, float) and word & words.IMMEDIATE_MASK == 0 and not _needs_cell(mine):
             raise _traced(Mismatch("encoding", brief(mine), "the same, but in a heap cell"), trail)
 
     def same(self, mine: object, theirs: object, trail: Trail = None) -> None:
@@ -96,18 +153,32 @@ class Pairing:
         known = self.partners.get(id(mine))
         if known and known[1] == theirs:
             return
-        if known or _key(theirs) in self.taken:
-            sharing = ("one object", "two objects") if known else ("two objects", "one object")
-            raise _traced(Mismatch("aliasing", *sharing), trail)
-        self.partners[id(mine)], self.taken[_key(theirs)] = (mine, theirs), mine
         if isinstance(theirs, RObject) and 0 < theirs.cell < self.space.heap:
-            self.provisional.append(mine)
-        self._unchecked.append((mine, theirs, trail))
+            if not self._pair_made(mine, theirs.cell, trail):
+                return
+        elif (paired := bool(known) or (isinstance(mine, RObject) and mine in self._made)) or _key(
+            theirs
+        ) in self.taken:
+            raise _aliasing(paired, trail)
+        else:
+            self.partners[id(mine)], self.taken[_key(theirs)] = (mine, theirs), mine
+        self.unchecked.append((mine, theirs, trail))
+
+    def _pair_made(self, mine: object, cell: int, trail: Trail) -> bool:
+        """Whether the pair is new."""
+        known = self._made.get(mine)
+        if known == cell:
+            return False
+        if (paired := known is not None or id(mine) in self.partners) or cell in self._made_cells:
+            raise _aliasing(paired, trail)
+        self._made[mine] = cell
+        self._made_cells.add(cell)
+        return True
 
     def settle(self) -> None:
         """Compares the insides of the new pairs."""
-        while self._unchecked:
-            mine, theirs, trail = self._unchecked.pop()
+        while self.unchecked:
+            mine, theirs, trail = self.unchecked.pop()
             if isinstance(mine, Frame):
                 assert isinstance(theirs, int)
                 self._same_captured(mine, theirs, trail)
@@ -120,21 +191,26 @@ class Pairing:
 
     def _same_object(self, mine: RObject, theirs: RObject, trail: Trail) -> None:
         self._same_header(mine, theirs, trail)
-        plain = type(mine) is RObject or (type(mine) is RArray and not mine.ivars and not theirs.ivars)
+        plain = type(mine) is RObject or (isinstance(mine, RVector) and not mine.ivars and not theirs.ivars)
         if not plain:  # or else its only part is its class
             self._same_parts(parts(mine), parts(theirs), trail)
-        steps: Iterable[int | str] = count() if isinstance(mine, RVector) else mine.cls.ivar_indices
         vector = vector_of(theirs)
         if not isinstance(vector, Vector):
-            for step, value, other in zip(steps, vector_of(mine), vector, strict=False):
+            for step, value, other in zip(_steps(mine), vector_of(mine), vector, strict=False):
                 self.same(value, other, (step, trail))
             return
-        for step, value, word in zip(steps, vector_of(mine), vector.words().tolist(), strict=False):
-            if not is_word_of(value, word):
-                self.same_word(value, word, (step, trail))
+        self._same_vector(mine, vector_of(mine), vector.words(), trail)
         if theirs.cell >= self.space.heap:
             self._own(mine, theirs.cell, CELL)
             self._own(mine, self.space[theirs.cell + CellField.DATA], vector.capacity * WORD)
+        elif plain or type(mine) is RHash:
+            self._made_classes[self.space[theirs.cell], type(mine)] = mine.cls
+
+    def _same_vector(self, holder: RObject, values: Slots, found: memoryview, trail: Trail) -> None:
+        meaning = self.meanings.get
+        for step, value, word in zip(_steps(holder), values, found):  # noqa: B905 (`strict` would double its cost)
+            if meaning(word, UNKNOWN) is not value:
+                self.same_word(value, word, (step, trail))
 
     def _same_header(self, mine: RObject, theirs: RObject, trail: Trail) -> None:
         if theirs.cell:
@@ -186,7 +262,7 @@ class Pairing:
         elif isinstance(mine, RHash) and isinstance(theirs, RHash) and part is not None and _both(mine, theirs, part):
             self._same_parts(mine.entries.get(part, ()), theirs.entries.get(part, ()), trail)
         elif theirs is not None:
-            self._unchecked.append((mine, theirs, trail))
+            self.unchecked.append((mine, theirs, trail))
 
     def stored(self, address: int) -> tuple[object, Hashable] | None:
         """What machine code has changed by storing to this address, as `written` takes it."""
@@ -200,18 +276,20 @@ class Pairing:
         return mine, index if 0 <= index < len(theirs.items) else None
 
 
-def is_word_of(mine: Value, word: int) -> bool:
-    """Settles the common cases at once; False settles nothing. A paired object's `cell` is its partner's address."""
-    if type(mine) is int:
-        return word == mine + mine + 1 and word < 1 << 63
+def _is_number_word(mine: Value, word: int) -> bool:
     if type(mine) is float:
-        return mine != 0 and word == _flonum(mine)  # the two zeros would share an entry of the cache
-    return word == words.NIL if mine is None else isinstance(mine, RObject) and 0 != word == mine.cell
+        return word == words.encode_flonum(words.float_bits(mine))
+    return type(mine) is int and word & words.FIXNUM_TAG != 0 and mine == words.decode_fixnum(word)
 
 
-@lru_cache(maxsize=256)
-def _flonum(value: float) -> int | None:
-    return words.encode_flonum(words.float_bits(value))
+def _steps(holder: RObject) -> Iterable[int | str]:
+    """What a trail calls the words of its vector."""
+    return count() if isinstance(holder, RVector) else holder.cls.ivar_indices
+
+
+def _aliasing(mine_is_paired: bool, trail: Trail) -> Mismatch:
+    sharing = ("one object", "two objects") if mine_is_paired else ("two objects", "one object")
+    return _traced(Mismatch("aliasing", *sharing), trail)
 
 
 def _both(mine: RHash, theirs: RHash, fingerprint: Hashable) -> bool:

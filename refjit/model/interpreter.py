@@ -77,6 +77,7 @@ def _get_outer(world: World, frame: Frame, instruction: op.GetOuter) -> Value:
 
 @_executes(op.SetOuter)
 def _set_outer(world: World, frame: Frame, instruction: op.SetOuter) -> Value:
+    world.outer_writes += 1
     frame.ancestor(instruction.levels).slots[instruction.slot] = frame.slots[instruction.src]
     return None
 
@@ -144,7 +145,7 @@ def _element(world: World, frame: Frame, instruction: op.Element) -> Value:
     return array.items[instruction.index] if instruction.index < len(array.items) else None
 
 
-@_executes(op.Send, op.Operator)
+@_executes(op.Send)
 def _send(world: World, frame: Frame, send: op.Send) -> Value:
     receiver = frame.slots[send.receiver]
     cls = world.class_of(receiver)
@@ -157,6 +158,17 @@ def _send(world: World, frame: Frame, send: op.Send) -> Value:
     if method is not None and (method.visibility is Visibility.PUBLIC or send.lookup is not Lookup.PUBLIC):
         world.call_sites[send] = cls, frame.context, method
     return call_found(world, method, send.lookup, receiver, send.name, arguments, keywords, block)
+
+
+@_executes(op.Operator)
+def _operator(world: World, frame: Frame, send: op.Operator) -> Value:
+    """A short cut for the commonest send: it has one operand, and its site has seen the receiver's class."""
+    site, slots = world.call_sites.get(send), frame.slots
+    if site is not None and site[1] is frame.context and len(send.arguments) == 1:
+        receiver = slots[send.receiver]
+        if site[0] is world.class_of(receiver):
+            return invoke(world, site[2], receiver, [slots[send.arguments[0]]])
+    return _send(world, frame, send)
 
 
 @_executes(op.Yield)

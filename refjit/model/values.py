@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, MutableSequence
 from enum import Enum, auto
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, Final, TypeAlias
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ class RHash(RObject):
         self.iterations = 0  # in progress; no key may be added meanwhile
 
     def contents(self) -> Iterable[object]:
-        parts = (part for entry in self.entries.values() for part in entry)
+        parts = chain.from_iterable(self.entries.values())
         return self.default, self.default_proc, self.by_identity, self.flagged, self.iterations, *parts
 
 

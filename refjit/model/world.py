@@ -30,6 +30,7 @@ class World:
         self.numbered = 0  # how many objects have been asked for their identity
         self.globals = RObject(RModule(classes["Class"], "%globals", None, True))  # each global is one of its ivars
         self.written: list[tuple[RObject, Hashable]] | None = None  # kept for the checker, when it asks
+        self.outer_writes = 0  # stores to locals through a lexical link, by which the checker knows of them
         # The interpreter's inline caches: what each site last saw, and what it found.
         self.call_sites: dict[Instruction, tuple[RModule, Context, Method]] = {}
         self.constant_sites: dict[Instruction, tuple[Nesting, RModule | None, Value]] = {}

@@ -36,6 +36,7 @@ class Heap:
         self.names = MachineNames(world, self.encode)
         self.held: dict[int, RObject | int] = {}  # by cell: the object or Bignum that the interpreter sees
         self.weights: dict[RObject, int] = {}  # the bytes that Python has been seen to hold for a String or Hash
+        self._viewed_in_arena: list[int] = []
         self._unfilled: list[RObject] = []
 
     def encode(self, value: Value) -> int:
@@ -79,6 +80,8 @@ class Heap:
         class_id = self.class_id(cell)
         if class_id == ClassId.FLOAT:
             return words.bits_float(self.space[cell + CellField.FLOAT_BITS])
+        if class_id == ClassId.HASH:  # with no entries, or `make_hash` would have met it first
+            return self._hash_in(cell)
         cls = self.names.classes.things[class_id]
         kind = cls.instance_type
         met = kind(cls, []) if kind and issubclass(kind, RVector) else RObject(cls)
@@ -88,11 +91,19 @@ class Heap:
     def _attach(self, holder: RObject, cell: int) -> RObject:
         holder.cell = cell
         self.held[cell] = holder
+        if cell < self.space.heap:
+            self._viewed_in_arena.append(cell)
         if isinstance(holder, RVector):
             holder.items = Vector(self, cell)
         else:
             holder.ivars = Vector(self, cell)
         return holder
+
+    def empty_arena(self, end: int) -> None:
+        """Takes back all that a probe has allocated."""
+        while self._viewed_in_arena:
+            del self.held[self._viewed_in_arena.pop()]
+        self.space.clear(self.space.arena, end)
 
     def _new_cell(self, class_id: int, bits: int) -> int:
         cell = self.allocator.allocate(CELL)
@@ -151,12 +162,12 @@ class Heap:
 
     def make_hash(self, cell: int) -> None:
         """The vector holds the values, and then as many Symbols. They may be Hashes that are not yet made."""
-        vector = Vector(self, cell)
         made = self._hash_in(cell)
-        parts = [self._hash_in(word) if self._is_hash(word) else self.decode(word) for word in vector.words()]
-        count = len(parts) // 2
-        made.entries.update({key: (key, value) for key, value in zip(parts[count:], parts[:count], strict=True)})
-        if parts:
+        if self.space[cell + CellField.LENGTH]:
+            vector = Vector(self, cell)
+            parts = [self._hash_in(word) if self._is_hash(word) else self.decode(word) for word in vector.words()]
+            count = len(parts) // 2
+            made.entries.update({key: (key, value) for key, value in zip(parts[count:], parts[:count], strict=True)})
             del vector[:]
 
     def _is_hash(self, word: int) -> bool:
