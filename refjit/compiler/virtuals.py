@@ -83,6 +83,7 @@ def build(b: Builder, code: Code, objects: Mapping[Virtual, VirtualObject]) -> N
     """All are allocated before any is filled, so sharing and cycles come out right.
 
     A Hash starts as an Array of its keys and values, which the runtime then turns into a Hash in the same cell.
+    An empty one can wait until the runtime first meets it.
     """
     for virtual, described in objects.items():
         length = len(described.fields) + len(described.keys)
@@ -102,7 +103,7 @@ def build(b: Builder, code: Code, objects: Mapping[Virtual, VirtualObject]) -> N
     for virtual, described in objects.items():
         _fill(b, code, virtual, described)
     for virtual, described in objects.items():
-        if described.class_id == ClassId.HASH:
+        if described.class_id == ClassId.HASH and described.keys:
             code.emit(Load(A, _built(b, virtual)))
             request(code, b.stubs, Trap.MAKE_HASH)
 
