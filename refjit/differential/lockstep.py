@@ -4,12 +4,13 @@ A probe takes a deopt point's real exit, compares, and puts the machine back as 
 point that it passes. That cannot show that execution goes on correctly, so a resume takes the exit for good.
 """
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable
 
 from attrs import define
 
-from refjit.abi.layout import WORD, FrameField, StateField, Trap, slot_offset
+from refjit.abi.layout import WORD, StateField, Trap
 from refjit.codegen.lir import Reg
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import IN_HEADER
@@ -27,13 +28,14 @@ from refjit.runtime.collector import Collection
 from refjit.runtime.installed import InstalledPoint
 from refjit.runtime.machine import FRAME, LINK, NO_LIMIT, Machine, Monitor
 from refjit.runtime.space import SPILL, register_index, state_index
-from refjit.runtime.stack import CALLER, CONTEXT, PC, RETURN, SLOTS, machine_frame
+from refjit.runtime.stack import BLOCK, BLOCK_OUTER, CALLER, CONTEXT, OUTER, PC, RETURN, SLOTS, machine_frame
 
 FORCING = state_index(StateField.FORCING)
 _SHARED_STATE = slice(int(StateField.UNIT_WORDS))
 POISON = 0x00DE_AD00_DEAD_0000  # shaped like a pointer, but to nothing
 _POISONED_STACK = POISON.to_bytes(WORD, "little") * 256
 _SCRATCH = slice(register_index(Reg.R0), register_index(Reg.A)), slice(register_index(Reg.B), register_index(Reg.LINK))
+_POISONED_REGISTERS = [(scratch, array("Q", [POISON] * (scratch.stop - scratch.start))) for scratch in _SCRATCH]
 _LINKAGE = (CALLER + 1) * WORD  # the part of a header that says who called
 _RESUME = int(Trap.RESUME)
 POISONED_VISITS = 4  # an exit's code is the same at every visit
@@ -92,8 +94,8 @@ class Lockstep(Monitor):
         offset = above - self.space.base
         size = min(len(_POISONED_STACK), self.words[SPILL] - above)
         self.space.bytes[offset : offset + size] = _POISONED_STACK[:size]
-        for registers in _SCRATCH:
-            self.words[registers] = memoryview(_POISONED_STACK).cast("Q")[: registers.stop - registers.start]
+        for registers, poison in _POISONED_REGISTERS:
+            self.words[registers] = poison
 
     def collected(self, collection: Collection) -> None:
         self.comparison.collected(collection)
@@ -271,14 +273,12 @@ def _site(function: Function, pc: int) -> Hashable:
 
 
 def _stale_words(point: DeoptPoint) -> list[int]:
-    offsets: list[int] = []
+    stale: list[int] = []
     for state in point.chain():
         scope, frame = state.scope, state.frame
-        offsets += [
-            scope.offset + slot_offset(slot) for slot, claim in enumerate(frame.claims) if not is_current(claim)
-        ]
+        start = scope.offset // WORD
+        stale += [start + SLOTS + slot for slot, claim in enumerate(frame.claims) if not is_current(claim)]
         if not frame.linked:
-            written = [FrameField.OUTER] * (scope.outer is IN_HEADER)
-            written += [FrameField.BLOCK, FrameField.BLOCK_OUTER] * (scope.block is IN_HEADER)
-            offsets += [scope.offset + field for field in list(FrameField)[:-1] if field not in written]
-    return [offset // WORD for offset in offsets]
+            written = [OUTER] * (scope.outer is IN_HEADER) + [BLOCK, BLOCK_OUTER] * (scope.block is IN_HEADER)
+            stale += [start + field for field in range(SLOTS) if field not in written]
+    return stale

@@ -4,8 +4,7 @@ Each object of the reference is paired with one of the machine, and no other, wh
 From then on a pair is compared again only where either side has written. Floats compare by bits, NaNs as one class.
 """
 
-from collections.abc import Hashable, Iterable
-from itertools import count
+from collections.abc import Hashable
 from math import isnan
 
 from refjit.abi import words
@@ -20,7 +19,8 @@ from refjit.runtime.cpu import MachineFault
 from refjit.runtime.heap import DATA, FLOAT_BITS, Vector, vector_of
 from refjit.runtime.stack import MachineStore, machine_frame
 
-Trail = tuple[str | int, "Trail"] | None  # how a pair was reached, last step first
+Step = str | tuple[RObject, int]  # a name, or a place in a vector
+Trail = tuple[Step, "Trail"] | None  # how a pair was reached, last step first
 _HEADER = ("length", "frozen", "object_id", "ivar order")
 _FLOAT, _INLINE = int(ClassId.FLOAT), int(CellField.INLINE)
 _EMPTY_HASH = RHash(RModule.__new__(RModule), {}).contents()
@@ -141,12 +141,12 @@ class Pairing:
         elif not _same_data(mine, theirs):
             raise _traced(differ("value", mine, theirs), trail)
 
-    def _same_parts(self, mine: Iterable[object], theirs: Iterable[object], trail: Trail) -> None:
-        mine, theirs = list(mine), list(theirs)
+    def _same_parts(self, mine: tuple[object, ...], theirs: tuple[object, ...], trail: Trail) -> None:
         if len(mine) != len(theirs):
             raise _traced(differ("contents", f"{len(mine)} parts", f"{len(theirs)} parts"), trail)
-        for left, right in zip(mine, theirs, strict=True):
-            if left is not right:
+        partner = self.taken.get
+        for index, right in enumerate(theirs):
+            if (left := mine[index]) is not right and partner(id(right), UNKNOWN) is not left:
                 self.same(left, right, trail)
 
     def pair(self, mine: object, theirs: object, trail: Trail) -> None:
@@ -195,9 +195,11 @@ class Pairing:
         if not plain:  # or else its only part is its class
             self._same_parts(parts(mine), parts(theirs), trail)
         vector = vector_of(theirs)
+        if type(vector) is list and not vector:
+            return
         if not isinstance(vector, Vector):
-            for step, value, other in zip(_steps(mine), vector_of(mine), vector, strict=False):
-                self.same(value, other, (step, trail))
+            for index, value in enumerate(vector_of(mine)):
+                self.same(value, vector[index], ((mine, index), trail))
             return
         self._same_vector(mine, vector_of(mine), vector.words(), trail)
         if theirs.cell >= self.space.heap:
@@ -208,9 +210,9 @@ class Pairing:
 
     def _same_vector(self, holder: RObject, values: Slots, found: memoryview, trail: Trail) -> None:
         meaning = self.meanings.get
-        for step, value, word in zip(_steps(holder), values, found):  # noqa: B905 (`strict` would double its cost)
-            if meaning(word, UNKNOWN) is not value:
-                self.same_word(value, word, (step, trail))
+        for index, word in enumerate(found):
+            if meaning(word, UNKNOWN) is not values[index]:
+                self.same_word(values[index], word, ((holder, index), trail))
 
     def _same_header(self, mine: RObject, theirs: RObject, trail: Trail) -> None:
         if theirs.cell:
@@ -220,7 +222,8 @@ class Pairing:
                 raise _traced(Mismatch("overrun", "a vector within its capacity", "one past it"), trail)
         else:
             cls, frozen, length = theirs.cls, theirs.frozen, len(vector_of(theirs))
-        self.pair(mine.cls, cls, ("class", trail))
+        if self.taken.get(id(cls)) is not mine.cls:
+            self.pair(mine.cls, cls, ("class", trail))
         expected = len(vector_of(mine)), mine.frozen, mine.number, mine.ivar_order
         found = length, frozen, theirs.number, theirs.ivar_order
         if expected != found:
@@ -258,7 +261,7 @@ class Pairing:
         if isinstance(mine, RArray) and isinstance(theirs, RArray) and isinstance(part, int):
             self._same_header(mine, theirs, trail)
             if part < len(mine.items):
-                self._same_item(mine, theirs, part, (part, trail))
+                self._same_item(mine, theirs, part, ((mine, part), trail))
         elif isinstance(mine, RHash) and isinstance(theirs, RHash) and part is not None and _both(mine, theirs, part):
             self._same_parts(mine.entries.get(part, ()), theirs.entries.get(part, ()), trail)
         elif theirs is not None:
@@ -280,11 +283,6 @@ def _is_number_word(mine: Value, word: int) -> bool:
     if type(mine) is float:
         return word == words.encode_flonum(words.float_bits(mine))
     return type(mine) is int and word & words.FIXNUM_TAG != 0 and mine == words.decode_fixnum(word)
-
-
-def _steps(holder: RObject) -> Iterable[int | str]:
-    """What a trail calls the words of its vector."""
-    return count() if isinstance(holder, RVector) else holder.cls.ivar_indices
 
 
 def _aliasing(mine_is_paired: bool, trail: Trail) -> Mismatch:
@@ -323,5 +321,9 @@ def _same_data(mine: object, theirs: object) -> bool:
 def _traced(mismatch: Mismatch, trail: Trail) -> Mismatch:
     while trail is not None:
         step, trail = trail
-        mismatch.path.insert(0, f"[{step}]" if isinstance(step, int) else step)
+        mismatch.path.insert(0, step if isinstance(step, str) else _place_name(*step))
     return mismatch
+
+
+def _place_name(holder: RObject, index: int) -> str:
+    return f"[{index}]" if isinstance(holder, RVector) else list(holder.cls.ivar_indices)[index]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
@@ -173,15 +173,16 @@ class RModule(RObject):
             cls = cls.superclass
         return cls
 
-    def contents(self) -> Iterator[object]:
-        yield from (self.name, self.attached, self.superclass, self.target, self.refiner, *self.mixins)
-        yield from (*self.refinements.values(), *self.private_constants, *self.constants, *self.constants.values())
-        if self.is_class and not self.builtins:  # `subclasses` can hand these back to the program
-            yield from (cls for cls in self.dependents if cls.attached is None)
+    def contents(self) -> Iterable[object]:
+        held: list[object] = [self.name, self.attached, self.superclass, self.target, self.refiner, *self.mixins]
+        if self.constants or self.refinements or self.private_constants:
+            held += (*self.refinements.values(), *self.private_constants, *self.constants, *self.constants.values())
+        if self.is_class and not self.builtins and self.dependents:  # `subclasses` can hand these back to the program
+            held += [cls for cls in self.dependents if cls.attached is None]
         for name in self.edited:
             entry = self.methods.get(name)
-            yield name
             if entry is not None and entry.body is not None:
-                yield Method(self, name, entry.body, entry.visibility, original=entry.original)
+                held += name, Method(self, name, entry.body, entry.visibility, original=entry.original)
             else:
-                yield entry and (entry.visibility.name if entry.inherits else "undefined")
+                held += name, entry and (entry.visibility.name if entry.inherits else "undefined")
+        return held

@@ -1,7 +1,6 @@
 """A mark-and-sweep collector that moves nothing, so compiled code may embed addresses. It runs only at polls."""
 
 import re
-from collections.abc import Iterable
 
 from refjit.abi import words
 from refjit.abi.layout import CELL, WORD, CellField, ClassId, FrameField, frame_size, slot_offset
@@ -16,13 +15,11 @@ from refjit.runtime.stack import MachineStore, machine_frame
 _UNMARKED = re.compile(b"\0+")
 
 
-def parts(thing: object) -> Iterable[object]:
+def parts(thing: object) -> tuple[object, ...]:
     """What one of the interpreter's own structures holds. An object's vector and a frame's slots are not in this."""
+    if isinstance(thing, RObject):
+        return thing.cls, *(thing.ivars if isinstance(thing, RVector) else thing.contents())
     match thing:
-        case RVector():
-            return thing.cls, *thing.ivars
-        case RObject():
-            return thing.cls, *thing.contents()
         case Block():
             return thing.context, thing.outer, thing.proc
         case Context():
@@ -128,23 +125,27 @@ class Collection:
             self._mark(frame, frame_size(self._local_count(frame)))
             self._mark_locals(frame)
 
-    def _trace(self, thing: object) -> None:
-        if isinstance(thing, Frame):
-            self.pending_frames.append(machine_frame(thing).address)
-        elif isinstance(thing, STRUCTURES) and id(thing) not in self.visited:
-            self.visited[id(thing)] = thing
-            self.pending += parts(thing)
-            if isinstance(thing, RModule):
-                self.pending += thing.dependents
-            if isinstance(thing, RObject) and thing.cell:
-                self.pending_words.append(thing.cell)
-            elif isinstance(thing, RObject):
-                self.pending += vector_of(thing)
+    def _trace_things(self) -> None:
+        pending, visited = self.pending, self.visited
+        for thing in pending:  # which grows meanwhile
+            if thing is None or id(thing) in visited:
+                continue
+            if isinstance(thing, STRUCTURES):
+                visited[id(thing)] = thing
+                pending += parts(thing)
+                if isinstance(thing, RModule):
+                    pending += thing.dependents
+                if isinstance(thing, RObject) and thing.cell:
+                    self.pending_words.append(thing.cell)
+                elif isinstance(thing, RObject):
+                    pending += vector_of(thing)
+            elif isinstance(thing, Frame):
+                self.pending_frames.append(machine_frame(thing).address)
+        pending.clear()
 
     def finish(self) -> None:
         while self.pending or self.pending_words or self.pending_frames:
-            while self.pending:
-                self._trace(self.pending.pop())
+            self._trace_things()
             while self.pending_words:
                 self._trace_word(self.pending_words.pop())
             while self.pending_frames:

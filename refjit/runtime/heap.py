@@ -58,10 +58,10 @@ class Heap:
             return words.decode_fixnum(word)
         if word & words.FLONUM_TAG:
             return words.bits_float(words.decode_flonum(word))
-        if word in _SPECIAL_VALUES:
-            return _SPECIAL_VALUES[word]
         if word in self.held:
             return self.held[word]
+        if word in _SPECIAL_VALUES:
+            return _SPECIAL_VALUES[word]
         symbols = self.names.symbols.things
         if word & words.SYMBOL_TAG_MASK == words.SYMBOL_TAG and words.decode_symbol(word) < len(symbols):
             return symbols[words.decode_symbol(word)]

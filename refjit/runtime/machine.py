@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from refjit.abi import words
-from refjit.abi.layout import FrameField, StateField, Trap
+from refjit.abi.layout import WORD, StateField, Trap
 from refjit.codegen.backends import backend
 from refjit.codegen.lir import Reg, Target
 from refjit.compiler.profile import Reason
@@ -22,14 +22,14 @@ from refjit.runtime.invalidation import Invalidation
 from refjit.runtime.profiling import observe
 from refjit.runtime.run import out_of_steps
 from refjit.runtime.space import CODE_SIZE, DATA_SIZE, SPILL, Space, register_index, state_index
-from refjit.runtime.stack import MachineFrame, MachineStore, machine_frame
+from refjit.runtime.stack import CALLER, RETURN, SLOTS, MachineFrame, MachineStore, machine_frame
 from refjit.runtime.statistics import Statistics
 from refjit.runtime.tiering import Tiering
 
 A, B, LINK, FRAME, FUEL = map(register_index, (Reg.A, Reg.B, Reg.LINK, Reg.FRAME, Reg.FUEL))
 TRAP, EXIT, BOXINGS = map(state_index, (StateField.TRAP, StateField.EXIT, StateField.BOXINGS))
 INNERMOST, AFTER_WALK = map(state_index, (StateField.INNERMOST, StateField.AFTER_WALK))
-_FORCE, _FIRST_SERVICE = int(Trap.FORCE), int(Trap.POLL)  # read twice for every probe, and an enum is slow
+_STEP, _FORCE, _FIRST_SERVICE = map(int, (Trap.STEP, Trap.FORCE, Trap.POLL))  # reading an Enum's member is slow
 
 POLL_INTERVAL = 5_000_000  # bytecodes; Python can be interrupted only while the CPU is stopped
 NO_LIMIT = 1 << 62
@@ -101,6 +101,8 @@ class Machine:
     def close(self) -> None:
         self.words.release()  # or the memory would stay reserved for as long as any view of a frame lives
         self.cpu.close()
+        # Out of their cycles, the compiled units are freed at once, and Python's collector need not scan them.
+        del self.monitor, self.world.write, self.world.events, self.invalidation, self.tiering.invalidation
 
     def statistics(self) -> Statistics:
         counts = self.counts
@@ -116,7 +118,7 @@ class Machine:
             while True:
                 if self.store.returning:
                     (frame, self.words[A]), self.store.returning = self.store.returning, None
-                    self._execute(self.space[frame + FrameField.RETURN], frame, frame + FrameField.SLOTS)
+                    self._execute(self.words[self.space.index(frame) + RETURN], frame, frame + SLOTS * WORD)
                 else:
                     self._interpret()
         except Finished as finished:
@@ -205,11 +207,12 @@ class Machine:
         memory[LINK], memory[FRAME] = address, frame
         self._refuel(world.clock)
         trap = self.run_cpu()
-        self.counts.compiled_bytecodes += self.clock - world.clock
-        world.clock = self.clock
-        if trap == Trap.STEP:
+        clock = self.clock
+        self.counts.compiled_bytecodes += clock - world.clock
+        world.clock = clock
+        if trap == _STEP:
             self.counts.generic_steps += 1
-            world.frame = self.store.frame_at(self.space[memory[FRAME] + FrameField.CALLER])
+            world.frame = self.store.frame_at(memory[self.space.index(memory[FRAME]) + CALLER])
             step(world)
             return
         world.frame = self.store.frame_at(memory[FRAME], suspended=False)

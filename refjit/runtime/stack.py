@@ -18,6 +18,7 @@ from refjit.runtime.space import SPILL, STACK_SIZE
 RETURN, CALLER, CONTINUATION, DEPTH, PC, CONTEXT, LOCALS, OUTER, BLOCK, BLOCK_OUTER, SLOTS = (
     field // WORD for field in FrameField
 )
+_FIELDS = {field.name.lower(): int(field) for field in FrameField}
 
 
 class MachineStore(Store):
@@ -38,7 +39,7 @@ class MachineStore(Store):
         space, memory = self.space, self.space.words
         address = machine_frame(caller).end if caller else space.stack
         frame = MachineFrame(self, address, context, suspended=False)
-        if frame.end + frame_size(0) > memory[SPILL]:
+        if frame.end + SLOTS * WORD > memory[SPILL]:
             raise LimitReached(f"the stack is past its limit of {STACK_SIZE >> 20} MiB")
         frame.pc, frame.caller, frame.outer, frame.block = 0, caller, outer, block
         frame.depth = caller.depth + 1 if caller else 0
@@ -68,7 +69,7 @@ class MachineStore(Store):
         return self.heap.names.context_word(block.context), machine_frame(block.outer).address
 
     def frame_at(self, address: int, suspended: bool = True) -> MachineFrame:
-        context = self.heap.names.context(self.space[address + FrameField.CONTEXT])
+        context = self.heap.names.context(self.space.words[((address - self.space.base) >> 3) + CONTEXT])
         return MachineFrame(self, address, context, suspended)
 
     def links(self, address: int) -> list[FrameField]:
@@ -125,14 +126,14 @@ class MachineFrame(Frame):
     def __init__(self, store: MachineStore, address: int, context: Context, suspended: bool) -> None:
         self.store = store
         self.address = address
-        self.end = address + frame_size(context.function.slot_count)
+        self.end = address + (SLOTS + context.function.slot_count) * WORD
         self.suspended = suspended
         self.context = context
         self.code = context.function.code
         self.slots = FrameSlots(store, address, context)
 
     def __getattr__(self, name: str) -> Any:
-        word = self.store.space[self.address + FrameField[name.upper()]]
+        word = self.store.space[self.address + _FIELDS[name]]
         value: object = word
         if name in ("caller", "outer"):
             value = self.store.frame_at(word) if word else None
@@ -161,7 +162,7 @@ class MachineFrame(Frame):
         if self.suspended:
             self.store.returning = self.end, self.store.heap.encode(result)
         else:
-            super().receive(result)
+            Frame.receive(self, result)
 
     def intercepts(self, unwinding: Unwinding) -> bool:
         if self.suspended:
@@ -172,33 +173,36 @@ class MachineFrame(Frame):
 class FrameSlots(MutableSequence[Value]):
     """Locals are found anew at each access, since any call may have moved them to the heap."""
 
-    __slots__ = ("function", "header", "local_count", "memory", "store")
+    __slots__ = ("function", "header", "heap", "local_count", "memory", "origin", "store")
 
     def __init__(self, store: MachineStore, address: int, context: Context) -> None:
         self.store = store
+        self.heap = store.heap
         self.memory = store.space.words
-        self.header = store.space.index(address)
+        self.origin = store.space.base
+        self.header = (address - self.origin) >> 3
         self.function = context.function
-        self.local_count = context.function.local_count
-
-    def _position(self, slot: int) -> int:
-        if slot < self.local_count:
-            return ((self.memory[self.header + LOCALS] - self.store.space.base) >> 3) + SLOTS + slot
-        return self.header + SLOTS + slot
+        self.local_count = len(context.function.local_names)
 
     def __len__(self) -> int:
         return self.function.slot_count
 
     def __getitem__(self, slot: Any) -> Any:
-        if isinstance(slot, slice):
+        if type(slot) is slice:
             return [self[index] for index in range(len(self))[slot]]
-        return self.store.heap.decode(self.memory[self._position(slot)])
+        header = self.header
+        if slot < self.local_count:
+            header = (self.memory[header + LOCALS] - self.origin) >> 3
+        return self.heap.decode(self.memory[header + SLOTS + slot])
 
     def __setitem__(self, slot: Any, value: Any) -> None:
-        store = self.store
-        self.memory[self._position(slot)] = store.heap.encode(value)
-        if store.local_writes is not None and self.memory[self.header + LOCALS] >= store.space.heap:
-            store.local_writes.append(self.memory[self.header + LOCALS])
+        header = self.header
+        if slot < self.local_count:
+            address = self.memory[header + LOCALS]
+            header = (address - self.origin) >> 3
+            if address >= self.store.space.heap and self.store.local_writes is not None:
+                self.store.local_writes.append(address)
+        self.memory[header + SLOTS + slot] = self.heap.encode(value)
 
     def __delitem__(self, slot: int | slice) -> None:
         raise TypeError("a frame has a fixed size")
