@@ -4,7 +4,7 @@ from attrs import evolve
 
 from refjit.differential.generator.expressions import COMPARISONS, close_operands, shared, surprise
 from refjit.differential.generator.grammar import COMPOUND, SIMPLE, Feature
-from refjit.differential.generator.numbers import LOOKALIKES, NUMERIC, Kind
+from refjit.differential.generator.numbers import LAST_STEPS, LOOKALIKES, NUMERIC, Kind
 from refjit.differential.generator.scope import Scope
 from refjit.differential.generator.text import commas, lines, operand
 
@@ -21,7 +21,7 @@ def declarations(scope: Scope, count: int) -> str:
 def _initial(scope: Scope, kind: Kind) -> str:
     if scope.choose.chance(15):  # as in `sum = 0`, which a Float is then added to
         return scope.atom(Kind.INTEGER)
-    return scope.literal(kind) if scope.choose.chance(50) else scope.number(kind)
+    return scope.choose.pick((scope.literal, scope.number, scope.computed))(kind)
 
 
 @SIMPLE.rule(weight=8)
@@ -63,14 +63,12 @@ def merge_with_nil(scope: Scope) -> str:
 @SIMPLE.rule(Feature.MERGES, weight=8)
 def merge_numbers(scope: Scope) -> str:
     """A local that has been computed with gets, on some paths, a number that may be of the other kind."""
-
-    def computed(kind: Kind) -> str:
-        return f"{scope.round} - {operand(scope.atom(kind))}"
-
-    first, name = computed(scope.choose.pick(NUMERIC)), scope.new_name(Kind.FLOAT)
+    first = scope.computed(scope.choose.pick(NUMERIC))
+    name = scope.declare(Kind.FLOAT)
+    meanwhile = scope.show() if scope.choose.chance(50) else ""  # a call takes it out of its register
     use = scope.store(f"{name} {scope.choose.pick('+-')} {scope.operand(scope.any_kind())}")
-    change = f"{name} = {computed(scope.any_kind())} if {scope.condition()}"
-    return lines(f"{scope.declare(Kind.FLOAT, name)} = {first}", use, change)
+    change = f"{name} = {scope.computed(scope.any_kind())} if {scope.condition()}"
+    return lines(f"{name} = {first}", meanwhile, use, change)
 
 
 @SIMPLE.rule(Feature.SHUFFLES, weight=10, when=lambda scope: len(scope.targets(Kind.FLOAT)) > 1)
@@ -97,11 +95,25 @@ def equal_locals(scope: Scope) -> str:
     return lines(" = ".join([*(scope.declare(Kind.FLOAT) for _ in range(3)), value]), scope.statement(scope.size + 1))
 
 
-@SIMPLE.rule(Feature.SHUFFLES, weight=5)
+@SIMPLE.rule(Feature.SHUFFLES, weight=8)
 def copy(scope: Scope) -> str:
-    value = scope.number(Kind.FLOAT)
+    """Two places get one value, and may then part on some paths."""
+    value, other = scope.choose.pick((scope.computed, scope.computed, scope.number))(Kind.FLOAT), scope.atom(Kind.FLOAT)
     names = [target.text for target in scope.choose.sample(scope.targets(Kind.FLOAT), scope.choose.between(0, 1))]
-    return " = ".join([*names, *(scope.declare(Kind.FLOAT) for _ in range(2 - len(names))), value])
+    names += [scope.declare(Kind.FLOAT) for _ in range(2 - len(names))]
+    parting = f"{scope.choose.pick(names)} = {other} if {scope.condition()}" if scope.choose.chance(60) else ""
+    return lines(" = ".join([*names, value]), parting)
+
+
+@SIMPLE.rule(Feature.EDGES, weight=3)
+def step_past_a_bound(scope: Scope) -> str:
+    """The operand is a fixnum that was just computed, and in a late round the result is not one."""
+    start, operation = scope.choose.pick(LAST_STEPS)
+    name = scope.declare(Kind.INTEGER)
+    lag = f"({scope.round} - {scope.program.late_round()})"
+    return lines(
+        f"{name} = {start} {'+' if start > 0 else '-'} {lag}", scope.store(operation.format(name), Kind.INTEGER)
+    )
 
 
 @SIMPLE.rule(Feature.GLOBALS)

@@ -32,7 +32,7 @@ _INTRINSICS = (
 TRACE = "TRACE"
 
 
-@SIMPLE.rule(weight=12, when=EVENT.choices)
+@SIMPLE.rule(weight=9, when=EVENT.choices)
 def event(scope: Scope) -> str:
     action = EVENT.expand(scope)
     if "\n" in action:
@@ -44,16 +44,15 @@ def _elsewhere(scope: Scope) -> Scope:
     return Scope(scope.program, owner=scope.owner)
 
 
-@SIMPLE.rule(weight=6, when=lambda scope: EVENT.choices(_elsewhere(scope)))
+@SIMPLE.rule(weight=10, when=lambda scope: EVENT.choices(_elsewhere(scope)))
 def scheduled_event(scope: Scope) -> str:
     """No branch leads to it, so it finds its callers' frames still compiled."""
     program = scope.program
-    action, name = EVENT.expand(_elsewhere(scope)), program.name("act")
-    program.definitions.append(closed(f"def {name}", action))
     plan = program.name("PLAN")
-    program.definitions.append(
-        lines(f"{plan} = [:itself] * {program.rounds}", f"{plan}[{program.late_round()}] = :{name}")
-    )
+    program.definitions.append(f"{plan} = [:itself] * {program.rounds}")
+    for _ in range(scope.choose.between(1, 3)):
+        action, name = EVENT.expand(_elsewhere(scope)), program.name("act")
+        program.definitions += closed(f"def {name}", action), f"{plan}[{program.late_round()}] = :{name}"
     return f"send({plan}[{scope.round}])"
 
 
@@ -104,7 +103,7 @@ def reroute_method(scope: Scope) -> str:
     return closed(f"unless {method.owner_name}.method_defined?(:{moved})", change)
 
 
-@EVENT.rule(Feature.REDEFINITION, weight=4, when=lambda scope: scope.visible(Kind.CELL))
+@EVENT.rule(Feature.OBJECTS, weight=4, when=lambda scope: scope.visible(Kind.CELL))
 def redefine_accessor(scope: Scope) -> str:
     """For every Cell, or for one, which compiled code may not even have allocated."""
     cell, value = scope.choose.pick(scope.visible(Kind.CELL)).text, scope.literal(scope.any_kind())
@@ -200,7 +199,7 @@ def set_unrelated_constant(scope: Scope) -> str:
     return f"Module.new.const_set(:K1, {scope.literal(Kind.FLOAT)})"
 
 
-@EVENT.rule(Feature.TRACING, weight=3)
+@EVENT.rule(Feature.TRACING, weight=5)
 def start_tracing(scope: Scope) -> str:
     scope.program.before_round.append(f"{TRACE}.disable if n % 2 == 0")
     return f"{TRACE}.enabled? || {TRACE}.enable"

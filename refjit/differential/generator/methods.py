@@ -118,7 +118,7 @@ def _may_yield(scope: Scope) -> bool:
     return scope.yielder is not None and scope.yielder.yields < 4 and scope.affords(1)
 
 
-@NUMBER.rule(weight=8, when=lambda scope: scope.wanted is Kind.FLOAT and _may_yield(scope))
+@NUMBER.rule(weight=16, when=lambda scope: scope.wanted is Kind.FLOAT and _may_yield(scope))
 def yielded(scope: Scope) -> str:
     assert scope.yielder
     scope.yielder.yields += scope.repeats

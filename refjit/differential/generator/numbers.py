@@ -56,6 +56,23 @@ EDGES = (
     _around(62),  # the fixnum bound
 )
 
+_GREATEST, _LEAST = (1 << 62) - 1, -(1 << 62)
+
+# Each operation gives no fixnum for its fixnum, but does for all that are nearer to zero.
+LAST_STEPS = (
+    (_GREATEST - 2, "{} + 3"),
+    (_GREATEST - 2, "3 + {}"),
+    (1 << 61, "{0} + {0}"),
+    (_LEAST + 2, "{} - 3"),
+    (_GREATEST - 2, "{} - -3"),
+    (1 << 61, "{} * 2"),
+    (1 << 31, "{0} * {0} % 1009"),
+    (1 << 60, "{} << 2"),
+    (_GREATEST, "{}.succ"),
+    (_LEAST, "0 - {}"),
+    (_LEAST, "{} / -1"),
+)
+
 # Constants that a careless comparison, or a careless join of their types, takes for one.
 LOOKALIKES = {
     Kind.FLOAT: (("0.0", "-0.0"), ("1.0", "1"), ("1.5", "2.5"), ("0.0", "0"), ("2.5", "2.5"), ("0.5", "1.0e+300")),

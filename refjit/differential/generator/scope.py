@@ -104,6 +104,10 @@ class Scope:
             return self.atom(kind)
         return NUMBER.expand(evolve(self, wanted=kind or self.wanted, height=self.height - 1))
 
+    def computed(self, kind: Kind) -> str:
+        """A number that no compiler can fold, and so keeps in a register."""
+        return f"{self.round} - {operand(self.atom(kind))}"
+
     def operand(self, kind: Kind | None = None) -> str:
         return operand(self.number(kind))
 
