@@ -19,13 +19,13 @@ from refjit.model.backtrace import program_position
 from refjit.model.boot import new_world
 from refjit.model.bytecode import Function
 from refjit.model.errors import LimitReached, RefjitError
+from refjit.model.run import run_reference
 from refjit.model.syntax import compile_program
 from refjit.model.unwinding import Finished
 from refjit.model.world import World
 from refjit.runtime.cpu import MachineFault
 from refjit.runtime.machine import Machine
 from refjit.runtime.python_gc import rare_python_collections
-from refjit.runtime.run import run_reference
 from refjit.runtime.statistics import Statistics
 from refjit.runtime.tracing import chain_text, frame_name
 

@@ -30,7 +30,7 @@ from refjit.runtime.stack import (
 
 MIN_PERIOD = 5000  # comparisons between two of everything; more when the heap is larger, so that the cost stays flat
 
-_Materialized = tuple[Frame, int, int]  # a slot whose value each probe makes anew, with its word
+_Materialized = tuple[Frame, int, list[int]]  # a frame, the index of its slots, and those that each probe makes anew
 
 
 class _CapturedSlots(list[Value]):
@@ -59,9 +59,9 @@ class LoggingStore(Store):
         return frame
 
 
-# A waiting frame that matched, and both sides as they then were: its pc and slots, and the end and bytes of the
-# machine's. It matches for as long as neither changes.
-_Verdict = tuple[Frame | None, int, list[Value], int, bytes, list[_Materialized]]
+# A waiting frame that matched, and both sides as they then were: its pc and slots, the end and bytes of the machine's,
+# and the slots that point into the arena. The others match for as long as neither side changes.
+_Verdict = tuple[Frame | None, int, list[Value], int, bytes, list[int]]
 _NO_VERDICT: _Verdict = None, 0, [], 0, b"", []
 
 
@@ -165,8 +165,8 @@ class Comparison:
         materialized = self._materialized
         while materialized and materialized[-1][0].depth >= idle:
             materialized.pop()
-        for frame, slot, word in materialized:
-            self._compare_slot(frame, slot, word)
+        for frame, first, slots in materialized:
+            self._compare_slots(frame, first, slots)
         if idle < top.depth:
             start = self._compare_waiting(idle, start)
             self._waiting = memory[self._stack_start : start]
@@ -200,18 +200,19 @@ class Comparison:
                 and memory[start:end] == machine
                 and all(map(is_, frame.slots, slots))
             ):
-                for _, slot, word in materialized:
-                    self._compare_slot(frame, slot, word)
+                if materialized:
+                    self._compare_slots(frame, (start >> 3) + SLOTS, materialized)
             else:
                 end = start + (SLOTS + len(frame.slots)) * WORD
                 materialized = self._compare_frame(frame, start >> 3, None)
                 verdicts[frame.depth] = frame, frame.pc, [*frame.slots], end, memory[start:end], materialized
-            self._materialized += materialized
+            if materialized:
+                self._materialized.append((frame, (start >> 3) + SLOTS, materialized))
             start = end
         return start
 
-    def _compare_frame(self, frame: Frame, index: int, innermost_pc: int | None) -> list[_Materialized]:
-        function, space, slots = frame.context.function, self.space, frame.slots
+    def _compare_frame(self, frame: Frame, index: int, innermost_pc: int | None) -> list[int]:
+        function, space = frame.context.function, self.space
         header = space.words[index : index + SLOTS].tolist()
         pc, header[PC] = header[PC] if innermost_pc is None else innermost_pc, 0
         if pc != frame.pc or self._headers.get(frame.depth) != (frame, header):
@@ -225,24 +226,25 @@ class Comparison:
         live = self._live.get(site)
         if live is None:
             live = self._live[site] = _live_slots(*site)
-        memory, first, meaning, materialized = space.words, index + SLOTS, self.pairing.meanings.get, []
-        for slot in live:
-            word = memory[first + slot]
-            if meaning(word, UNKNOWN) is not slots[slot]:
-                self._compare_slot(frame, slot, word)
-                if space.arena <= word < space.heap:
-                    materialized.append((frame, slot, word))
-        return materialized
+        return self._compare_slots(frame, index + SLOTS, live)
 
-    def _compare_slot(self, frame: Frame, slot: int, word: int) -> None:
-        pairing = self.pairing
+    def _compare_slots(self, frame: Frame, first: int, slots: list[int]) -> list[int]:
+        """Gives those that point into the probe's arena."""
+        pairing, space, values = self.pairing, self.space, frame.slots
+        memory, meanings, materialized = space.words, pairing.meanings, []
         try:
-            pairing.same_word(frame.slots[slot], word)
-            if pairing.unchecked:
-                pairing.settle()
+            for slot in slots:
+                word = memory[first + slot]
+                if meanings.get(word, UNKNOWN) is not values[slot]:
+                    pairing.same_word(values[slot], word)
+                    if pairing.unchecked:
+                        pairing.settle()
+                    if space.arena <= word < space.heap:
+                        materialized.append(slot)
         except Mismatch as mismatch:
             mismatch.depth, mismatch.slot = frame.depth, slot
             raise
+        return materialized
 
     def _compare_header(self, frame: Frame, index: int, machine: list[int], pc: int) -> None:
         address = self._addresses[frame.depth] = self.space.base + index * WORD

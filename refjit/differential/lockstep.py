@@ -218,17 +218,14 @@ class Probing(Lockstep):
         depth = self.compare(clock, innermost, memory[((innermost - space.base) >> 3) + PC])
 
         if memory[BUMP] != space.arena:
-            self._take_back(memory[BUMP])
+            self.comparison.pairing.end_probe()
+            machine.heap.empty_arena(memory[BUMP])
         saved[_SHARED_STATE], saved[stack] = state_before, stack_before
         self.current, self.probing = None, False
         if situation not in self.first_seen:
             self.first_seen[situation] = clock
         self.depths[depth] += 1
         self.with_unboxed_outer += holds_float
-
-    def _take_back(self, end: int) -> None:
-        self.comparison.pairing.end_probe()
-        self.machine.heap.empty_arena(end)
 
     def visits(self) -> dict[InstalledPoint, int]:
         return {point: facts.visits for point, facts in self._facts.items() if facts.visits}

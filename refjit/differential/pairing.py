@@ -2,6 +2,8 @@
 
 Each object of the reference is paired with one of the machine, and no other, when the two are first met together.
 From then on a pair is compared again only where either side has written. Floats compare by bits, NaNs as one class.
+
+What a probe's exit makes lies in the arena, and its pairs end with the probe.
 """
 
 from collections.abc import Hashable
@@ -24,9 +26,9 @@ Trail = tuple[Step, "Trail"] | None  # how a pair was reached, last step first
 _HEADER = ("length", "frozen", "object_id", "ivar order")
 _FLOAT, _INLINE = int(ClassId.FLOAT), int(CellField.INLINE)
 _EMPTY_HASH = RHash(RModule.__new__(RModule), {}).contents()
-_MAX_REMEMBERED = 4096
+_MAX_REMEMBERED = 4096  # words
 _MAX_NESTING = 64  # made objects are compared by recursion, up to this many in a probe
-UNKNOWN = object()
+UNKNOWN = object()  # equal to no value, not even nil
 
 
 class Pairing:
@@ -42,7 +44,7 @@ class Pairing:
         # The pairs that last for one probe: objects whose partners its exit made, and the cells of those.
         self._made: dict[object, int] = {}
         self._made_cells: set[int] = set()
-        # What has matched before. A value counts only if it is the very same Python object: 0.0 == -0.0 == 0.
+        # What has matched before. Only the very same Python object matches again, since 0.0 == -0.0 == 0.
         self.meanings: dict[int, Value] = {}  # by word: an immediate, or the address of a partner
         self._boxed: dict[int, float] = {}  # by bits: Floats that need a cell
         self._made_classes: dict[tuple[int, type], RModule] = {}  # by number and type: those of made objects
@@ -105,7 +107,7 @@ class Pairing:
         """Compares with an object that the probe made, if its header is as expected, without making a view of it."""
         memory, index = self.space.words, (cell - self.space.base) >> 3
         class_id, frozen, length, capacity, data = memory[index : index + DATA + 1].tolist()
-        values = mine.items if isinstance(mine, RVector) and not mine.ivars else mine.ivars
+        values = vector_of(mine)
         if (
             self._made_classes.get((class_id, type(mine))) is not mine.cls
             or (frozen, length, data, 0, ()) != (mine.frozen, len(values), cell + _INLINE, mine.number, mine.ivar_order)
@@ -156,10 +158,10 @@ class Pairing:
         if isinstance(theirs, RObject) and 0 < theirs.cell < self.space.heap:
             if not self._pair_made(mine, theirs.cell, trail):
                 return
-        elif (paired := bool(known) or (isinstance(mine, RObject) and mine in self._made)) or _key(
-            theirs
-        ) in self.taken:
-            raise _aliasing(paired, trail)
+        elif known or mine in self._made:
+            raise _aliasing(True, trail)
+        elif _key(theirs) in self.taken:
+            raise _aliasing(False, trail)
         else:
             self.partners[id(mine)], self.taken[_key(theirs)] = (mine, theirs), mine
         self.unchecked.append((mine, theirs, trail))
@@ -195,12 +197,12 @@ class Pairing:
         if not plain:  # or else its only part is its class
             self._same_parts(parts(mine), parts(theirs), trail)
         vector = vector_of(theirs)
-        if type(vector) is list and not vector:
-            return
-        if not isinstance(vector, Vector):
+        if type(vector) is not Vector:
             for index, value in enumerate(vector_of(mine)):
                 self.same(value, vector[index], ((mine, index), trail))
             return
+        if len(vector.words()) != len(vector):
+            raise _traced(Mismatch("overrun", "a vector in the heap", "one outside it"), trail)
         self._same_vector(mine, vector_of(mine), vector.words(), trail)
         if theirs.cell >= self.space.heap:
             self._own(mine, theirs.cell, CELL)

@@ -4,9 +4,12 @@ import sys
 from typing import NamedTuple
 
 from refjit.model.boot import new_world, start
+from refjit.model.bytecode import Function
+from refjit.model.errors import LimitReached
 from refjit.model.interpreter import run_until
 from refjit.model.syntax import compile_program
 from refjit.model.unwinding import Finished
+from refjit.model.world import World
 
 
 class Outcome(NamedTuple):
@@ -20,9 +23,18 @@ def interpret(source: str, file: str = "-") -> Outcome:
     main = compile_program(source, file)
     output: list[str] = []
     world = new_world(output.append)
+    end = run_reference(world, main)
+    return Outcome("".join(output), end.status, end.error)
+
+
+def run_reference(world: World, main: Function, max_steps: int | None = None) -> Finished:
     start(world, main)
     try:
-        while True:
-            run_until(world, sys.maxsize)
+        run_until(world, sys.maxsize if max_steps is None else max_steps)
     except Finished as finished:
-        return Outcome("".join(output), finished.status, finished.error)
+        return finished.with_traceback(None)  # which would keep the caller's variables alive
+    raise out_of_steps(world.clock)
+
+
+def out_of_steps(limit: int) -> LimitReached:
+    return LimitReached(f"the program ran past the limit of {limit:,} steps (--max-steps)")

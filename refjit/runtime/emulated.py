@@ -19,8 +19,8 @@ from refjit.codegen import x86_64_encoding as x86
 from refjit.codegen.aarch64 import move_immediate
 from refjit.runtime.cpu import MachineFault, Memory, host_address, release, reserve
 
-TRAMPOLINE = 0x10_0000
-MAILBOX = 0x20_0000  # the entry and the state, then the hardware stack
+TRAMPOLINE = 0x13_E000
+MAILBOX = 0x23_F000  # the entry and the state, then the hardware stack
 
 SMALL_REGION = 0x1000
 TRANSLATION_BUFFER = 32 << 20  # unicorn would reserve 1 GiB

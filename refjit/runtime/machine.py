@@ -11,6 +11,7 @@ from refjit.compiler.settings import Settings
 from refjit.model.boot import new_world, start
 from refjit.model.bytecode import Function, LoopHead
 from refjit.model.interpreter import step
+from refjit.model.run import out_of_steps
 from refjit.model.unwinding import Finished, unwind
 from refjit.model.world import MAX_DEPTH
 from refjit.runtime.allocator import ALLOCATIONS
@@ -20,7 +21,6 @@ from refjit.runtime.heap import Heap
 from refjit.runtime.installed import CodeSpace, Installed, InstalledPoint
 from refjit.runtime.invalidation import Invalidation
 from refjit.runtime.profiling import observe
-from refjit.runtime.run import out_of_steps
 from refjit.runtime.space import CODE_SIZE, DATA_SIZE, SPILL, Space, register_index, state_index
 from refjit.runtime.stack import CALLER, RETURN, SLOTS, MachineFrame, MachineStore, machine_frame
 from refjit.runtime.statistics import Statistics
@@ -187,7 +187,7 @@ class Machine:
     def clock(self) -> int:
         """While the CPU is stopped: the bytecodes that compiled code has told of."""
         fuel = self.words[FUEL]
-        return self._deadline - fuel + ((fuel & 1 << 63) << 1)
+        return self._deadline - (fuel if fuel < 1 << 63 else fuel - (1 << 64))
 
     def set_alarm(self, step: int) -> None:
         self._alarm = step

@@ -1,6 +1,5 @@
 """Running a program."""
 
-import sys
 from collections.abc import Callable
 from contextlib import closing
 from typing import Literal
@@ -8,13 +7,9 @@ from typing import Literal
 from attrs import frozen
 
 from refjit.compiler.settings import Settings
-from refjit.model.boot import new_world, start
-from refjit.model.bytecode import Function
-from refjit.model.errors import LimitReached
-from refjit.model.interpreter import run_until
+from refjit.model.boot import new_world
+from refjit.model.run import run_reference
 from refjit.model.syntax import compile_program
-from refjit.model.unwinding import Finished
-from refjit.model.world import World
 from refjit.runtime.statistics import Statistics
 
 
@@ -55,16 +50,3 @@ def run(
     with closing(Machine(write or output.append, isa, cpu, settings, tracer, max_steps)) as machine:
         end = machine.run(main)
         return RunResult("".join(output), end.status, end.error, machine.statistics())
-
-
-def run_reference(world: World, main: Function, max_steps: int | None) -> Finished:
-    start(world, main)
-    try:
-        run_until(world, sys.maxsize if max_steps is None else max_steps)
-    except Finished as finished:
-        return finished
-    raise out_of_steps(world.clock)
-
-
-def out_of_steps(limit: int) -> LimitReached:
-    return LimitReached(f"the program ran past the limit of {limit:,} steps (--max-steps)")

@@ -6,9 +6,10 @@ from refjit.codegen.stubs import saved
 from refjit.runtime.cpu import Memory
 
 _MIB = 1 << 20
-STATE_SIZE = 4 * _MIB
-STACK_SIZE = 40 * _MIB  # frames grow up from its start, and spill areas down from its end
-ARENA_SIZE = 16 * _MIB  # for what a probe allocates and then takes back
+_SKEW = 16 << 10  # or the busiest page of every region would want the same entry of the emulator's TLB
+STATE_SIZE = 4 * _MIB + _SKEW
+STACK_SIZE = 40 * _MIB + _SKEW  # frames grow up from its start, and spill areas down from its end
+ARENA_SIZE = 16 * _MIB + _SKEW  # for what a probe allocates and then takes back
 HEAP_SIZE = 256 * _MIB
 DATA_SIZE = STATE_SIZE + STACK_SIZE + ARENA_SIZE + HEAP_SIZE
 CODE_SIZE = 32 * _MIB
