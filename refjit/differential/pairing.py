@@ -240,7 +240,8 @@ class Pairing:
             self.same(value, vector_of(theirs)[index], trail)
 
     def _own(self, mine: object, start: int, size: int) -> None:
-        self.owners.update(dict.fromkeys(range(start // CELL, (start + size - 1) // CELL + 1), mine))
+        for cell in range(start // CELL, (start + size - 1) // CELL + 1):
+            self.owners[cell] = mine
 
     def _same_captured(self, mine: Frame, address: int, trail: Trail) -> None:
         theirs, function = self.store.frame_at(address), mine.context.function

@@ -19,8 +19,6 @@ class Point
   end
 end
 
-def visit(index) = index + 1
-
 def work(seed, kept, other)
   zero = seed * 0.0
   tiny = seed * 1.0e-300
@@ -33,9 +31,9 @@ def work(seed, kept, other)
   named = { size: 1 }
   total = 0.0
   2.times do |i|
-    visit(i) + seed.to_i
+    before = kept[0] + other[0]
     total += seed
-    visit(i) + seed.to_i
+    kept[0] + before
   end
   total
 end
@@ -142,18 +140,21 @@ def test_an_object_may_be_made_anywhere():
 
 def test_a_store_to_a_waiting_frame_that_the_machine_lacks_is_found():
     class Forgetful(Probing):
-        """Leaves `total` as the previous probe saw it, so that only the reference has changed."""
+        """Once leaves `total` as the previous probe saw it, so that only the reference has changed."""
 
-        last = None, 0
+        last_top = last_word = None
+        done = False
 
         def compare(self, clock, innermost, pc):
             self._catch_up(clock)
             top = self.reference.frame
-            if self.probing and self.number > 600 and top.context.function.name == "block in work":
+            if self.probing and self.number > 600 and top.context.function.name == "block in work" and not self.done:
                 scene = Scene(self, innermost)
-                if top is self.last[0]:
-                    scene.put("total", self.last[1])
-                self.last = top, scene.word("total")
+                if top is self.last_top and scene.word("total") != self.last_word:
+                    scene.put("total", self.last_word)
+                    self.done = True
+                self.last_word = scene.word("total")
+            self.last_top = top
             return super().compare(clock, innermost, pc)
 
     [report] = check(SOURCE, isas=["x86_64"], resume_runs=0, monitors=Monitors(probing=Forgetful))
