@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
-from attrs import fields, frozen
+from attrs import frozen
 
-from refjit.codegen.backends import AssemblyError, Backend, Link
-from refjit.codegen.lir import TARGET_FIELDS, Label, Op, Target
+from refjit.codegen.backends import AssemblyError, Backend, Link, Unlinked
+from refjit.codegen.lir import TARGET_FIELDS, Label, Node, Op, Target
 
 MEMO_LIMIT = 1 << 16
 
@@ -56,8 +56,8 @@ def resolve(target: Target, addresses: dict[Label, int]) -> int:
     return addresses[target]
 
 
-def _all_but_target(kind: type) -> Callable[[Any], Hashable]:
-    return attrgetter("__class__", *(field.name for field in fields(kind) if field.name != TARGET_FIELDS[kind]))
+def _all_but_target(kind: type[Node]) -> Callable[[Any], Hashable]:
+    return attrgetter("__class__", *(name for name in kind.__struct_fields__ if name != TARGET_FIELDS[kind]))
 
 
 # Operations that differ only in their target share one entry of the memo.
@@ -73,7 +73,7 @@ def _lay_out(backend: Backend, ops: Sequence[Op], address: int, far: bool) -> _L
     size = 0
     for op in ops:
         offsets.append(size)
-        if isinstance(op, Label):
+        if type(op) is Label:
             if op in addresses:
                 raise AssemblyError(f"the label {op.name!r} is bound twice")
             addresses[op] = address + size
@@ -83,13 +83,13 @@ def _lay_out(backend: Backend, ops: Sequence[Op], address: int, far: bool) -> _L
         lowered = memo.get(key)
         if lowered is None:
             lowered = memo[key] = backend.lower(op)
-        if isinstance(lowered, bytes):
-            chunks.append(lowered)
-            size += len(lowered)
-        else:
+        if type(lowered) is Unlinked:
             link = lowered.far if far else lowered.near
             size += len(lowered.head)
             fixups.append((len(chunks) + 1, address + size, link, getattr(op, TARGET_FIELDS[kind])))
             chunks += (lowered.head, b"")
             size += link.size
+        else:
+            chunks.append(lowered)
+            size += len(lowered)
     return _Layout(chunks, offsets, addresses, fixups, size)

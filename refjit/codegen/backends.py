@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, final
 
 from attrs import field, frozen
 
@@ -28,6 +28,7 @@ class Link:
     encode: Callable[[int, int], bytes]  # from their own address and the one that they refer to
 
 
+@final
 @frozen
 class Unlinked:
     """The code of an operation with a target: fixed bytes, then the link."""

@@ -8,11 +8,18 @@ and jumps, so the guest stack is plain memory and both ISAs share every sequence
 """
 
 from enum import Enum, IntEnum, auto
-from typing import TypeAlias
+from typing import TypeAlias, final
 
-from attrs import astuple, field, frozen
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from refjit.abi.enums import KeyEnum
 
 FLOAT_POOL_SIZE = 14
+
+
+class Node(Struct, frozen=True, gc=False):
+    """An operation or an operand. Units have thousands, so they are made and hashed in C, and none is in a cycle."""
 
 
 class Reg(IntEnum):
@@ -35,8 +42,7 @@ class Reg(IntEnum):
         return self.name.lower()
 
 
-@frozen(cache_hash=True)
-class FReg:
+class FReg(Node, frozen=True):
     """A float register: the pool comes first, then two scratch registers."""
 
     index: int
@@ -49,31 +55,29 @@ FLOAT_REGISTERS = tuple(FReg(index) for index in range(FLOAT_POOL_SIZE + 2))
 FA, FB = FLOAT_REGISTERS[FLOAT_POOL_SIZE:]
 
 
-@frozen
-class Imm:
+class Imm(Node, frozen=True):
     value: int
 
 
-@frozen
-class Mem:
+class Mem(Node, frozen=True):
     """The 8-byte word at `base + offset`. The offset is a multiple of 8 that fits in 32 signed bits."""
 
     base: Reg
     offset: int = 0
 
 
-@frozen(eq=False)
-class Label:
+@final
+class Label(Node, frozen=True, eq=False):
     """A position in the code. As an operation, it binds itself there."""
 
-    name: str = field(default="")
+    name: str = ""
 
 
 Operand: TypeAlias = Reg | Imm
 Target: TypeAlias = Label | int  # an int is the address of code already installed, within 64 MiB
 
 
-class IntOp(Enum):
+class IntOp(KeyEnum):
     ADD = auto()
     SUB = auto()
     MUL = auto()
@@ -88,7 +92,7 @@ class IntOp(Enum):
     REMAINDER = auto()
 
 
-class Condition(Enum):
+class Condition(KeyEnum):
     EQUAL = auto()
     NOT_EQUAL = auto()
     LESS = auto()
@@ -101,14 +105,14 @@ class Condition(Enum):
     ANY_BITS = auto()
 
 
-class FloatOp(Enum):
+class FloatOp(KeyEnum):
     ADD = auto()
     SUB = auto()
     MUL = auto()
     DIVIDE = auto()
 
 
-class FloatCondition(Enum):
+class FloatCondition(KeyEnum):
     """IEEE comparisons: each is false when either side is NaN."""
 
     EQUAL = auto()
@@ -116,40 +120,34 @@ class FloatCondition(Enum):
     LESS_EQUAL = auto()
 
 
-@frozen
-class Move:
+class Move(Node, frozen=True):
     dst: Reg
     src: Operand
 
 
-@frozen
-class Load:
+class Load(Node, frozen=True):
     dst: Reg
     src: Mem
 
 
-@frozen
-class Store:
+class Store(Node, frozen=True):
     dst: Mem
     src: Operand
 
 
-@frozen
-class LoadAddress:
+class LoadAddress(Node, frozen=True):
     dst: Reg
     label: Label
 
 
-@frozen
-class Compute:
+class Compute(Node, frozen=True):
     op: IntOp
     dst: Reg
     left: Reg
     right: Operand
 
 
-@frozen
-class ComputeChecked:
+class ComputeChecked(Node, frozen=True):
     """ADD, SUB or MUL that jumps on signed overflow, and then leaves `dst` undefined."""
 
     op: IntOp
@@ -159,74 +157,63 @@ class ComputeChecked:
     overflow: Label
 
 
-@frozen
-class Branch:
+class Branch(Node, frozen=True):
     condition: Condition
     left: Reg
     right: Operand
     target: Label
 
 
-@frozen
-class Jump:
+class Jump(Node, frozen=True):
     """Always `Backend.jump_size` bytes long: the chain walk finds a call site's replay stub by that."""
 
     target: Target
 
 
-@frozen
-class JumpTo:
+class JumpTo(Node, frozen=True):
     address: Reg
 
 
-@frozen
-class FloatMove:
+class FloatMove(Node, frozen=True):
     dst: FReg
     src: FReg
 
 
-@frozen
-class FloatLoad:
+class FloatLoad(Node, frozen=True):
     dst: FReg
     src: Mem
 
 
-@frozen
-class FloatStore:
+class FloatStore(Node, frozen=True):
     dst: Mem
     src: FReg
 
 
-@frozen
-class FloatFromBits:
+class FloatFromBits(Node, frozen=True):
     dst: FReg
     src: Operand
 
 
-@frozen
-class FloatToBits:
+class FloatToBits(Node, frozen=True):
     dst: Reg
     src: FReg
 
 
-@frozen
-class FloatFromInt:
+class FloatFromInt(Node, frozen=True):
     """Signed, rounding to nearest."""
 
     dst: FReg
     src: Reg
 
 
-@frozen
-class FloatToInt:
+class FloatToInt(Node, frozen=True):
     """Truncating; undefined for NaN and outside the 64-bit range."""
 
     dst: Reg
     src: FReg
 
 
-@frozen
-class FloatCompute:
+class FloatCompute(Node, frozen=True):
     """IEEE, rounding to nearest. The sign and payload of a NaN result are undefined, here and in `FloatSqrt`."""
 
     op: FloatOp
@@ -235,14 +222,12 @@ class FloatCompute:
     right: FReg
 
 
-@frozen
-class FloatSqrt:
+class FloatSqrt(Node, frozen=True):
     dst: FReg
     src: FReg
 
 
-@frozen
-class FloatBranch:
+class FloatBranch(Node, frozen=True):
     """Jumps if the truth of the comparison equals `when`."""
 
     condition: FloatCondition
@@ -252,13 +237,11 @@ class FloatBranch:
     target: Label
 
 
-@frozen
-class Enter:
+class Enter(Node, frozen=True):
     """Starts a C function `void (*)(void *state)`: saves what the host expects kept, and sets STATE."""
 
 
-@frozen
-class Leave:
+class Leave(Node, frozen=True):
     """Returns from the function that `Enter` started."""
 
 
@@ -288,7 +271,7 @@ Op: TypeAlias = (
 )
 
 # The operations that refer to a position in the code, and the field by which they do.
-TARGET_FIELDS: dict[type, str] = {
+TARGET_FIELDS: dict[type[Node], str] = {
     LoadAddress: "label",
     ComputeChecked: "overflow",
     Branch: "target",
@@ -305,7 +288,7 @@ def show(op: Op) -> str:
     """As in `ComputeChecked add, a, r0, 1, miss`."""
     if isinstance(op, Label):
         return f"{_show_operand(op)}:"
-    return f"{type(op).__name__} {', '.join(map(_show_operand, astuple(op, recurse=False)))}".rstrip()
+    return f"{type(op).__name__} {', '.join(map(_show_operand, astuple(op)))}".rstrip()
 
 
 def _show_operand(operand: object) -> str:

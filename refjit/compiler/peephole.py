@@ -1,6 +1,6 @@
 """Tidying the jumps that compiling one edge at a time leaves behind."""
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from refjit.codegen.lir import Branch, FloatBranch, Jump, Label, Op, Target
 
@@ -24,7 +24,7 @@ def thread_jumps(ops: list[Op]) -> list[Op]:
             if op is jumped_to:
                 tidied.pop()
         elif (type(op) is Jump or type(op) is Branch or type(op) is FloatBranch) and op.target in onward:
-            op = evolve(op, target=_destination(onward, op.target))
+            op = replace(op, target=_destination(onward, op.target))
         jumped_to = op.target if type(op) is Jump else None
         tidied.append(op)
     return tidied

@@ -6,7 +6,8 @@ Labels are numbered in order, and stubs and embedded objects go by name, so a li
 import re
 from itertools import pairwise
 
-from attrs import evolve, fields, frozen
+from attrs import fields, frozen
+from msgspec.structs import replace
 
 from refjit.abi.words import IMMEDIATE_MASK
 from refjit.codegen import lir
@@ -134,7 +135,7 @@ class _Writer:
         if target == self.force or target in self.forced:
             return ""
         stand_ins = {name: Label(text) for name, (_, text) in self._addresses(op).items()}
-        return lir.show(evolve(op, **stand_ins))  # type: ignore[arg-type]
+        return lir.show(replace(op, **stand_ins))
 
     def machine_code(self, at: int) -> str:
         stand_ins = dict(self._addresses(self.ops[at]).values())

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 
 import z3
-from attrs import astuple
+from msgspec.structs import astuple
 
 from refjit.codegen import lir
 from refjit.codegen.backends import Instruction
@@ -16,7 +16,7 @@ from refjit.verify.machine_semantics import InstructionSet, Machine
 
 def with_plain_addresses(isa: InstructionSet, emitted: Emitted, before: Machine, holds: Formula) -> z3.ModelRef | None:
     """A counterexample whose addresses read well and that unicorn can map. None if it needs no addresses."""
-    bases = [isa.homes[each.base] for each in astuple(emitted.op, recurse=False) if isinstance(each, lir.Mem)]
+    bases = [isa.homes[each.base] for each in astuple(emitted.op) if isinstance(each, lir.Mem)]
     if isinstance(emitted.op, lir.Enter | lir.Leave):
         bases.append(isa.linkage[0])
     solver = z3.Solver()
@@ -45,7 +45,7 @@ def counterexample(
 
 
 def _inputs(emitted: Emitted, before: Machine, emulation: Emulation) -> Iterator[str]:
-    operands = [each.base if isinstance(each, lir.Mem) else each for each in astuple(emitted.op, recurse=False)]
+    operands = [each.base if isinstance(each, lir.Mem) else each for each in astuple(emitted.op)]
     for register in dict.fromkeys(each for each in operands if isinstance(each, lir.Reg | lir.FReg)):
         home = emulation.isa.homes[register]
         bits = emulation.value(before.registers[home])

@@ -6,7 +6,7 @@ One proof serves a whole shape, which is how every choice of registers can be co
 import re
 from typing import TypeAlias
 
-from attrs import astuple
+from msgspec.structs import astuple
 
 from refjit.codegen import lir
 from refjit.codegen.backends import Instruction
@@ -53,6 +53,6 @@ def shape_of(isa: InstructionSet, emitted: Emitted, instructions: list[Instructi
         return instruction.mnemonic, _NAME.sub(renamed, operands), instruction if isa.reads_pc(instruction) else None
 
     # A jump's size matters, and to `LoadAddress` the target is a value.
-    fields = len(emitted.code) if isinstance(op, lir.Jump) else tuple(map(operand, astuple(op, recurse=False)))
+    fields = len(emitted.code) if isinstance(op, lir.Jump) else tuple(map(operand, astuple(op)))
     target = emitted.target if isinstance(op, lir.LoadAddress) else roles[emitted.target]
     return type(op), () if isinstance(op, lir.Label) else fields, target, *map(text, instructions)

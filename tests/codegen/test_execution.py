@@ -5,10 +5,10 @@ import random
 import struct
 from typing import get_args
 
-import attrs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from refjit.codegen import lir
 from refjit.codegen.lir import FLOAT_REGISTERS, Condition, FloatCondition, FloatOp, Imm, IntOp, Mem, Reg
@@ -45,7 +45,7 @@ def harness(op, pivot):
 
 def check(machine, op, inputs):
     """Runs `op` once for each tuple of `inputs`, which go to its operands, last first."""
-    operands = attrs.astuple(op, recurse=False)[::-1]
+    operands = astuple(op)[::-1]
     memory = next((operand for operand in operands if isinstance(operand, Mem)), None)
     named = [operand for operand in operands if isinstance(operand, Reg | lir.FReg)]
     pivot = next(register for register in Reg if register not in named and not (memory and register is memory.base))

@@ -3,8 +3,8 @@
 from enum import Enum
 from typing import get_args
 
-import attrs
 import pytest
+from msgspec.structs import astuple
 from refjit.proofs._lowering import THEOREMS
 
 from refjit.codegen import aarch64, lir, x86_64
@@ -34,7 +34,7 @@ def decide(goals):
 
 def test_every_operation_has_an_obligation():
     def variant(op):
-        return type(op), *(each for each in attrs.astuple(op, recurse=False) if isinstance(each, Enum | bool))
+        return type(op), *(each for each in astuple(op) if isinstance(each, Enum | bool))
 
     def without_registers(variant):
         return tuple(each for each in variant if not isinstance(each, Reg))

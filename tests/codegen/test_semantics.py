@@ -5,11 +5,11 @@ import random
 import re
 from functools import cache
 
-import attrs
 import pytest
 import z3
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 from refjit.proofs._lowering import THEOREMS, emissions
 
 from refjit.codegen import lir
@@ -39,7 +39,7 @@ def is_valid(formula):
 @given(data=st.data())
 def test_the_lir_means_what_it_says(kind, data):
     op = data.draw(OPERATIONS[kind])
-    operands = attrs.astuple(op, recurse=False)
+    operands = astuple(op)
     values = dict.fromkeys(REGISTERS, 0) | {
         each: data.draw(words) for each in operands if isinstance(each, Reg | lir.FReg | Mem)
     }
@@ -80,7 +80,7 @@ def emitted_forms(name):
         op
         for operations in THEOREMS
         for op in operations()
-        if all(each in few for each in attrs.astuple(op, recurse=False) if isinstance(each, Reg | lir.FReg))
+        if all(each in few for each in astuple(op) if isinstance(each, Reg | lir.FReg))
     ]
     instructions = {
         each.code: each
