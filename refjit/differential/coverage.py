@@ -1,16 +1,17 @@
 """What a check exercised, out of all that it could have."""
 
 from collections import Counter
-from itertools import combinations_with_replacement
+from itertools import chain, combinations_with_replacement
 from typing import get_args
 
 from refjit.abi.layout import ClassId
 from refjit.codegen import lir
 from refjit.compiler.profile import Reason
-from refjit.compiler.unit import DeoptPoint, Unit
+from refjit.compiler.unit import Unit
 from refjit.differential.lockstep import Probing
 from refjit.lattice.bridge import Step
-from refjit.lattice.claims import Cached, Claim, Constant, Dead, Mirrored, Stack, Unboxed, Virtual
+from refjit.lattice.claims import Cached, Constant, Dead, Mirrored, Stack, Unboxed, Virtual
+from refjit.lattice.state import AbstractState
 
 Case = tuple[str, str]  # an area, and one case in it
 
@@ -29,15 +30,14 @@ _MATERIALIZATIONS: dict[int, str] = {ClassId.ARRAY: "Array", ClassId.HASH: "Hash
 
 def exercised(run: Probing) -> Counter[Case]:
     """Joins, bridges and LIR count once compiled; exits and write-backs count each time they are taken."""
-    cases: Counter[Case] = Counter()
-    for code in (*run.machine.code.units, None):
-        ops = code.unit.ops if code else run.machine.code.stub_ops
-        cases.update({("LIR operation", kind.__name__): count for kind, count in Counter(map(type, ops)).items()})
-        if code:
-            cases.update(_decisions(code.unit))
+    units = [code.unit for code in run.machine.code.units]
+    kinds = Counter(map(type, chain(run.machine.code.stub_ops, *(unit.ops for unit in units))))
+    cases = Counter({("LIR operation", kind.__name__): count for kind, count in kinds.items()})
+    cases.update(case for unit in units for case in _decisions(unit))
     for installed, visits in (Counter(run.visits()) + run.real_exits).items():
         cases["exit reason", installed.point.reason.value] += visits
-        cases.update(dict.fromkeys(_write_backs(installed.point), visits))
+        for kind in _write_backs(installed.point.state):
+            cases["write-back", kind] += visits
     cases.update({("chain depth", str(depth)): count for depth, count in run.depths.items()})
     return cases
 
@@ -52,12 +52,11 @@ def _join_case(left: type, right: type) -> Case:
     return "join", " with ".join(sorted((_MODES[left], _MODES[right])))
 
 
-def _write_backs(point: DeoptPoint) -> set[Case]:
-    claims: list[Claim] = [claim for frame in point.state.frames for claim in frame.claims]
-    kinds = {_WRITE_BACKS[type(claim)] for claim in claims if type(claim) in _WRITE_BACKS}
-    kinds |= {_MATERIALIZATIONS.get(made.class_id, "object") for made in point.state.objects.values()}
-    kinds |= {"frame" for frame in point.state.frames if not frame.linked}
-    return {("write-back", kind) for kind in kinds}
+def _write_backs(state: AbstractState) -> list[str]:
+    claims = {type(claim) for frame in state.frames for claim in frame.claims}
+    made = {_MATERIALIZATIONS.get(described.class_id, "object") for described in state.objects.values()}
+    frameless = not all(frame.linked for frame in state.frames)
+    return [*(kind for claim, kind in _WRITE_BACKS.items() if claim in claims), *made, *["frame"] * frameless]
 
 
 def possible_cases() -> set[Case]:

@@ -1,5 +1,8 @@
 """Recording what an instruction is about to work on."""
 
+from collections.abc import Callable
+from typing import Any
+
 from refjit.compiler.profile import Profile, SeenBlock
 from refjit.model import bytecode as op
 from refjit.model.frames import Frame
@@ -8,28 +11,48 @@ from refjit.runtime.names import MachineNames
 
 MAX_SIGNATURES = 200  # a shared method such as `each` sees one for each block
 
+Signature = tuple[object, ...]
+
 
 def observe(profile: Profile, names: MachineNames, frame: Frame, instruction: op.Instruction) -> None:
-    seen, slots, type_of = profile.seen[instruction], frame.slots, names.type_of
-    if len(seen) >= MAX_SIGNATURES:
-        return
-    match instruction:
-        case op.Call():
-            first_argument = [type_of(slots[slot]) for slot in instruction.arguments[:1]]
-            seen[*_callee(names, frame, instruction), *first_argument] = None
-        case op.GetIvar() | op.SetIvar():
-            seen[(type_of(slots[op.SELF]),)] = None
-        case op.GetOuter():
-            seen[(type_of(frame.ancestor(instruction.levels).slots[instruction.slot]),)] = None
-        case op.SetOuter():
-            seen[(type_of(slots[instruction.src]),)] = None
+    seen, signature_of = profile.seen[instruction], _SIGNATURES.get(type(instruction))
+    if signature_of and len(seen) < MAX_SIGNATURES:
+        seen[signature_of(names, frame, instruction)] = None
 
 
-def _callee(names: MachineNames, frame: Frame, call: op.Call) -> tuple[object, ...]:
-    """A send's receiver type, and the block if it is a Proc; or the block of a yield."""
-    if isinstance(call, op.Send):
-        receiver = frame.slots[call.receiver]
-        block = [SeenBlock(receiver.block.context, True)] if isinstance(receiver, RProc) else []
-        return names.type_of(receiver), *block
+def _send(names: MachineNames, frame: Frame, send: op.Send) -> Signature:
+    receiver = frame.slots[send.receiver]
+    block = (SeenBlock(receiver.block.context, True),) if isinstance(receiver, RProc) else ()
+    return names.type_of(receiver), *block, *_first_argument(names, frame, send)
+
+
+def _yield(names: MachineNames, frame: Frame, call: op.Yield) -> Signature:
     given = frame.home().block
-    return (given and SeenBlock(given.context, given.proc is not None),)
+    return given and SeenBlock(given.context, given.proc is not None), *_first_argument(names, frame, call)
+
+
+def _first_argument(names: MachineNames, frame: Frame, call: op.Call) -> Signature:
+    return (names.type_of(frame.slots[call.arguments[0]]),) if call.arguments else ()
+
+
+def _ivar(names: MachineNames, frame: Frame, access: op.Instruction) -> Signature:
+    return (names.type_of(frame.slots[op.SELF]),)
+
+
+def _get_outer(names: MachineNames, frame: Frame, read: op.GetOuter) -> Signature:
+    return (names.type_of(frame.ancestor(read.levels).slots[read.slot]),)
+
+
+def _set_outer(names: MachineNames, frame: Frame, write: op.SetOuter) -> Signature:
+    return (names.type_of(frame.slots[write.src]),)
+
+
+_SIGNATURES: dict[type[op.Instruction], Callable[[MachineNames, Frame, Any], Signature]] = {
+    op.Send: _send,
+    op.Operator: _send,
+    op.Yield: _yield,
+    op.GetIvar: _ivar,
+    op.SetIvar: _ivar,
+    op.GetOuter: _get_outer,
+    op.SetOuter: _set_outer,
+}

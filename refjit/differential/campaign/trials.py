@@ -36,18 +36,18 @@ class Trial:
 def draw_settings(choose: Choices) -> Settings:
     return Settings(
         call_threshold=choose.pick((2, 2, 2, 1, 3)),
-        loop_threshold=choose.pick((10, 10, 10, 10, 16, 6, 3, 1)),  # from 10 up, the loop over the rounds stays cold
-        miss_threshold=choose.pick((2, 10, 10, 1)),
+        loop_threshold=choose.weighted((10, 16, 6, 3, 1), (12, 3, 2, 2, 1)),  # from 10 up, the rounds' loop stays cold
+        miss_threshold=choose.weighted((10, 2, 1), (5, 2, 1)),
         pool_size=choose.pick((14, 14, 2, 3, 4)),
         specialize_depth=choose.pick((5, 5, 5, 0, 0, 1, 2)),
         cold_paths=choose.chance(35),
-        gc_stress=choose.chance(12),
+        gc_stress=choose.chance(8),
     )
 
 
 def draw_trial(choose: Choices) -> Trial:
     settings = draw_settings(choose)
-    configuration = Configuration(settings, None if choose.chance(10) else choose.between(11, 101))
+    configuration = Configuration(settings, None if choose.chance(4) else choose.between(11, 101))
     return Trial(generate(choose, repetitions=max(CHECK_REPETITIONS, settings.call_threshold + 1)), configuration)
 
 

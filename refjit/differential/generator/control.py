@@ -52,7 +52,7 @@ def case_in(scope: Scope) -> str:
 
 
 def _iterations(scope: Scope) -> int:
-    return scope.choose.pick([count for count in (2, 3, 2, 4) if scope.affords(count)])
+    return scope.choose.pick([count for count in (2, 2, 2, 3, 2, 4) if scope.affords(count)])
 
 
 def _counting(scope: Scope) -> Scope:

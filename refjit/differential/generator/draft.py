@@ -16,7 +16,7 @@ from refjit.differential.generator.text import closed
 if TYPE_CHECKING:
     from refjit.differential.generator.signatures import Signature
 
-STAGES = 4  # the late rounds in which a surprise can come
+STAGES = 3  # the late rounds in which a surprise can come
 
 
 @frozen

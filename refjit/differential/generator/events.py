@@ -30,6 +30,7 @@ _INTRINSICS = (
 )
 
 TRACE = "TRACE"
+STOP_TRACING = f"$tracing &&= !{TRACE}.disable"  # `enable` and `disable` give the state before
 
 
 @SIMPLE.rule(weight=9, when=EVENT.choices)
@@ -201,8 +202,8 @@ def set_unrelated_constant(scope: Scope) -> str:
 
 @EVENT.rule(Feature.TRACING, weight=5)
 def start_tracing(scope: Scope) -> str:
-    scope.program.before_round.append(f"{TRACE}.disable if n % 2 == 0")
-    return f"{TRACE}.enabled? || {TRACE}.enable"
+    scope.program.before_round.append(STOP_TRACING)
+    return f"$tracing ||= !{TRACE}.enable"
 
 
 def tracer(methods: list[Method]) -> str:

@@ -7,7 +7,7 @@ from refjit.differential.generator.assignments import declarations
 from refjit.differential.generator.calls import call
 from refjit.differential.generator.choices import Choices
 from refjit.differential.generator.draft import Draft
-from refjit.differential.generator.events import TRACE, UNSTABLE_OPERATORS, tracer
+from refjit.differential.generator.events import STOP_TRACING, TRACE, UNSTABLE_OPERATORS, tracer
 from refjit.differential.generator.grammar import Feature
 from refjit.differential.generator.methods import define_method
 from refjit.differential.generator.numbers import EDGES, Kind
@@ -32,7 +32,7 @@ _STRUCTURAL = {
 }
 
 # In statements. Most faults need few, and compiling costs more than in proportion, so large programs are rare.
-_SIZES = (2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 8, 12)
+_SIZES = (2, 2, 3, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 6, 7, 11)
 
 
 @frozen
@@ -67,7 +67,7 @@ def _driver(top: Scope) -> str:
     work = f"p({scope.store(call(scope, method))})"
     publish = "$n = n" if any(not method.signature.takes_round for method in draft.methods) else ""
     body = lines(publish, *dict.fromkeys(draft.before_round), locals_, work, *(use(scope) for use in draft.escaped))
-    rescue = closed("rescue => error", f"{TRACE}.disable" if TRACE in body else "", "p(error.class)")
+    rescue = closed("rescue => error", STOP_TRACING if TRACE in body else "", "p(error.class)")
     if top.choose.chance(65):
         step = f"n = {draft.successor('n')}"
         return lines(total, "n = 0", closed(f"while n < {draft.rounds}", clause("begin", body), rescue, step))

@@ -12,7 +12,7 @@ from refjit.differential.generator.shapes import SHAPES
 from refjit.differential.generator.text import commas, lines, operand
 
 MAX_REPEATS = 9  # of one statement in one round
-MAX_WORK = 150  # past this, a program gets no more loops or repeated calls
+MAX_WORK = 100  # past this, a program gets no more loops or repeated calls
 
 _STEMS = {Kind.FLOAT: "x", Kind.INTEGER: "k", **{kind: shape.stem for kind, shape in SHAPES.items()}}
 
@@ -46,7 +46,7 @@ class Scope:
         return Feature.TRACING not in self.program.features
 
     def affords(self, repeats: int) -> bool:
-        limit = MAX_WORK if self.untraced else MAX_WORK // 3  # a traced call is dear
+        limit = MAX_WORK if self.untraced else MAX_WORK // 2  # a traced call is dear
         return self.repeats * repeats <= MAX_REPEATS and self.program.work < limit
 
     def nested(self, size: int | None = None) -> Scope:
