@@ -178,7 +178,7 @@ def _ieee(name: str, left: z3.FPRef, right: z3.FPRef) -> Formula:
     return z3.fpEQ(left, right) if name == "==" else RELATIONS[name](left, right)
 
 
-@obligation(family="words", bounds=f"{BOUNDS}; all floats")
+@obligation(family="words", bounds=f"{BOUNDS}; all floats, in one placement")
 def like_comparisons_are_exact() -> Goals:
     """Fixnums compare as integers, and floats as IEEE says: with a NaN, every comparison is false."""
     for name in arithmetic.COMPARISONS:
@@ -195,7 +195,9 @@ def like_comparisons_are_exact() -> Goals:
         yield sequence_goal(f"float {name} float", linked(code, Code()).paths(before), checks, shown=shown)
 
 
-@obligation(family="words", bounds="all fixnums and all floats", solver=partial(z3.SolverFor, "QF_FPBV"))
+@obligation(
+    family="words", bounds="all fixnums and all floats, in one placement", solver=partial(z3.SolverFor, "QF_FPBV")
+)
 def mixed_comparisons_are_exact() -> Goals:
     """An Integer and a Float compare as they would in a format wide enough to hold both exactly."""
     wide, real = z3.FPSort(11, 64), FLOAT_REGISTERS[0]

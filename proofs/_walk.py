@@ -5,6 +5,7 @@ from functools import partial
 
 import z3
 
+from refjit.abi import layout
 from refjit.abi.layout import FrameField, StateField, Trap, continuation_word, slot_offset
 from refjit.codegen.backends import backend
 from refjit.codegen.code import at, shared
@@ -13,6 +14,7 @@ from refjit.codegen.stubs import KEPT_BY_EVERY_TRAP, write_stubs
 from refjit.verify.lir_semantics import (
     ARGUMENT,
     REGISTERS,
+    TRUE,
     WORD,
     Destination,
     Exit,
@@ -31,6 +33,8 @@ from refjit.verify.symbolic_integers import any_unsigned, bits_of
 from ._stubs import label, real_stubs
 
 SCRATCH = [Reg.A, Reg.B, Reg.C]
+LAZY_WORDS = (StateField.RESULT, StateField.INNERMOST, StateField.AFTER_WALK)
+SAVE_AREA = [shared(offset) for offset in range(StateField.REGISTERS, StateField.UNIT_WORDS, layout.WORD)]
 CALLER, RETURN = at(Reg.FRAME, FrameField.CALLER), at(Reg.FRAME, FrameField.RETURN)
 
 
@@ -106,7 +110,7 @@ def a_lazy_deopt_keeps_the_result() -> Goals:
     def checks(outcome: Outcome) -> Iterator[Check]:
         assert isinstance(outcome.state, Regions)
         yield ends_at(outcome, walk)
-        yield same("the first frame to walk", outcome.state[Reg.FRAME], before[Reg.FRAME])
+        yield from changes_only(before, outcome.state, [*SCRATCH, *map(shared, LAZY_WORDS)])
         new_return = z3.BitVec("new_return", WORD)
         walked = outcome.state.given({RETURN: new_return, **{each: z3.FreshConst(WORD) for each in SCRATCH}})
         at_main = walked.given({Reg.FRAME: z3.BitVec("main", WORD), CALLER: word(0)})
@@ -114,6 +118,7 @@ def a_lazy_deopt_keeps_the_result() -> Goals:
             yield ends_at(ended, new_return)
             yield same("the result", ended.state[Reg.A], before[Reg.A])
             yield same("the frame", ended.state[Reg.FRAME], before[Reg.FRAME])
+            yield from changes_only(at_main, ended.state, [*SCRATCH, Reg.FRAME])
 
     yield sequence_goal("lazy deopt", program.paths(before, start=label(stubs.lazy_deopt), stop_at=[walk]), checks)
 
@@ -121,16 +126,20 @@ def a_lazy_deopt_keeps_the_result() -> Goals:
 @obligation(family="chain", bounds="any state")
 def traps_keep_the_registers() -> Goals:
     """A service, and a forcing branch whether it traps or not, come back to LINK with every register as it was. The
-    other traps say why they stopped, and keep the frame, the spill pointer and the fuel.
+    other traps say why they stopped, and keep the frame, the spill pointer and the fuel. They write only shared words.
     """
     code, stubs = real_stubs()
     program, before = Program(code.finish()), Regions.arbitrary().given({Reg.STATE: ARGUMENT})
 
     def checks(kept: Collection[Register], trap: Trap | None, outcome: Outcome) -> Iterator[Check]:
-        if outcome.destination is Exit.LEAVE:
+        yield from changes_only(before, outcome.state, [*REGISTERS, *SAVE_AREA, shared(StateField.TRAP)])
+        stops = before[shared(StateField.FORCING)] != 0 if trap is Trap.FORCE else TRUE
+        if outcome.destination is not Exit.LEAVE:
+            yield Check(z3.Not(stops), "it does not trap")
+        else:
             assert isinstance(outcome.state, Regions)
-            if trap:
-                yield same("the trap", outcome.state[shared(StateField.TRAP)], trap)
+            yield Check(stops, "it traps, though nothing is being forced")
+            yield same("the trap", outcome.state[shared(StateField.TRAP)], trap or before[shared(StateField.TRAP)])
             in_host = outcome.state.given({register: z3.FreshConst(WORD) for register in REGISTERS})
             (outcome,) = program.paths(in_host, start=label(stubs.enter))
         if Reg.LINK in kept:

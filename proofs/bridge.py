@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import product
 
-from refjit.abi.layout import ClassId
 from refjit.lattice.bridge import Guard, NoBridge, bridge, parallel_move
 from refjit.lattice.claims import (
     Claim,
@@ -23,7 +22,7 @@ from refjit.lattice.claims import (
 from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, VALUE, Instance, NilOr, Type
 from refjit.lattice.writeback import write_back
 from refjit.verify.judgement import Judgement, Machine
-from refjit.verify.shapes import EVERY_SHAPE, TRICKY_CONSTANTS, frames, numbered, up_to_renaming
+from refjit.verify.shapes import EVERY_SHAPE, TRICKY_CONSTANTS, frames, numbered, types, up_to_renaming
 from refjit.verify.theorem import Case, cases, theorem
 
 SOURCES = ("S(Value)", "S(Float)", "R(Float)", "C(float)", "C(integer)", "F", "Sf(Float)", "Sf(Fixnum)", "V")
@@ -46,12 +45,12 @@ def one_slot() -> Iterable[Case]:
     return _without_rounding(product(*(frames(EVERY_SHAPE, 1, numbered(2), homes=True, side=side) for side in "ab")))
 
 
-@cases(f"2 slots from {' '.join(SOURCES)}, any registers, and homes")
+@cases(f"2 slots from {' '.join(SOURCES)} to {' '.join(TARGETS)} (but not C(integer) to Sf), any registers, and homes")
 def two_slots() -> Iterable[Case]:
     return _without_rounding(up_to_renaming(SOURCES, TARGETS, 2, 4, homes=True))
 
 
-@cases("3 slots from S(Value) C(float) F Sf(Float), any registers")
+@cases("3 slots from S(Value) C(float) F Sf(Float) to S(Value) F Sf(Float), any registers")
 def three_slots() -> Iterable[Case]:
     return up_to_renaming(("S(Value)", "C(float)", "F", "Sf(Float)"), ("S(Value)", "F", "Sf(Float)"), 3, 6, homes=False)
 
@@ -89,9 +88,9 @@ theorem("bridge", three_slots, name="bridge_preserves_3_values")(bridge_preserve
 theorem("bridge", four_slots, name="bridge_preserves_4_values")(bridge_preserves_values)
 
 
-@cases("1 slot, every exact type")
+@cases("1 slot, every exact type but nil's")
 def speculations() -> Iterable[Case]:
-    for type in (FIXNUM, FLOAT, Instance(ClassId.ARRAY)):
+    for type in (each.type for each in types("a").values() if isinstance(each, NilOr)):
         targets: list[Claim] = [Stack(type)]
         targets += [Unboxed(Register(0)), Mirrored(Home(0), Number.FLOAT)] if type is FLOAT else []
         yield from product([Stack(VALUE), Stack(NilOr(type)), Stack(type)], targets)

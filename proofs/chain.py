@@ -13,7 +13,6 @@ from attrs import evolve
 from refjit.abi.layout import ClassId, FrameField
 from refjit.codegen.code import at
 from refjit.codegen.lir import FLOAT_POOL_SIZE, FLOAT_REGISTERS, Jump, Label, Reg
-from refjit.codegen.stubs import KEPT_BY_EVERY_TRAP
 from refjit.compiler.builder import Builder
 from refjit.compiler.callout import call_out
 from refjit.compiler.profile import Reason
@@ -37,11 +36,11 @@ from refjit.lattice.state import AbstractFrame, AbstractState, VirtualObject
 from refjit.lattice.types import VALUE
 from refjit.model.values import Symbol
 from refjit.verify.judgement import Judgement
-from refjit.verify.lir_semantics import REGISTERS, Outcome
+from refjit.verify.lir_semantics import Outcome
 from refjit.verify.obligation import Goals, obligation
 from refjit.verify.sequences import Check, Regions, ends_at, same, sequence_goal
 from refjit.verify.theorem import Case, cases, theorem
-from refjit.verify.units import SCRAMBLED
+from refjit.verify.units import SCRAMBLED, after_callee
 from refjit.verify.units_conversion import Conversion
 
 from . import _steps, _walk  # noqa: F401 (their theorems are of this family)
@@ -51,7 +50,8 @@ ARRAY, HASH = Virtual(0), Virtual(1)
 TICKS = 5
 STATES = (
     "all values; 1 frame with 2 slots of each kind of claim, and 3 frames, linked or frameless, with 1 such slot each; "
-    "a virtual Array and Hash that refer to each other; a send, a yield and an operator"
+    "a virtual Array and Hash that refer to each other; a virtual Range, empty Hash and plain object; "
+    "a send, a yield and an operator"
 )
 
 
@@ -71,6 +71,10 @@ def _states(b: Builder) -> Iterator[AbstractState]:
         slots = [_claims(b, Place(0, slot), (0, 2, FLOAT_POOL_SIZE - 1)) for slot in (1, 2)]
         for x, y in product(*slots):
             yield AbstractState((AbstractFrame((ANY_VALUE, x, y, DEAD), linked=True),), objects).pruned()
+        plain = b.names.class_id(b.host.world.classes["Object"])
+        for class_id, length in ((ClassId.RANGE, 2), (ClassId.HASH, 0), (plain, 1)):
+            alone = {Virtual(2): VirtualObject(class_id, (ANY_VALUE,) * length)}
+            yield AbstractState((AbstractFrame((ANY_VALUE, Virtual(2), ANY_VALUE, DEAD), linked=True),), alone)
         return
     slots = [_claims(b, Place(depth, 1), (2,) if depth == b.depth else ()) for depth in range(b.depth + 1)]
     for held, linked in product(product(*slots), [(True, False, False), (True, True, False), (True, True, True)]):
@@ -93,11 +97,6 @@ def exits_yield_the_interpreters_frames() -> Goals:
             yield from map(with_exits(b).goal, b.points)
 
 
-def _after_callee(state: Regions) -> Regions:
-    kept = (*KEPT_BY_EVERY_TRAP, Reg.STATE)
-    return state.given({register: SCRAMBLED[register] for register in REGISTERS if register not in kept})
-
-
 def _survives_call(conversion: Conversion, was: DeoptPoint, site: DeoptPoint, call: Outcome) -> Iterator[Check]:
     """`was` describes the unit before the call's code began."""
     code, before, scope = conversion.code, conversion.before, was.scope
@@ -108,7 +107,7 @@ def _survives_call(conversion: Conversion, was: DeoptPoint, site: DeoptPoint, ca
     yield same("its return address", call.state[at(Reg.FRAME, FrameField.RETURN)], code.program.address_of(site.stop))
     yield same("the caller's pc", call.state[before.locate(header_address(scope, FrameField.PC))], CALL_PC)
 
-    suspended = _after_callee(call.state)
+    suspended = after_callee(call.state)
     replay_stub = code.replay_stub(site.stop)
     yield Check(replay_stub is not None, "the walk cannot find the replay stub")
     for replayed in code.paths(suspended, replay_stub):

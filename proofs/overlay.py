@@ -32,7 +32,7 @@ def parking_frees_the_registers(claims: Claims) -> Iterator[Judgement]:
     yield judgement.require(in_memory, "the callee would overwrite a register that is still claimed")
 
 
-@cases(f"1 slot, every claim; 2 slots from {' '.join(MIXED)}; {len(TRICKY_CONSTANTS)} edge values; floats in homes")
+@cases(f"1 slot, every claim but R; 2 slots from {' '.join(MIXED)}; {len(TRICKY_CONSTANTS)} edge values; no registers")
 def suspended() -> Iterable[Case]:
     for shapes, slots in ((MERGED_SHAPES, 1), (MIXED, 2)):
         yield from product(*(frames(shapes, slots, (), homes=True, side=side) for side in "ab"))

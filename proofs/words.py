@@ -12,22 +12,19 @@ from refjit.codegen import boxing
 from refjit.codegen.code import Code, at, shared
 from refjit.codegen.lir import FA, FLOAT_REGISTERS, FloatToBits, Label, Reg
 from refjit.lattice.notation import show
-from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type
 from refjit.verify.judgement import Judgement
-from refjit.verify.lir_semantics import TRUE, WORD, Formula, Outcome, Word, word
+from refjit.verify.lir_semantics import Formula, Outcome, Word, word
 from refjit.verify.obligation import Goals, obligation
-from refjit.verify.sequences import Check, Regions, address_of, changes_only, ends_at, same, sequence_goal
+from refjit.verify.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
 from refjit.verify.symbolic_integers import any_signed, any_unsigned, applied, bits_of
 from refjit.verify.theorem import Case, cases, theorem
 
 from . import _arithmetic  # noqa: F401 (its theorems are of this family)
 from ._stubs import BOOKKEEPING, DONE, NEW_REGION, heap_is_sane, linked, real_stubs, with_refills
+from ._values import BITS, CELL_ADDRESS, CLASS_OF_TYPE, every_float, every_value
 
 MISS = Label("miss")
 OPERANDS = (Reg.R0, Reg.A, Reg.B)
-BITS = any_unsigned("bits", 64)
-CELL_ADDRESS = z3.BitVec("cell", WORD)
-IS_CELL = z3.And(CELL_ADDRESS != 0, CELL_ADDRESS & (CELL - 1) == 0)
 
 
 @cases("every integer of 128 bits, every word")
@@ -82,17 +79,6 @@ def tags_are_disjoint(fixnum: int, bits: int, symbol: int, cell: int) -> Iterato
         yield law
 
 
-def _values(state: Regions) -> Iterator[tuple[str, Formula, Word, Word]]:
-    """Each kind of value: when it exists, its word by the real encoder, and its class. Fixnums have none."""
-    yield "a fixnum", TRUE, bits_of(words.encode_fixnum(any_signed("fixnum", 63))), word(-1)
-    yield "a flonum", *applied(words.encode_flonum, BITS), word(ClassId.FLOAT)
-    yield "a symbol", TRUE, bits_of(words.encode_symbol(any_unsigned("symbol", 32))), word(ClassId.SYMBOL)
-    for name in ("NIL", "TRUE", "FALSE"):
-        yield name.lower(), TRUE, word(getattr(words, name)), word(ClassId[name])
-    class_id = state[address_of(CELL_ADDRESS, CellField.CLASS)]
-    yield "a cell", z3.And(IS_CELL, class_id > ClassId.SYMBOL.value), CELL_ADDRESS, class_id
-
-
 def _falls_through_when(wanted: Formula, before: Regions, outcome: Outcome) -> Iterator[Check]:
     passed = outcome.destination is DONE
     yield Check(wanted if passed else z3.Not(wanted), "it falls through" if passed else "it does not fall through")
@@ -105,15 +91,13 @@ def _falls_through_when(wanted: Formula, before: Regions, outcome: Outcome) -> I
 @obligation(family="words", bounds=f"every value; the core classes and two others; {len(OPERANDS)} registers")
 def guards_are_exact() -> Goals:
     """A guard falls through for the values of its type and for no other, and never reads through an immediate."""
-    types: dict[Type, int] = {FIXNUM: -1, FLOAT: ClassId.FLOAT}
-    types |= {Instance(class_id): class_id for class_id in (*ClassId, 99, 1 << 40) if class_id != ClassId.FLOAT}
-    for register, (type, wanted) in product(OPERANDS, types.items()):
+    for register, (type, wanted) in product(OPERANDS, CLASS_OF_TYPE.items()):
         code = Code()
         boxing.guard_type(code, register, type, MISS)
         program = linked(code, Code())
-        for kind, exists, value, class_id in _values(Regions.arbitrary()):
+        for kind, exists, value, class_id in every_value(Regions.arbitrary()):
             before = Regions.arbitrary().given({register: value})
-            checks = partial(_falls_through_when, class_id == int(wanted), before)
+            checks = partial(_falls_through_when, class_id == wanted, before)
             about = f"guard for {show(type)} on {kind}"
             yield sequence_goal(about, program.paths(before, max_visits=2), checks, given=exists, shown={"word": value})
 
@@ -125,7 +109,7 @@ def only_nil_and_false_are_falsy() -> Goals:
         code = Code()
         boxing.branch_on_truth(code, register, when, MISS)
         program = linked(code, Code())
-        for kind, exists, value, _ in _values(Regions.arbitrary()):
+        for kind, exists, value, _ in every_value(Regions.arbitrary()):
             before = Regions.arbitrary().given({register: value})
             checks = partial(_falls_through_when, z3.BoolVal((kind in ("nil", "false")) == when), before)
             yield sequence_goal(
@@ -136,9 +120,8 @@ def only_nil_and_false_are_falsy() -> Goals:
 @obligation(family="words", bounds=f"every Float; {len(OPERANDS)} registers")
 def unboxing_is_exact() -> Goals:
     """Unboxing a flonum or a cell gives the Float's bits, and changes only C besides."""
-    in_cell = Regions.arbitrary().given({address_of(CELL_ADDRESS, CellField.FLOAT_BITS): bits_of(BITS)})
-    for register, (exists, value) in product(OPERANDS, [applied(words.encode_flonum, BITS), (IS_CELL, CELL_ADDRESS)]):
-        code, before = Code(), in_cell.given({register: value})
+    for register, (exists, value, state) in product(OPERANDS, every_float(Regions.arbitrary())):
+        code, before = Code(), state.given({register: value})
         boxing.unbox(code, FA, register)
 
         def checks(outcome: Outcome, before: Regions = before) -> Iterator[Check]:

@@ -51,7 +51,7 @@ def validate(
             if isa == isas[0] and any(_emitted_points(unit) for unit in units):
                 theorems["write_backs"] = write_backs_are_right
             for name, goals in (theorems | {isa: bytes_are_right}).items():
-                bounds = f"the {len(units)} units that this run compiled"
+                bounds = f"the {len(units)} units that this run compiled for {isa}"
                 theorem = Obligation(
                     f"{file}:{name}", FAMILY, goals.__doc__ or "", bounds, partial(goals, runtime), z3.SimpleSolver
                 )
@@ -59,7 +59,7 @@ def validate(
 
 
 def bridges_are_right(runtime: Runtime) -> Goals:
-    """Every merge, loop entry, back edge, parking and return segment keeps every slot's value."""
+    """The steps of every merge, loop entry, back edge, parking and return segment keep every slot's value."""
     units = [code.unit for code in runtime.code.units]
     return for_all(((partial(_judge_bridge, unit, record),) for unit in units for record in unit.bridges), _call)
 

@@ -32,6 +32,8 @@ def obligations(only: str | Iterable[str] = ()) -> list[Obligation]:
         if not found:
             raise BadInput(f"{family} has no obligation named {name!r}")
         chosen += [each for each in found if each not in chosen]
+    if strays := sorted({family for family, _ in REGISTRY} - set(families())):
+        raise ValueError(f"the obligations of {', '.join(strays)} would never be discharged: there is no such family")
     return chosen
 
 

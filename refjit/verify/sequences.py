@@ -7,7 +7,18 @@ import z3
 from attrs import evolve, field, frozen
 
 from refjit.codegen.lir import Imm, Label, Mem
-from refjit.verify.lir_semantics import REGISTERS, TRUE, Destination, Formula, Outcome, Register, State, Word, word
+from refjit.verify.lir_semantics import (
+    FALSE,
+    REGISTERS,
+    TRUE,
+    Destination,
+    Formula,
+    Outcome,
+    Register,
+    State,
+    Word,
+    word,
+)
 from refjit.verify.obligation import Covered, Goal, NotReproduced
 from refjit.verify.symbolic_integers import Wide, bits_of
 from refjit.verify.terms import all_of
@@ -129,7 +140,10 @@ def sequence_goal(
     shown: Mapping[str, Word] | None = None,
 ) -> Goal | Covered:
     """On every path, every check holds. `shown` names the inputs for a counterexample."""
-    pending = [(outcome, check) for outcome in outcomes for check in checks(outcome) if check.holds is not True]
+    made = [(outcome, check) for outcome in outcomes for check in checks(outcome)]
+    if not made:
+        return Goal(TRUE, FALSE, about)  # vacuous: there is no path, or nothing is asked of any
+    pending = [(outcome, check) for outcome, check in made if check.holds is not True]
     if not pending and given is TRUE:
         return Covered(1)
 
@@ -157,6 +171,7 @@ def sequence_goal(
 def together(goals: Iterable[Goal | Covered]) -> Goal:
     """Goals without premises as one query, so that the solver does what they share only once."""
     parts = [goal for goal in goals if isinstance(goal, Goal)]
+    assert all(goal.given is TRUE for goal in parts)
 
     def explain(model: z3.ModelRef) -> str:
         failed = next(goal for goal in parts if not z3.is_true(model.eval(goal.holds, model_completion=True)))

@@ -5,7 +5,7 @@ most cases ask nothing new. A refuted one is solved again whole, and its numbers
 """
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import z3
@@ -14,7 +14,7 @@ from refjit.verify.counterexample import breaking_model, counterexample
 from refjit.verify.judgement import Judgement
 from refjit.verify.obligation import Covered, Goal, Goals, NotReproduced, Obligation, obligation
 from refjit.verify.symbolic import Path, concretize, explore
-from refjit.verify.terms import FALSE, Term, bearing_on, conjunction
+from refjit.verify.terms import FALSE, TRUE, Term, bearing_on, conjunction
 
 Statement: TypeAlias = Callable[..., Iterable[Judgement]]  # yields nothing for a case outside its premise
 Case: TypeAlias = Sequence[Any]
@@ -42,14 +42,16 @@ def theorem(family: str, over: Cases, name: str | None = None) -> Callable[[Stat
     def register(statement: Statement) -> Obligation:
         @functools.wraps(statement)
         def goals() -> Goals:
-            return for_all((case for _, part in over.parts for case in part()), statement)
+            for bounds, part in over.parts:
+                yield from for_all(part(), statement, bounds)
 
         return obligation(family=family, bounds=over.bounds, name=name)(goals)
 
     return register
 
 
-def for_all(every_case: Iterable[Case], statement: Statement) -> Goals:
+def for_all(every_case: Iterable[Case], statement: Statement, bounds: str = "") -> Goals:
+    """Vacuous unless some case is inside the statement's premise."""
     asked: set[object] = set()
     covered = 0
     for case in every_case:
@@ -60,17 +62,25 @@ def for_all(every_case: Iterable[Case], statement: Statement) -> Goals:
                     asked.add(conditions)
                     yield Goal(z3.Not(conjunction(conditions)), about="a path was pruned", is_case=False)
             for judgement in path.result:
-                for holds, count, _, _ in judgement.demands:
-                    premises = path.conditions + judgement.premises[:count]
-                    given = tuple(premises) if holds is FALSE else bearing_on(holds, premises)
+                for holds, given in _questions(judgement, path.conditions):
                     if (holds, given) not in asked:
                         asked.add((holds, given))
                         yield _goal(holds, given, functools.partial(_replay, statement, case, path, judgement))
-    yield Covered(covered)
+    yield Covered(covered) if covered else Goal(TRUE.expr, FALSE.expr, bounds)
+
+
+def _questions(judgement: Judgement, conditions: list[Term]) -> Iterator[tuple[Term, tuple[Term, ...]]]:
+    """Each demand with its premises. Then each guard as a premise, which shows that it can pass."""
+    for holds, count, _, _ in judgement.demands:
+        premises = conditions + judgement.premises[:count]
+        yield holds, tuple(premises) if holds is FALSE else bearing_on(holds, premises)
+    for passes in judgement.premises[len(judgement.source) :]:
+        yield TRUE, bearing_on(passes, conditions + judgement.premises)
 
 
 def _goal(holds: Term, given: tuple[Term, ...], replay: Callable[[], str]) -> Goal:
-    return Goal(holds.expr, conjunction(given), explain=lambda _: replay(), is_case=False)
+    about = "a guard must be able to pass" if holds is TRUE else ""
+    return Goal(holds.expr, conjunction(given), about, lambda _: replay(), is_case=False)
 
 
 def _judge(statement: Statement, case: Case) -> list[Judgement]:

@@ -9,8 +9,8 @@ from attrs import evolve, frozen
 from refjit.abi.layout import StateField, Trap
 from refjit.codegen.code import shared
 from refjit.codegen.lir import Jump, Label, LoadAddress, Op, Reg
-from refjit.codegen.stubs import Stubs
-from refjit.verify.lir_semantics import TRUE, WORD, Outcome, State, Word
+from refjit.codegen.stubs import KEPT_BY_EVERY_TRAP, Stubs
+from refjit.verify.lir_semantics import REGISTERS, TRUE, WORD, Outcome, State, Word
 from refjit.verify.lir_semantics_paths import Program
 from refjit.verify.sequences import Regions
 
@@ -68,6 +68,12 @@ class UnitCode:
         ):
             return _scrambled(evolve(state, hashes=(*state.hashes, (state[Reg.A], len(state.history)))), Reg.A)
         return None
+
+
+def after_callee(state: Regions) -> Regions:
+    """A callee may leave anything in the registers that a trap does not keep."""
+    kept = (*KEPT_BY_EVERY_TRAP, Reg.STATE)
+    return state.given({register: SCRAMBLED[register] for register in REGISTERS if register not in kept})
 
 
 def _scrambled(state: Regions, *registers: Reg) -> Regions:

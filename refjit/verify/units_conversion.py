@@ -23,10 +23,9 @@ from refjit.lattice.state import VirtualObject
 from refjit.verify.lir_semantics import Outcome, Word, word
 from refjit.verify.obligation import Covered, Goal
 from refjit.verify.sequences import Address, Check, Regions, address_of, ends_at, same, sequence_goal
-from refjit.verify.units import BOXED, Allocating, UnitCode
+from refjit.verify.units import BOXED, Allocating, UnitCode, after_callee
 
 ANY_STATE = Allocating.arbitrary()
-_SHARED_WORDS = (StateField.EXIT, StateField.INNERMOST, StateField.AFTER_WALK, StateField.TRAP)
 
 
 @frozen
@@ -43,6 +42,8 @@ class Conversion:
         """About the point's exit, or the replay stub that the walk would find from its return address."""
         about = f"{point.instruction.position}: {point.reason.value} in {show(point.state)}"
         state, start = self.before, point.exit
+        if point.reason in (Reason.CALL, Reason.ERROR):
+            state = after_callee(state)
         if point.reason is Reason.CALL:
             if point.stop is None or (found := self.code.replay_stub(point.stop)) is None:
                 return Goal(z3.BoolVal(False), about=about, explain=lambda _: "the walk cannot find the replay stub")
@@ -110,9 +111,13 @@ class Conversion:
         return wanted
 
     def _stays_inside(self, chain: Sequence[FrameState], headers: list[Mem], after: Allocating) -> Iterator[Check]:
-        """Nothing of another unit is written, so units convert independently, to any depth."""
+        """Nothing of another unit is written, so units convert independently, to any depth.
+
+        A replay stub runs in the middle of a walk, and must leave the words that say how that began and how it ends.
+        """
         before = self.before
-        own = [*headers, *map(shared, _SHARED_WORDS)]
+        own = [*headers, shared(StateField.TRAP)]
+        own += [] if chain[-1].semantics is Semantics.RESUME else [shared(StateField.EXIT)]
         own += [_slot(frame.scope, slot) for frame in chain for slot in range(frame.scope.function.slot_count)]
         sizes = {address_of(cell).region: size.as_long() for cell, size in after.cells}
         spill = address_of(before[Reg.SPILL])
@@ -122,6 +127,7 @@ class Conversion:
             else:
                 inside = 0 <= address.offset < sizes.get(address.region, 0)
             yield Check(inside, f"{address} is written, and is not this unit's to write")
+            yield Check(address.offset % WORD == 0, f"{address} is written, and is not a whole word")
 
 
 def _slot(scope: Scope, slot: int) -> Mem:
@@ -185,7 +191,7 @@ class _Values:
             return self.after[address] if address in self.after.words else word(0)
 
         yield same(f"the class of {name}", field(CellField.CLASS), described.class_id)
-        yield same(f"whether {name} is frozen", field(CellField.FROZEN), 0)
+        yield same(f"whether {name} is frozen", field(CellField.FROZEN), int(described.class_id == ClassId.RANGE))
         yield same(f"the length of {name}", field(CellField.LENGTH), len(items))
         yield same(f"the vector of {name}", field(CellField.DATA), found + CellField.INLINE.value)
         capacity = field(CellField.CAPACITY)
@@ -196,5 +202,6 @@ class _Values:
             yield from self._holds(f"item {index} of {name}", field(CellField.INLINE + index * WORD), claim, slot)
         made = [time for cell, time in self.after.hashes if cell.eq(found)]
         later = {place.region for time in made for place, _ in self.after.history[time:] if isinstance(place, Address)}
-        is_right = len(made) == (described.class_id == ClassId.HASH) and address_of(found).region not in later
+        has_entries = described.class_id == ClassId.HASH and bool(items)  # an empty Hash is whole as it is
+        is_right = len(made) == has_entries and address_of(found).region not in later
         yield Check(is_right, f"{name} is made a Hash too often, too seldom or too early")

@@ -41,3 +41,23 @@ def test_a_fault_past_the_bounds_of_the_theorems_is_found():
         result = validated("twenty_floats_across_call")["write_backs"]
     assert result.status is Status.REFUTED
     assert "s12 of" in result.detail
+
+
+def write_backs_of(body):
+    results = validate(f"def f(i)\n{body}\nend\n20.times {{ |i| f(i) }}", isas=["x86_64"])
+    return next(result for result in results if result.name.endswith("write_backs"))
+
+
+@pytest.mark.parametrize("virtual", ["(0..i)", "{}"])
+def test_a_virtual_range_and_an_empty_hash_are_built_right(virtual):
+    result = write_backs_of(f"made = {virtual}; made if i + 1 > 1000")
+    assert result.status is Status.PROVED, result.detail
+
+
+def test_an_exit_may_not_read_a_register_that_the_callee_has_used():
+    with patched(
+        Patch("refjit.compiler.callout:call_out", "unwinding = Label()", "unwinding, b.state = Label(), in_registers")
+    ):
+        result = write_backs_of("x = i * 0.5; i.to_s; x + 1.0")
+    assert result.status is Status.REFUTED
+    assert "scrambled" in result.detail

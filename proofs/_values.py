@@ -1,0 +1,36 @@
+"""Every value as a word, and every type that compiled code can test one for."""
+
+from collections.abc import Iterator
+
+import z3
+
+from refjit.abi import words
+from refjit.abi.layout import CELL, CellField, ClassId
+from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type
+from refjit.verify.lir_semantics import TRUE, WORD, Formula, Word, word
+from refjit.verify.sequences import Regions, address_of
+from refjit.verify.symbolic_integers import any_signed, any_unsigned, applied, bits_of
+
+BITS = any_unsigned("bits", 64)
+CELL_ADDRESS = z3.BitVec("cell", WORD)
+IS_CELL = z3.And(CELL_ADDRESS != 0, CELL_ADDRESS & (CELL - 1) == 0)
+NO_CLASS = -1  # stands for a fixnum's
+CLASS_OF_TYPE: dict[Type, int] = {FIXNUM: NO_CLASS, FLOAT: int(ClassId.FLOAT)}
+CLASS_OF_TYPE |= {Instance(each): int(each) for each in (*ClassId, 99, 1 << 40) if each != ClassId.FLOAT}
+
+
+def every_value(state: Regions) -> Iterator[tuple[str, Formula, Word, Word]]:
+    """Each kind of value: when it exists, its word by the real encoder, and its class."""
+    yield "a fixnum", TRUE, bits_of(words.encode_fixnum(any_signed("fixnum", 63))), word(NO_CLASS)
+    yield "a flonum", *applied(words.encode_flonum, BITS), word(ClassId.FLOAT)
+    yield "a symbol", TRUE, bits_of(words.encode_symbol(any_unsigned("symbol", 32))), word(ClassId.SYMBOL)
+    for name in ("NIL", "TRUE", "FALSE"):
+        yield name.lower(), TRUE, word(getattr(words, name)), word(ClassId[name])
+    class_id = state[address_of(CELL_ADDRESS, CellField.CLASS)]
+    yield "a cell", z3.And(IS_CELL, class_id > ClassId.SYMBOL.value), CELL_ADDRESS, class_id
+
+
+def every_float(state: Regions) -> Iterator[tuple[Formula, Word, Regions]]:
+    """The Float with the bits BITS, as a flonum and in a cell: when it is that, its word, and `state` with it."""
+    yield *applied(words.encode_flonum, BITS), state
+    yield IS_CELL, CELL_ADDRESS, state.given({address_of(CELL_ADDRESS, CellField.FLOAT_BITS): bits_of(BITS)})
