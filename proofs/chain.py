@@ -16,6 +16,7 @@ from refjit.codegen.lir import FLOAT_POOL_SIZE, FLOAT_REGISTERS, Jump, Label, Re
 from refjit.compiler.builder import Builder
 from refjit.compiler.callout import call_out
 from refjit.compiler.profile import Reason
+from refjit.compiler.scopes import Scope
 from refjit.compiler.storage import Place, header_address
 from refjit.compiler.unit import DeoptPoint
 from refjit.lattice.claims import (
@@ -38,7 +39,7 @@ from refjit.model.values import Symbol
 from refjit.verify.judgement import Judgement
 from refjit.verify.lir_semantics import Outcome
 from refjit.verify.obligation import Goals, obligation
-from refjit.verify.sequences import Check, Regions, ends_at, same, sequence_goal
+from refjit.verify.sequences import Check, Regions, address_of, changes_only, ends_at, same, sequence_goal
 from refjit.verify.theorem import Case, cases, theorem
 from refjit.verify.units import SCRAMBLED, after_callee
 from refjit.verify.units_conversion import Conversion
@@ -106,6 +107,7 @@ def _survives_call(conversion: Conversion, was: DeoptPoint, site: DeoptPoint, ca
     yield same("its caller", call.state[at(Reg.FRAME, FrameField.CALLER)], before[Reg.FRAME] + scope.offset)
     yield same("its return address", call.state[at(Reg.FRAME, FrameField.RETURN)], code.program.address_of(site.stop))
     yield same("the caller's pc", call.state[before.locate(header_address(scope, FrameField.PC))], CALL_PC)
+    yield from _stays_in_unit(conversion, scope, call.state)
 
     suspended = after_callee(call.state)
     replay_stub = code.replay_stub(site.stop)
@@ -114,7 +116,7 @@ def _survives_call(conversion: Conversion, was: DeoptPoint, site: DeoptPoint, ca
         yield from conversion.checks(was.chain(), was.state.objects, TICKS, replayed)
     for returned in code.paths(suspended, site.stop):
         if isinstance(returned.destination, Label):
-            checks = _resumes(before, was, returned)
+            checks = _resumes(before, suspended, was, returned)
         else:
             checks = conversion.checks(evolve(was, reason=Reason.ERROR).chain(), was.state.objects, TICKS, returned)
         yield from checks
@@ -123,9 +125,18 @@ def _survives_call(conversion: Conversion, was: DeoptPoint, site: DeoptPoint, ca
         yield Check(z3.Implies(returned.condition, goes_on), "a result is taken for an error, or an error for a result")
 
 
-def _resumes(before: Regions, was: DeoptPoint, returned: Outcome) -> Iterator[Check]:
+def _stays_in_unit(conversion: Conversion, scope: Scope, after: Regions) -> Iterator[Check]:
+    """A call writes its unit's frames and spill area, and its callee's header."""
+    sizes = {Reg.FRAME: scope.end + FrameField.SLOTS, Reg.SPILL: conversion.spill_size}
+    ends = {address_of(conversion.before[base]).region: size for base, size in sizes.items()}
+    for address in after.written():
+        yield Check(0 <= address.offset < ends.get(address.region, 0), f"{address} is not the call's to write")
+
+
+def _resumes(before: Regions, suspended: Regions, was: DeoptPoint, returned: Outcome) -> Iterator[Check]:
     yield same("the frame", returned.state[Reg.FRAME], before[Reg.FRAME])
     yield same("the result", returned.state[Reg.R0], SCRAMBLED[Reg.A])
+    yield from changes_only(suspended, returned.state, [Reg.FRAME, Reg.R0, *FLOAT_REGISTERS])
     for location in map(location_of, was.state.frames[-1].claims):
         if isinstance(location, Register):
             register = FLOAT_REGISTERS[location.index]

@@ -154,8 +154,10 @@ def _guards(
     yield Check(z3.Not(is_current), "it misses, though the versions agree")
     yield ends_at(outcome, b.stubs.service)
     yield same("the request", outcome.state[shared(StateField.TRAP)], trap)
-    for answered in program.paths(outcome.state.given({Reg.A: answer}), start=return_label(program, outcome.state)):
+    served = outcome.state.given({Reg.A: answer})
+    for answered in program.paths(served, start=return_label(program, outcome.state)):
         passed = answered.destination is DONE
+        yield from changes_only(served, answered.state, [Reg.A, Reg.B])
         yield ends_at(answered, DONE if passed else b.points[-1].exit)
         yield Check(z3.Implies(answered.condition, (answer != 0) == passed), "it does not do as salvage answered")
 

@@ -84,8 +84,11 @@ def _falls_through_when(wanted: Formula, before: Regions, outcome: Outcome) -> I
     yield Check(wanted if passed else z3.Not(wanted), "it falls through" if passed else "it does not fall through")
     yield ends_at(outcome, DONE if passed else MISS)
     yield from changes_only(before, outcome.state, [Reg.C])
-    for address in outcome.state.reads:
-        yield same("the address read", address, CELL_ADDRESS + CellField.CLASS.value)
+    yield from _reads_only(CellField.CLASS, outcome)
+
+
+def _reads_only(field: CellField, outcome: Outcome) -> Iterator[Check]:
+    return (same("the address read", address, CELL_ADDRESS + field.value) for address in outcome.state.reads)
 
 
 @obligation(family="words", bounds=f"every value; the core classes and two others; {len(OPERANDS)} registers")
@@ -119,7 +122,7 @@ def only_nil_and_false_are_falsy() -> Goals:
 
 @obligation(family="words", bounds=f"every Float; {len(OPERANDS)} registers")
 def unboxing_is_exact() -> Goals:
-    """Unboxing a flonum or a cell gives the Float's bits, and changes only C besides."""
+    """Unboxing a flonum or a cell gives the Float's bits, changes only C besides, and never reads through a flonum."""
     for register, (exists, value, state) in product(OPERANDS, every_float(Regions.arbitrary())):
         code, before = Code(), state.given({register: value})
         boxing.unbox(code, FA, register)
@@ -128,16 +131,20 @@ def unboxing_is_exact() -> Goals:
             yield ends_at(outcome, DONE)
             yield same("the f64", outcome.state[FA], bits_of(BITS))
             yield from changes_only(before, outcome.state, [FA, Reg.C])
+            yield from _reads_only(CellField.FLOAT_BITS, outcome)
 
         yield sequence_goal("unbox", linked(code, Code()).paths(before), checks, given=exists, shown={"word": value})
 
 
 def _allocated(before: Regions, outcome: Outcome, size: Word) -> Iterator[Check]:
     """A is `size` bytes off the front of a heap region, which no longer has them."""
+    assert isinstance(outcome.state, Regions)
     cell = outcome.state[Reg.A]
     bump, limit = outcome.state[shared(StateField.BUMP)], outcome.state[shared(StateField.BUMP_LIMIT)]
     yield Check(cell.eq(before[shared(StateField.BUMP)]) or cell.eq(NEW_REGION), "{} was not free", (cell,))
     yield same("the next free byte", bump, cell + size)
+    moves = [place for place, _ in outcome.state.history].count(before.locate(shared(StateField.BUMP_LIMIT)))
+    yield Check(moves == cell.eq(NEW_REGION), "the end of the region is moved, and not by a refill")
     yield Check(bump <= limit, "the region ends at {}, before {}", (limit, bump))
 
 

@@ -11,11 +11,15 @@ from refjit.verify.theorem import cases, theorem
 from tests.faults.registry import Patch, patched
 from tests.verify.test_obligation import discharged
 
-STEPS = "steps_are_lowered_faithfully", "refjit.compiler.storage:emit_steps"
-TRAPS = "traps_keep_the_registers", "refjit.codegen.stubs:_host_boundary"
-LAZY = "a_lazy_deopt_keeps_the_result", "refjit.codegen.stubs:_lazy_deopt"
-REPLAY = "call_sites_can_be_replayed", "refjit.compiler.exits:Exits._replay_stub"
-OBJECTS = "exits_yield_the_interpreters_frames", "refjit.compiler.virtuals:build"
+STEPS = "chain.steps_are_lowered_faithfully", "refjit.compiler.storage:emit_steps"
+TRAPS = "chain.traps_keep_the_registers", "refjit.codegen.stubs:_host_boundary"
+LAZY = "chain.a_lazy_deopt_keeps_the_result", "refjit.codegen.stubs:_lazy_deopt"
+REPLAY = "chain.call_sites_can_be_replayed", "refjit.compiler.exits:Exits._replay_stub"
+OBJECTS = "chain.exits_yield_the_interpreters_frames", "refjit.compiler.virtuals:build"
+CALL = "chain.call_sites_can_be_replayed", "refjit.compiler.callout:call_out"
+ALLOCATE = "words.allocation_is_fresh", "refjit.codegen.stubs:_allocate"
+UNBOX = "words.unboxing_is_exact", "refjit.codegen.boxing:unbox"
+VERSION = "invalidation.version_guards_read_the_units_word", "refjit.compiler.assumptions:_guard"
 FAULTS = {
     "every guard tests for a fixnum": (*STEPS, "A, type, miss", "A, steps.FIXNUM, miss", "it passes"),
     "a literal loses a bit": (*STEPS, "Imm(bits)", "Imm(bits | 1)", "f0 is"),
@@ -29,6 +33,16 @@ FAULTS = {
         "-point.scope.end), Store(shared(StateField.INNERMOST), Imm(0)))",
         "is written",
     ),
+    "a call writes below its unit": (*CALL, "jump()", "code.emit(Store(Mem(Reg.SPILL, -8), A)); jump()", "to write"),
+    "a return moves SPILL": (*CALL, "Move(Reg.R0, A)", "Move(Reg.R0, A), Move(Reg.SPILL, A)", "spill is"),
+    "an allocation takes more room": (
+        *ALLOCATE,
+        "Store(shared(StateField.BUMP), B),",
+        "Store(shared(StateField.BUMP), B), add(B, B, CELL), Store(shared(StateField.BUMP_LIMIT), B),",
+        "not by a refill",
+    ),
+    "unboxing reads through a flonum": (*UNBOX, "(dst, C),", "(dst, C), Load(C, at(word, 0)),", "address read"),
+    "salvage spoils a register": (*VERSION, "Imm(0), failed)", "Imm(0), failed), Load(type(A).R0, compiled)", "r0 is"),
     "a Range is not frozen": (*OBJECTS, "Imm(1)", "Imm(0)", "frozen"),
     "an empty Hash has no class": (*OBJECTS, "Imm(described.class_id)", "Imm(length and described.class_id)", "class"),
 }
@@ -37,7 +51,7 @@ FAULTS = {
 @pytest.mark.parametrize(("name", "function", "old", "new", "complaint"), FAULTS.values(), ids=FAULTS)
 def test_a_fault_in_the_lir_is_refuted(name, function, old, new, complaint):
     with patched(Patch(function, old, new)):
-        (result,) = verify(f"chain.{name}")
+        (result,) = verify(name)
     assert result.status is Status.REFUTED
     assert complaint in result.detail.splitlines()[-1]
 
