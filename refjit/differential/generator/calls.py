@@ -46,7 +46,7 @@ def _store_result(scope: Scope, result: str, kind: Kind) -> str:
     return scope.store(pending + operand(result), kind)
 
 
-@NUMBER.rule(weight=3, when=lambda scope: scope.may_call and len(scope.program.methods) < 5)
+@NUMBER.rule(weight=3, when=lambda scope: scope.may_call and len(scope.program.methods) < 4)
 def call_new_leaf(scope: Scope) -> str:
     return call(scope, define_method(evolve(scope, size=0), scope.wanted))
 

@@ -73,7 +73,7 @@ def while_loop(scope: Scope) -> str:
     )
 
 
-@COMPOUND.rule(Feature.BLOCKS, weight=8, when=lambda scope: scope.affords(2))
+@COMPOUND.rule(Feature.BLOCKS, weight=10, when=lambda scope: scope.affords(2))
 def counting_block(scope: Scope) -> str:
     count = _iterations(scope)
     inner = _counting(scope.block(count))

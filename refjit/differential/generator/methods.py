@@ -90,7 +90,7 @@ def inside(caller: Scope, method: Method) -> Scope:
 
 def _with_body(header: str, scope: Scope, method: Method) -> str:
     recursive = method.signature.recursive
-    opening = [declarations(scope, scope.choose.between(1, 3))]
+    opening = [declarations(scope, scope.choose.pick((1, 2, 2, 1, 3)))]
     if scope.has(Feature.OBJECTS, 60):
         opening.append(allocate(scope))
     if recursive:

@@ -20,7 +20,7 @@ STOCK_REPETITIONS = 36  # enough for YJIT and ZJIT, which compile a method at it
 
 # These give a program its chains of frames and its merges, so they are on more often than the rest.
 _STRUCTURAL = {
-    Feature.BLOCKS: 60,
+    Feature.BLOCKS: 70,
     Feature.YIELD: 50,
     Feature.WHILE: 45,
     Feature.TYPE_CHANGES: 45,
@@ -32,7 +32,7 @@ _STRUCTURAL = {
 }
 
 # In statements. Most faults need few, and compiling costs more than in proportion, so large programs are rare.
-_SIZES = (2, 2, 3, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 6, 7, 11)
+_SIZES = (2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 7, 10)
 
 
 @frozen
@@ -63,12 +63,12 @@ def _driver(top: Scope) -> str:
     total = f"{top.declare(Kind.FLOAT)} = {top.literal(Kind.FLOAT)}"
     scope = top.nested()
     method = define_method(evolve(scope, size=top.choose.pick(_SIZES)), Kind.FLOAT)
-    locals_ = declarations(scope, top.choose.below(2))
+    locals_ = declarations(scope, 1) if top.choose.chance(25) else ""
     work = f"p({scope.store(call(scope, method))})"
     publish = "$n = n" if any(not method.signature.takes_round for method in draft.methods) else ""
     body = lines(publish, *dict.fromkeys(draft.before_round), locals_, work, *(use(scope) for use in draft.escaped))
     rescue = closed("rescue => error", STOP_TRACING if TRACE in body else "", "p(error.class)")
-    if top.choose.chance(65):
+    if top.choose.chance(75):
         step = f"n = {draft.successor('n')}"
         return lines(total, "n = 0", closed(f"while n < {draft.rounds}", clause("begin", body), rescue, step))
     return lines(total, clause(f"{draft.rounds}.times do |n|", body), rescue)

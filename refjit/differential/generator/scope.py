@@ -126,8 +126,8 @@ class Scope:
 
     def body(self) -> str:
         """About `size` statements."""
-        parts = self.choose.between(1, 4)
-        if parts < self.size and self.choose.chance(60):  # one takes nearly all, which makes chains deep
+        parts = self.choose.pick((1, 1, 2, 2, 3, 4))
+        if parts < self.size and self.choose.chance(70):  # one takes nearly all, which makes chains deep
             sizes = self.choose.sample([self.size - parts + 1] + [1] * (parts - 1), parts)
         else:
             sizes = self.choose.split(self.size, parts + 1)
