@@ -52,7 +52,9 @@ def backtrace(world: World, error: GuestError | None = None) -> list[str]:
     waiting = []  # labels of core methods, which take the position of the next frame of the program
     if error is not None:
         if error.callee and not error.callee.function.in_prelude:
-            lines.append(_line(error.callee.function.position, _label(error.callee, None)))
+            lines.append(
+                _line(error.callee.function.position, _label(error.callee, error.callee_outer, unstarted=True))
+            )
         elif error.callee and error.callee.method:
             waiting += _core_labels(error.callee.method)
         for method in error.primitives:
@@ -141,7 +143,8 @@ def _qualified(owner: RModule, name: str) -> str:
     return f"{holder.name}{'.' if owner.attached else '#'}{name}"
 
 
-def _label(context: Context, outer: Frame | None) -> str:
+def _label(context: Context, outer: Frame | None, unstarted: bool = False) -> str:
+    """A block that rejects its arguments has no method yet, so it knows that only by name."""
     levels = int(context.function.kind is FunctionKind.BLOCK)
     if outer is None and context.method and isinstance(context.method.body, Closure):
         outer = context.method.body.proc.block.outer
@@ -149,7 +152,7 @@ def _label(context: Context, outer: Frame | None) -> str:
         context, outer = outer.context, outer.outer
         levels += context.function.kind is FunctionKind.BLOCK
     if context.function.kind is FunctionKind.METHOD and context.method:
-        base = method_label(context.method)
+        base = context.function.name if unstarted and levels else method_label(context.method)
     else:
         base = context.function.name if context.function.kind is FunctionKind.BODY else "<main>"
     return base if not levels else f"block in {base}" if levels == 1 else f"block ({levels} levels) in {base}"

@@ -6,7 +6,7 @@ from refjit.model.bytecode import Function
 from refjit.model.core_names import core_names
 from refjit.model.hierarchy import attach_singleton
 from refjit.model.library import Tables, library
-from refjit.model.modules import RModule
+from refjit.model.modules import Nesting, RModule
 from refjit.model.registry import CONSTANTS
 from refjit.model.values import ABSENT, RArray, RHash, RObject, RRange, RString, Value
 from refjit.model.world import World
@@ -29,6 +29,7 @@ def new_world(write: Callable[[str], object]) -> World:
     world = World(_core_classes(tables), write)
     _install(attach_singleton(world.main, world.main.cls, world.classes["Class"]), tables["main."])
     _define_constants(world)
+    _shield_prelude(world)
     for name in ("stdout", "stderr"):
         world.classes["Object"].constants[name.upper()] = stream = RObject(world.classes["IO"])
         world.set_ivar(world.globals, f"${name}", stream)
@@ -82,6 +83,13 @@ def _define_constants(world: World) -> None:
     for holder, constants in CONSTANTS.items():
         for name, value in constants.items():
             classes[holder].constants[name] = _frozen_string(world, value) if isinstance(value, str) else value
+
+
+def _shield_prelude(world: World) -> None:
+    """The prelude's constants are the core classes, whatever the program assigns to their names."""
+    scope = RModule(world.classes["Module"], "%core", None, False)
+    scope.constants = dict(world.classes)
+    world.prelude_nesting = Nesting(scope, world.prelude_nesting)
 
 
 def _frozen_string(world: World, text: str) -> RString:

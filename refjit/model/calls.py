@@ -9,11 +9,11 @@ from attrs import evolve
 
 from refjit.model.arguments import arity_error, bind
 from refjit.model.bytecode import SELF, FunctionKind
-from refjit.model.conversion import Unconverted
+from refjit.model.conversion import Unconverted, may_answer
 from refjit.model.core_names import core_method
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block, Context, Frame
-from refjit.model.lookup import find_builtin, find_method
+from refjit.model.lookup import find_builtin
 from refjit.model.modules import Body, Bytecode, Closure, Lacking, Method, Primitive, Reader, Writer
 from refjit.model.values import ABSENT, TRANSFERRED, RArray, RHash, RObject, RString, Symbol, Value
 from refjit.model.world import MAX_DEPTH, World
@@ -31,21 +31,21 @@ class _Values:
     nil: Value = None
     absent: Value = ABSENT
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, keywords: Value) -> None:
         self.world = world
+        self.keywords = keywords
 
     def array(self, items: Sequence[Value]) -> Value:
         return self.world.array(items)
 
     def hash(self, entries: Mapping[Hashable, tuple[Value, Value]]) -> Value:
-        return self.world.hash(dict(entries))
+        given = self.keywords
+        return given.with_entries(dict(entries)) if isinstance(given, RHash) else self.world.hash(dict(entries))
 
     def spread(self, argument: Value) -> Sequence[Value] | None:
         if isinstance(argument, RArray):
             return argument.items[:]
-        cls = self.world.class_of(argument)
-        missing = find_method(cls, "method_missing")
-        if find_method(cls, "to_ary") or (missing and not isinstance(missing.body, Primitive)):
+        if may_answer(self.world, argument, "to_ary"):
             raise _NeedsConversion("spreading a block argument through to_ary")
         return None
 
@@ -71,7 +71,11 @@ def enter(
     """Pushes a frame. With `keywords`, the last argument is a Hash of them."""
     function = context.function
     if keywords or len(arguments) != function.parameters.plain_count:
-        arguments = _bind(world, context, arguments, keywords)
+        try:
+            arguments = _bind(world, context, arguments, keywords)
+        except GuestError as error:
+            error.callee, error.callee_outer = context, outer
+            raise
     caller = world.frame
     if caller.depth >= MAX_DEPTH:
         raise GuestError("SystemStackError", "stack level too deep")
@@ -89,11 +93,8 @@ def _bind(world: World, context: Context, arguments: list[Value], keywords: bool
         return _bind(world, context, [*arguments[:-1], flagged], False)
     entries = given.entries if isinstance(given, RHash) else None
     positional = arguments[:-1] if keywords else arguments
-    try:
-        return bind(_Values(world), context.function.parameters, positional, entries, context.strict, entries == {})
-    except GuestError as error:
-        error.callee = context
-        raise
+    domain = _Values(world, given)
+    return bind(domain, context.function.parameters, positional, entries, context.strict, entries == {})
 
 
 def call_block(

@@ -68,7 +68,7 @@ def _christen(world: World, module: RModule, name: str, value: Value) -> None:
         return
     if _is_permanent(module) or value.name is None:
         world.log(value)
-        value.name = qualified(world, module, name)
+        value.name = qualified(world, module, name) if module.name else f"{world.tag(module)}::{name}"
     if _is_permanent(module):
         for inner_name, inner in value.constants.items():
             _christen(world, value, inner_name, inner)

@@ -5,8 +5,8 @@ operand, and the primitive starts again.
 """
 
 from refjit.model.errors import Unsupported
-from refjit.model.lookup import find_builtin
-from refjit.model.modules import Method, Primitive
+from refjit.model.lookup import find_builtin, find_method
+from refjit.model.modules import Bytecode, Closure, Method, Primitive, RModule
 from refjit.model.values import RString, Value, symbol
 from refjit.model.world import World
 
@@ -34,3 +34,17 @@ class Unconverted(Unsupported):
         if not restartable or original is None or original.body is not body or len(places) != 1:
             raise Unsupported(self.message)
         return [symbol(name), world.array(operands), places[0], symbol(self.name), world.classes[self.target]]
+
+
+def may_answer(world: World, value: Value, name: str) -> bool:
+    """Whether CRuby, probing for the optional method `name`, would find it or run some of the program to ask."""
+    cls = world.class_of(value)
+    hooks = ("method_missing", "respond_to?", "respond_to_missing?")
+    return find_method(cls, name) is not None or any(is_programs(cls, hook) for hook in hooks)
+
+
+def is_programs(cls: RModule, name: str) -> bool:
+    """Whether the method that `name` finds is one that the program wrote."""
+    method = find_method(cls, name)
+    body = method.body if method else None
+    return isinstance(body, Closure) or (isinstance(body, Bytecode) and body.nesting is not None)

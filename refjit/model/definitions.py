@@ -13,6 +13,8 @@ from refjit.model.values import ABSENT, Value, symbol
 from refjit.model.world import World
 
 _ALWAYS_PRIVATE = ("initialize", "initialize_copy", "initialize_clone", "initialize_dup", "respond_to_missing?")
+# CRuby calls these from the program's own frame, under its refinements, where refjit calls them from the prelude.
+_UNREFINABLE = ("initialize", "freeze", "deconstruct", "deconstruct_keys", "respond_to?")
 
 
 def definee(world: World) -> RModule:
@@ -50,6 +52,8 @@ def add_method(world: World, module: RModule, name: str, body: Body, scope: Nest
 
 
 def add_definition(world: World, module: RModule, name: str, definition: Definition) -> Hook:
+    if module.target is not None and name in _UNREFINABLE:
+        raise Unsupported(f"refining {name}")
     if name in _ALWAYS_PRIVATE and module.attached is None:
         definition = evolve(definition, visibility=Visibility.PRIVATE)
     set_definition(world, module, name, definition)

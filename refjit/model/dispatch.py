@@ -85,9 +85,9 @@ def call_missing(
     world: World, reason: str, receiver: Value, name: str, arguments: list[Value], keywords: bool, block: Block | None
 ) -> Value:
     handler = find_method(world.class_of(receiver), "method_missing")
+    world.set_ivar(world.globals, "%missing", symbol(reason))
     if handler is None or is_primitive(handler, "BasicObject#method_missing"):
         raise no_method_error(world, reason, receiver, name, arguments)
-    world.set_ivar(world.globals, "%missing", symbol(reason))
     return invoke(world, handler, receiver, [symbol(name), *arguments], keywords, block)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from attrs import frozen
 
 if TYPE_CHECKING:
-    from refjit.model.frames import Context
+    from refjit.model.frames import Context, Frame
     from refjit.model.modules import Method
 
 
@@ -69,6 +69,7 @@ class GuestError(Exception):
         self.details = details  # what the exception's own readers answer, such as `name` or `key`
         # The calls that it ends although they have no frame, for its backtrace.
         self.callee: Context | None = None
+        self.callee_outer: Frame | None = None
         self.primitives: list[Method] = []
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from refjit.model.errors import GuestError, LimitReached, Unsupported
+from refjit.model.interning import is_interned
 from refjit.model.lookup import stops
 from refjit.model.modules import Definition, RModule
 from refjit.model.values import RArray, RHash, RObject, RRange, RString, Value
@@ -78,7 +79,7 @@ def allocate(world: World, cls: RModule) -> RObject:
 def singleton_class(world: World, value: Value) -> RModule:
     if value is None or isinstance(value, bool):
         return world.class_of(value)
-    if not isinstance(value, RObject):
+    if not isinstance(value, RObject) or (isinstance(value, RString) and is_interned(world, value)):
         raise GuestError("TypeError", "can't define singleton")
     if value.cls.attached is not value:
         if isinstance(value, RModule):

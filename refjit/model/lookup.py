@@ -21,9 +21,9 @@ def find_method(cls: RModule, name: str) -> Method | None:
     return cls.found[name]
 
 
-def find_refined(cls: RModule, name: str, nesting: Nesting) -> Method | None:
-    """As `find_method`, under the refinements that are active in `nesting`."""
-    return search(stops(cls, nesting.refiners), name) if nesting.refiners else find_method(cls, name)
+def find_refined(cls: RModule, name: str, refiners: tuple[RModule, ...]) -> Method | None:
+    """As `find_method`, under the refinements of these modules."""
+    return search(stops(cls, refiners), name) if refiners else find_method(cls, name)
 
 
 def stops(cls: RModule, refiners: tuple[RModule, ...] = ()) -> Iterator[Stop]:
@@ -91,7 +91,7 @@ def resolve(cls: RModule, send: Send, context: Context) -> Method | None:
             return method
     elif send.lookup is Lookup.SUPER:
         return context.method and find_super(cls, context.method, context.nesting.refiners)
-    return find_refined(cls, send.name, context.nesting)
+    return find_refined(cls, send.name, context.nesting.refiners)
 
 
 def find_constant(nesting: Nesting, scope: RModule | None, name: str) -> Value:

@@ -6,7 +6,8 @@ from typing import cast
 from refjit.model.backtrace import backtrace
 from refjit.model.bytecode import Call, FunctionKind
 from refjit.model.calls import call_builtin, read_ivar, report_event
-from refjit.model.errors import GuestError
+from refjit.model.conversion import is_programs
+from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Frame
 from refjit.model.values import ABSENT, TRANSFERRED, RObject, Value, symbol
 from refjit.model.world import MAX_DEPTH, World
@@ -98,6 +99,8 @@ def raise_error(world: World, error: GuestError) -> Value:
 
 def _record_origin(world: World, exception: RObject, error: GuestError | None) -> None:
     """Gives an exception its backtrace and its cause, unless it has them from being raised before."""
+    if is_programs(exception.cls, "backtrace") or is_programs(exception.cls, "set_backtrace"):
+        raise Unsupported("raising an exception that redefines backtrace or set_backtrace")
     if exception.frozen:
         return
     if read_ivar(world, exception, "%trace") is None and read_ivar(world, exception, "%backtrace") is None:

@@ -101,6 +101,12 @@ class RHash(RObject):
         self.flagged = False  # by `ruby2_keywords`: at the end of a splat, it is keywords again
         self.iterations = 0  # in progress; no key may be added meanwhile
 
+    def with_entries(self, entries: Entries) -> RHash:
+        """A new Hash of the same class, default and way of comparing."""
+        copy = RHash(self.cls.real, entries)
+        copy.default, copy.default_proc, copy.by_identity = self.default, self.default_proc, self.by_identity
+        return copy
+
     def contents(self) -> Iterable[object]:
         parts = chain.from_iterable(self.entries.values())
         return self.default, self.default_proc, self.by_identity, self.flagged, self.iterations, *parts

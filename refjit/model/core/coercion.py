@@ -2,10 +2,8 @@
 
 import math
 
-from refjit.model.conversion import Unconverted
+from refjit.model.conversion import Unconverted, may_answer
 from refjit.model.errors import GuestError, LimitReached, Unsupported
-from refjit.model.lookup import find_method
-from refjit.model.modules import Bytecode, Closure, RModule
 from refjit.model.values import RArray, RString, Symbol, Value
 from refjit.model.world import World
 
@@ -43,20 +41,6 @@ def type_name(world: World, value: Value) -> str:
     if value is None or isinstance(value, bool):
         return "nil" if value is None else str(value).lower()
     return class_name(world, value)
-
-
-def may_answer(world: World, value: Value, name: str) -> bool:
-    """Whether CRuby, probing for the optional method `name`, would find it or run some of the program to ask."""
-    cls = world.class_of(value)
-    hooks = ("method_missing", "respond_to?", "respond_to_missing?")
-    return find_method(cls, name) is not None or any(is_programs(cls, hook) for hook in hooks)
-
-
-def is_programs(cls: RModule, name: str) -> bool:
-    """Whether the method that `name` finds is one that the program wrote."""
-    method = find_method(cls, name)
-    body = method.body if method else None
-    return isinstance(body, Closure) or (isinstance(body, Bytecode) and body.nesting is not None)
 
 
 def refuse_conversion(world: World, value: Value, name: str) -> None:

@@ -2,13 +2,8 @@
 
 import re
 
-from refjit.model.core.coercion import (
-    check_integer_bits,
-    finite,
-    may_answer,
-    small_argument,
-    type_name,
-)
+from refjit.model.conversion import may_answer
+from refjit.model.core.coercion import check_integer_bits, finite, small_argument, type_name
 from refjit.model.core.inspection import DIGITS, inspect_string
 from refjit.model.core.numbers import is_number, to_float
 from refjit.model.errors import GuestError, Unsupported

@@ -2,10 +2,11 @@
 
 from refjit.model.bytecode import SELF
 from refjit.model.calls import call_builtin
-from refjit.model.core.coercion import is_programs, may_answer
+from refjit.model.conversion import is_programs, may_answer
+from refjit.model.core.sending import refuse_hollow
 from refjit.model.core.strings import rewrite
 from refjit.model.dispatch import call_method, is_callable
-from refjit.model.errors import GuestError
+from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.globals import is_special
 from refjit.model.lookup import constant_holder, find_method, find_refined, find_super
@@ -56,6 +57,17 @@ def double_splat(world: World, self: Value) -> Value:
     return self if self is None or isinstance(self, RHash) else call_builtin(world, self, "__through_to_hash")
 
 
+@primitive("Hash#__as_keywords", "NilClass#__as_keywords")
+def lone_double_splat(world: World, self: RHash | None, passes_block: bool) -> Value:
+    """A call's only keywords are a copy that keeps the Hash's class, default and way of comparing."""
+    if self is None:
+        return world.hash({})
+    plain = self.cls.real is world.classes["Hash"] and self.default is None
+    if (passes_block or not self.entries) and (not plain or self.default_proc or self.by_identity):
+        raise Unsupported("`**` on any but a plain Hash, if it is empty or comes before a block argument")
+    return self.with_entries(dict(self.entries))
+
+
 @primitive("BasicObject#__has_method?")
 def has_method(world: World, self: Value, name: Symbol) -> Value:
     return find_method(world.class_of(self), name.name) is not None
@@ -82,7 +94,15 @@ def gather_rest(world: World, self: RArray, before: int, after: int) -> Value:
 @primitive("BasicObject#__to_proc")
 def block_argument(world: World, self: Value) -> Value:
     """The Proc or nil that `&self` passes."""
-    return self if self is None or isinstance(self, RProc) else call_builtin(world, self, "__through_to_proc")
+    if self is None or isinstance(self, RProc):
+        return self
+    cls, nesting = world.class_of(self), world.frame.context.nesting
+    if nesting.refiners:
+        if find_refined(cls, "to_proc", nesting.refiners) != find_method(cls, "to_proc"):
+            raise Unsupported("a block argument through a refined to_proc")
+        if isinstance(self, Symbol) and not is_programs(cls, "to_proc"):
+            return call_builtin(world, self, "__proc_under", world.array(nesting.refiners))
+    return call_builtin(world, self, "__through_to_proc")
 
 
 @primitive("BasicObject#__block_as_proc")
@@ -116,23 +136,18 @@ def check_implicit_super(world: World, self: Value) -> Value:
 
 @primitive("BasicObject#__defines_method?")
 def defines_method(world: World, self: Value, name: Symbol, has_receiver: bool) -> Value:
-    method = find_refined(world.class_of(self), name.name, world.frame.context.nesting)
+    method = find_refined(world.class_of(self), name.name, world.frame.context.nesting.refiners)
     if method is None:
-        return _ask_about_missing(world, self, name, not has_receiver)
+        refuse_hollow(world.class_of(self), name.name)
+        asks = is_programs(world.class_of(self), "respond_to_missing?")
+        return asks and call_method(world, self, "respond_to_missing?", [name, not has_receiver])
     return not has_receiver or is_callable(world, method)
 
 
 @primitive("BasicObject#__defines_super?")
 def defines_super(world: World, self: Value) -> Value:
     method = world.frame.context.method
-    if method is None or find_super(world.class_of(world.frame.slots[SELF]), method):
-        return method is not None
-    return _ask_about_missing(world, self, symbol(method.source.name), False)
-
-
-def _ask_about_missing(world: World, receiver: Value, name: Symbol, private_too: bool) -> Value:
-    asks = is_programs(world.class_of(receiver), "respond_to_missing?")
-    return asks and call_method(world, receiver, "respond_to_missing?", [name, private_too])
+    return method is not None and find_super(world.class_of(world.frame.slots[SELF]), method) is not None
 
 
 @primitive("BasicObject#__defines_instance_variable?")

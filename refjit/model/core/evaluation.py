@@ -96,8 +96,7 @@ def evaluate(
     string_argument(world, source)
     if binding is not None:
         raise GuestError("TypeError", f"wrong argument type {type_name(world, binding)} (expected binding)")
-    frame = _callers_frame(world)
-    return _evaluate(world, frame, frame.slots[SELF], None, source, file, line)
+    return _evaluate(world, _callers_frame(world), self, None, source, file, line)
 
 
 @primitive("Binding#eval")

@@ -2,6 +2,7 @@
 
 import math
 
+from refjit.model.conversion import is_programs
 from refjit.model.core.coercion import finite
 from refjit.model.core.inspection import float_text
 from refjit.model.core.numbers import divide_floats, is_number, to_float
@@ -26,6 +27,8 @@ def to_i(world: World, self: float) -> Value:
 def is_same_number(world: World, self: Value, other: Value) -> Value:
     if not is_number(self):
         raise Unsupported("Numeric#eql? on a Numeric of the program's own")
+    if type(self) is int is type(other) and self != other and is_programs(world.classes["Integer"], "=="):
+        raise Unsupported("Integer#eql? while == is redefined")
     return type(other) is type(self) and other == self
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable
 
 from refjit.model.calls import call_block, call_builtin, invoke
-from refjit.model.core.coercion import check_array_size, class_name, conversion_error, is_programs
+from refjit.model.conversion import is_programs
+from refjit.model.core.coercion import check_array_size, class_name, conversion_error
 from refjit.model.core.keys import ComputedKey, ResolvedKey, identity_fingerprint, locate, stored_form
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.lookup import find_method
@@ -165,7 +166,7 @@ def copy(world: World, self: RHash) -> Value:
 
 @primitive("Hash#__copy_with_class")
 def copy_with_class(world: World, self: RHash) -> Value:
-    return replace(world, RHash(self.cls.real, {}), self)
+    return self.with_entries(dict(self.entries))
 
 
 @primitive("Hash#compare_by_identity")

@@ -5,10 +5,12 @@ from itertools import takewhile
 from zlib import crc32
 
 from refjit.model.calls import invoke
-from refjit.model.core.coercion import class_name, is_programs
+from refjit.model.conversion import is_programs
+from refjit.model.core.coercion import class_name
 from refjit.model.core.inspection import float_text
 from refjit.model.errors import Unsupported
 from refjit.model.identity import is_immediate
+from refjit.model.interning import interned
 from refjit.model.lookup import find_method
 from refjit.model.registry import primitive
 from refjit.model.values import RArray, RHash, RObject, RRange, RString, Symbol, Value
@@ -94,8 +96,7 @@ def stored_form(world: World, table: RHash, key: Value) -> Value:
     if isinstance(key, ResolvedKey):
         return key.key
     if isinstance(key, RString) and key.cls is world.classes["String"] and not (key.frozen or table.by_identity):
-        key = world.string(key.text)
-        world.freeze(key)
+        return interned(world, key.text)
     return key
 
 

@@ -9,6 +9,7 @@ from refjit.model.core.coercion import name_argument, refuse_conversion
 from refjit.model.core.methods import RMethod, function_of
 from refjit.model.core.names import is_name, unordered_names
 from refjit.model.core.procs import flag_keywords
+from refjit.model.core.sending import refuse_hollow
 from refjit.model.definitions import add_definition, add_method, definee, existing_method, open_scope, set_visibility
 from refjit.model.dispatch import Hook, run_hooks
 from refjit.model.errors import GuestError, Unsupported
@@ -215,7 +216,8 @@ def _predicate(label: str, *wanted: Visibility) -> None:
     def is_defined(world: World, self: RModule, name: Value, inherit: Value = True) -> Value:
         text = name_argument(world, name)
         route = stops(self) if truthy(inherit) else (stop for stop in stops(self) if stop[1] not in _prepended(self))
-        method = search(route, text)
+        if (method := search(route, text)) is None:
+            refuse_hollow(self, text)
         return method is not None and method.visibility in wanted and (truthy(inherit) or text in self.methods)
 
 

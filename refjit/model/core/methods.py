@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from refjit.model.bytecode import Function
 from refjit.model.calls import call_builtin, invoke
-from refjit.model.core.coercion import is_programs, name_argument
+from refjit.model.conversion import is_programs
+from refjit.model.core.coercion import name_argument
 from refjit.model.core.keys import hash_code
 from refjit.model.core.procs import arity, describe_parameters, proc_arity, source_location
-from refjit.model.core.sending import find_for_program
+from refjit.model.core.sending import find_for_program, refuse_frame_reader
 from refjit.model.core_names import core_method
 from refjit.model.definitions import undefined_method
 from refjit.model.dispatch import call_missing
@@ -38,8 +39,8 @@ class RMethod(RObject):
 
 @primitive("Kernel#method")
 def any_method(world: World, self: Value, name: Value) -> Value:
-    text = name_argument(world, name)
-    if find_for_program(world, self, text) is None and is_programs(world.class_of(self), "respond_to_missing?"):
+    cls, text = world.class_of(self), name_argument(world, name)
+    if find_for_program(world, cls, text) is None and is_programs(cls, "respond_to_missing?"):
         return call_builtin(world, self, "__method_if_claimed", symbol(text))
     return method_of(world, self, name)
 
@@ -60,7 +61,7 @@ def claimed_method(world: World, self: Value, name: Symbol, claimed: Value) -> V
 
 def method_of(world: World, self: Value, name: Value) -> RMethod:
     cls, text = world.class_of(self), name_argument(world, name)
-    method = find_for_program(world, self, text)
+    method = find_for_program(world, cls, text)
     if method is None:
         if is_programs(cls, "respond_to_missing?"):
             raise Unsupported("a Method object through respond_to_missing?")
@@ -71,7 +72,7 @@ def method_of(world: World, self: Value, name: Value) -> RMethod:
 @primitive("Module#instance_method")
 def instance_method(world: World, self: RModule, name: Value) -> RMethod:
     text = name_argument(world, name)
-    method = find_method(self, text)
+    method = find_for_program(world, self, text)
     if method is None:
         raise undefined_method(world, self, text)
     return RMethod(world, method, self)
@@ -104,6 +105,7 @@ def public_instance_method(world: World, self: RModule, name: Value) -> Value:
 
 @primitive("Method#call", "Method#[]", "Method#===")
 def call(world: World, self: RMethod, *arguments: Value, keywords: bool, block: Block | None) -> Value:
+    refuse_frame_reader(self.method)
     return invoke(world, self.method, self.receiver, list(arguments), keywords, block)
 
 
@@ -199,7 +201,8 @@ def arity_of(world: World, self: RMethod) -> Value:
 def parameters_of(world: World, self: RMethod) -> Value:
     body = self.method.body
     if isinstance(body, Reader | Writer):
-        return world.array([world.array([symbol("req")])] * isinstance(body, Writer))
+        words = ("req", "_") if body.ivar.startswith("%") else ("req",)  # a Struct's setter has a hidden ivar
+        return world.array([world.array(map(symbol, words))] * isinstance(body, Writer))
     return describe_parameters(world, function_of(self.method), True)
 
 

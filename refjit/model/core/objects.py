@@ -1,8 +1,9 @@
 """What every object has: an identity, a class, instance variables, and copies."""
 
 from refjit.model.calls import call_builtin, invoke, read_ivar, write_ivar
+from refjit.model.conversion import is_programs
 from refjit.model.copying import copy_members, copy_module
-from refjit.model.core.coercion import is_programs, name_argument
+from refjit.model.core.coercion import name_argument
 from refjit.model.core.keys import hash_code
 from refjit.model.core.names import is_name
 from refjit.model.core.numbers import is_number

@@ -29,7 +29,7 @@ def as_string(world: World, self: Value) -> Value:
     if isinstance(self, RString):
         return self
     cls, nesting = world.class_of(self), world.frame.context.nesting
-    if nesting.refiners and find_refined(cls, "to_s", nesting) != find_method(cls, "to_s"):
+    if nesting.refiners and find_refined(cls, "to_s", nesting.refiners) != find_method(cls, "to_s"):
         raise Unsupported("interpolation through a refined to_s")
     text = plain_text(world, self)
     return call_builtin(world, self, "__ask_to_s") if text is None else world.string(text)

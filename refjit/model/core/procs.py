@@ -1,14 +1,14 @@
 """Procs, and what they share with Method objects: describing parameters."""
 
 from refjit.model.bytecode import Function
-from refjit.model.calls import call_block, read_ivar
+from refjit.model.calls import call_block, read_ivar, write_ivar
 from refjit.model.core.coercion import type_name
 from refjit.model.core.desugared import lambda_literal
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.modules import RModule
 from refjit.model.registry import primitive
-from refjit.model.values import RHash, RProc, Value, symbol
+from refjit.model.values import RHash, RProc, Symbol, Value, symbol, truthy
 from refjit.model.world import World, ivars_of
 
 
@@ -58,6 +58,16 @@ def call(world: World, self: RProc, *arguments: Value, keywords: bool, block: Bl
 @primitive("Proc#to_proc")
 def to_proc(world: World, self: RProc) -> Value:
     return self
+
+
+@primitive("Symbol#__kept_proc")
+def kept_proc(world: World, self: Symbol) -> Value:
+    return read_ivar(world, world.globals, f"%&{self.name}")
+
+
+@primitive("Symbol#__keep_proc")
+def keep_proc(world: World, self: Symbol, proc: RProc) -> Value:
+    return write_ivar(world, world.globals, f"%&{self.name}", proc)
 
 
 @primitive("Proc#lambda?")
@@ -149,9 +159,10 @@ def flagged_copy(world: World, self: Value, value: Value) -> Value:
     return flagged
 
 
-@primitive("Proc#parameters")
-def proc_parameters(world: World, self: RProc) -> Value:
-    return describe_parameters(world, self.block.context.function, self.block.context.strict)
+@primitive("Proc#__parameters_as")
+def proc_parameters(world: World, self: RProc, as_lambda: Value) -> Value:
+    context = self.block.context
+    return describe_parameters(world, context.function, context.strict if as_lambda is None else truthy(as_lambda))
 
 
 def describe_parameters(world: World, function: Function, strict: bool) -> Value:

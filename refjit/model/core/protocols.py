@@ -2,13 +2,12 @@
 
 from refjit.model.arguments import arity_error
 from refjit.model.calls import call_block, call_builtin, invoke, read_ivar
+from refjit.model.conversion import is_programs, may_answer
 from refjit.model.core.coercion import (
     array_argument,
     class_name,
     index_argument,
     integer_argument,
-    is_programs,
-    may_answer,
     refuse_conversion,
     type_name,
 )

@@ -3,20 +3,36 @@
 from refjit.model.backtrace import program_frame
 from refjit.model.bytecode import Lookup
 from refjit.model.calls import call_builtin, read_ivar
-from refjit.model.core.coercion import is_programs, name_argument
+from refjit.model.conversion import is_programs
+from refjit.model.core.coercion import name_argument
 from refjit.model.dispatch import call_found, call_missing, no_method_error
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.lookup import find_refined
-from refjit.model.modules import Method, Visibility
+from refjit.model.modules import Method, Primitive, RModule, Visibility
 from refjit.model.registry import primitive
-from refjit.model.values import Symbol, Value, symbol, truthy
+from refjit.model.values import RArray, Symbol, Value, symbol, truthy
 from refjit.model.world import World
 
+# CRuby's answer for these is about the frame of the core method that calls them.
+_FRAME_READERS = ("Kernel#binding", "Kernel#lambda", "Kernel#__method__", "Kernel#__callee__")
 
-def find_for_program(world: World, receiver: Value, name: str) -> Method | None:
+
+def find_for_program(world: World, cls: RModule, name: str) -> Method | None:
     """Reflection sees the refinements of the code that asks."""
-    return find_refined(world.class_of(receiver), name, program_frame(world.frame).context.nesting)
+    return find_refined(cls, name, program_frame(world.frame).context.nesting.refiners)
+
+
+def refuse_frame_reader(method: Method | None) -> None:
+    if method is not None and isinstance(method.body, Primitive) and method.body.label in _FRAME_READERS:
+        raise Unsupported(f"calling {method.body.label} through a core method")
+
+
+def refuse_hollow(cls: RModule, name: str) -> None:
+    """For a name that finds no method. CRuby still counts it if a change of its visibility is left over."""
+    entry = next((module.methods[name] for module in cls.ancestors if name in module.methods), None)
+    if entry is not None and entry.inherits:
+        raise Unsupported(f"asking about {name}, which was removed after a descendant changed its visibility")
 
 
 def _name(world: World, arguments: tuple[Value, ...]) -> str:
@@ -28,17 +44,45 @@ def _name(world: World, arguments: tuple[Value, ...]) -> str:
 @primitive("BasicObject#__send__", "Kernel#send")
 def send(world: World, self: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
     name = _name(world, arguments)
-    method = find_refined(world.class_of(self), name, world.frame.context.nesting)
+    method = find_refined(world.class_of(self), name, world.frame.context.nesting.refiners)
     return call_found(world, method, Lookup.SELF, self, name, list(arguments[1:]), keywords, block)
 
 
 @primitive("Kernel#public_send")
 def public_send(world: World, self: Value, *arguments: Value, keywords: bool, block: Block | None) -> Value:
+    return _send_publicly(world, self, world.frame.context.nesting.refiners, arguments, keywords, block)
+
+
+@primitive("BasicObject#__public_send_under")
+def public_send_under(
+    world: World, self: Value, refiners: RArray, *arguments: Value, keywords: bool, block: Block | None
+) -> Value:
+    modules = tuple(refiner for refiner in refiners.items[:] if isinstance(refiner, RModule))
+    modules = modules or program_frame(world.frame).context.nesting.refiners
+    return _send_publicly(world, self, modules, arguments, keywords, block)
+
+
+def _send_publicly(
+    world: World,
+    self: Value,
+    refiners: tuple[RModule, ...],
+    arguments: tuple[Value, ...],
+    keywords: bool,
+    block: Block | None,
+) -> Value:
     name = _name(world, arguments)
-    method = find_for_program(world, self, name)
+    method = find_refined(world.class_of(self), name, refiners)
+    refuse_frame_reader(method)
     if method is not None and method.visibility is not Visibility.PUBLIC:
         return call_missing(world, method.visibility.name.lower(), self, name, list(arguments[1:]), keywords, block)
     return call_found(world, method, Lookup.SELF, self, name, list(arguments[1:]), keywords, block)
+
+
+@primitive("BasicObject#__case_equal")
+def case_equal(world: World, self: Value, subject: Value) -> Value:
+    """`self === subject` for a splat in `when`, or for `rescue`."""
+    method = find_for_program(world, world.class_of(self), "===")
+    return call_found(world, method, Lookup.SELF, self, "===", [subject], False, None)
 
 
 @primitive("BasicObject#method_missing", "Exception#method_missing")
@@ -53,12 +97,14 @@ def method_missing(world: World, self: Value, *arguments: Value) -> Value:
 @primitive("Kernel#respond_to?", "Exception#respond_to?", "BasicObject#__responds?")
 def responds_to(world: World, self: Value, name: Value, include_all: Value = False) -> Value:
     text = name_argument(world, name)
-    method = find_refined(world.class_of(self), text, world.frame.context.nesting)
+    method = find_refined(world.class_of(self), text, world.frame.context.nesting.refiners)
     if method is not None and (truthy(include_all) or method.visibility is Visibility.PUBLIC):
         return True
+    if method is None:
+        refuse_hollow(world.class_of(self), text)
     if not is_programs(world.class_of(self), "respond_to_missing?"):
         return False
-    return call_builtin(world, self, "__responds_when_missing?", symbol(text), include_all)
+    return call_builtin(world, self, "__responds_when_missing?", symbol(text), truthy(include_all))
 
 
 @primitive("Kernel#respond_to_missing?", "Exception#respond_to_missing?")

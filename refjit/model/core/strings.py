@@ -1,12 +1,11 @@
 """String: making, growing, comparing and measuring. A String is valid UTF-8, held as a Python `str`."""
 
 from refjit.model.calls import call_builtin
+from refjit.model.conversion import is_programs, may_answer
 from refjit.model.core.coercion import (
     check_array_size,
     check_string_size,
     index_argument,
-    is_programs,
-    may_answer,
     refuse_conversion,
     string_argument,
 )
@@ -14,6 +13,7 @@ from refjit.model.core.inspection import inspect_string
 from refjit.model.core.keys import hash_code
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
+from refjit.model.interning import interned
 from refjit.model.registry import primitive
 from refjit.model.values import ABSENT, RHash, RString, Value, symbol
 from refjit.model.world import World, assigned_ivars
@@ -24,18 +24,6 @@ def rewrite(world: World, string: RString, text: str) -> RString:
     check_string_size(len(text))
     string.text, string.chilled = text, False
     return string
-
-
-def interned(world: World, text: str) -> Value:
-    """The one frozen String of this text."""
-    table = world.get_ivar(world.globals, "%interned")
-    if not isinstance(table, RHash):
-        world.set_ivar(world.globals, "%interned", table := world.hash({}))
-    if (key := symbol(text)) not in table.entries:
-        world.freeze(string := world.string(text))
-        world.modify(table, key)
-        table.entries[key] = key, string
-    return table.entries[key][1]
 
 
 def codepoint_text(code: int, onto: str) -> str:

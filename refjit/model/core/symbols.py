@@ -1,7 +1,8 @@
 """Symbol, nil, true and false. What a Symbol does by way of its name as a String is in the prelude."""
 
 from refjit.model.core.inspection import inspect_scalar, inspect_symbol
-from refjit.model.core.strings import interned, order
+from refjit.model.core.strings import order
+from refjit.model.interning import interned
 from refjit.model.registry import primitive
 from refjit.model.values import Symbol, Value, truthy
 from refjit.model.world import World

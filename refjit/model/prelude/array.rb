@@ -260,7 +260,7 @@ end
 
 class BasicObject
   def __joinable(separator)
-    return self if ::String === self
+    return self if String === self
     __refuse("joining through to_str") if __answers?(:to_str)
     nested = __try_array
     nested ? nested.__join(separator) : __as_string

@@ -170,7 +170,7 @@ class Array
   def uniq!(&block)
     __check_unfrozen
     unique = __uniq(&block)
-    __replace(unique) if unique.__size < __size
+    __replace(unique) unless unique.__size == __size
   end
 
   # CRuby searches a short Array with `eql?` alone, and makes a table of a longer one.

@@ -37,7 +37,7 @@ class BasicObject
 
   def __rescues?(error)
     raise TypeError, "class or module required for rescue clause" unless __is_a?(Module)
-    self.===(error)
+    __case_equal(error)
   end
 
   # For an array pattern: the items, or false.
@@ -71,7 +71,7 @@ class Array
 
   def __any_case?(subject)
     index = 0
-    index += 1 while index < __size && !self[index].__call_method(:===, subject)
+    index += 1 while index < __size && !self[index].__case_equal(subject)
     index < __size
   end
 

@@ -13,9 +13,9 @@ end
 class BasicObject
   # What a core method answers when it is given no block.
   def __to_enum(name, *arguments, **keywords)
-    __refuse("a lazy Enumerator's #{name} without a block") if ::Enumerator::Lazy === self
-    stepping = (:step == name || :% == name) && ::Numeric === (::Range === self ? __begin : self)
-    __enumerator(stepping ? ::Enumerator::ArithmeticSequence : ::Enumerator, name, arguments, keywords, :core)
+    __refuse("a lazy Enumerator's #{name} without a block") if Enumerator::Lazy === self
+    stepping = (:step == name || :% == name) && Numeric === (Range === self ? __begin : self)
+    __enumerator(stepping ? Enumerator::ArithmeticSequence : Enumerator, name, arguments, keywords, :core)
   end
 end
 
@@ -61,6 +61,7 @@ class Enumerator
   def each_with_object(memo, &block) = block_given? ? __with_object(memo, &block) : __to_enum(:each_with_object, memo)
 
   def size
+    __refuse("the size of a lazy Enumerator") if __is_a?(Enumerator::Lazy)
     return __core_size(__receiver, *__arguments) if :core.__equal?(__sizer)
     Proc === __sizer ? __sizer.call(*__arguments, **__keywords) : __sizer
   end
@@ -180,7 +181,7 @@ class Enumerator::Yielder
     self
   end
 
-  def to_proc = method(:yield).to_proc
+  def to_proc = __method(:yield).__to_lambda
 end
 
 class Enumerator::ArithmeticSequence

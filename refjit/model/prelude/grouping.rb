@@ -36,7 +36,7 @@ module Enumerable
 
   def to_set(*arguments, &block)
     __refuse("to_set with arguments") unless arguments.__empty?
-    Set.new(self, &block)
+    ::Set.new(self, &block) # CRuby looks this name up each time
   end
 
   def each_slice(count)

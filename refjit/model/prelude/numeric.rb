@@ -179,7 +179,7 @@ class Numeric
   def integer? = false
   def finite? = true
   def infinite? = nil
-  def zero? = __same_or_equal?(0)
+  def zero? = __same_or_equal?(0) ? true : false
   def nonzero? = zero? ? nil : self
   def positive? = self.>(0) ? true : false
   def negative? = self.<(0) ? true : false

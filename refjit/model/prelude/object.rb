@@ -23,7 +23,7 @@ end
 
 module Kernel
   def ===(other)
-    __same_or_equal?(other)
+    __same_or_equal?(other) ? true : false
   end
 
   def <=>(other)
@@ -115,7 +115,7 @@ module Kernel
     return __to_enum(:loop) unless block_given?
     begin
       yield while true
-    rescue StopIteration => stop
+    rescue ::StopIteration => stop # CRuby looks this name up each time
       stop.result
     end
   end
@@ -133,6 +133,11 @@ end
 
 class Numeric
   def dup = self
+
+  def singleton_method_added(name)
+    __singleton_class.__remove_method(name)
+    __raise TypeError, "can't define singleton method \"#{name}\" for #{__class}"
+  end
 
   def clone(freeze: nil)
     return self if freeze.__equal?(nil) || freeze.__equal?(true)

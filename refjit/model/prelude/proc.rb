@@ -17,6 +17,8 @@ class Proc
     __frozen? ? copy.__freeze : copy
   end
 
+  def parameters(lambda: nil) = __parameters_as(lambda)
+
   def curry(count = nil)
     stated = __arity
     least = stated < 0 ? -stated - 1 : stated
@@ -54,9 +56,18 @@ class Proc
   end
 
   def __compose(first, second, strict)
-    return ->(*arguments, **keywords, &block) { second.call(first.call(*arguments, **keywords, &block)) } if strict
-    __proc { |*arguments, &block| second.call(first.call(*arguments, &block)) }
+    if strict
+      ->(*arguments, **keywords, &block) { second.__apply(first.__apply(*arguments, **keywords, &block)) }
+    else
+      __proc { |*arguments, **keywords, &block| second.__apply(first.__apply(*arguments, **keywords, &block)) }
+    end
   end
+
+  def __apply(...) = __call(...)
+end
+
+class BasicObject
+  def __apply(...) = call(...)
 end
 
 class Method
@@ -80,12 +91,15 @@ class Method
 end
 
 class Symbol
-  def to_proc
+  def to_proc = __kept_proc || __keep_proc(__proc_under([]))
+
+  # `&:name` keeps the refinements of the place where it is written. Without any, it sees those of its caller.
+  def __proc_under(refiners)
     name = self
     lambda = ->(*arguments, **keywords, &block) do
       __raise ArgumentError, "no receiver given" if arguments.__empty? && keywords.__empty?
-      next keywords.__public_send(name, &block) if arguments.__empty?
-      arguments.__shift.__public_send(name, *arguments, **keywords, &block)
+      next keywords.__public_send_under(refiners, name, &block) if arguments.__empty?
+      arguments.__shift.__public_send_under(refiners, name, *arguments, **keywords, &block)
     end
     lambda.__with_arity(-2)
   end

@@ -3,7 +3,7 @@
 class BasicObject
   def __compare(other) = self.<=>(other).__sign(self, other)
 
-  def __array_from(conversion) = __try_conversion(conversion, ::Array)
+  def __array_from(conversion) = __try_conversion(conversion, Array)
 
   # An instance of `target`, or nil.
   def __try_conversion(name, target)
@@ -30,7 +30,7 @@ class BasicObject
 
   def __dig_further(keys)
     return self if keys.__empty? || nil.__equal?(self)
-    raise ::TypeError, "#{__class_name} does not have #dig method" unless __answers?(:dig)
+    raise TypeError, "#{__class_name} does not have #dig method" unless __answers?(:dig)
     dig(*keys)
   end
 

@@ -101,7 +101,7 @@ class Range
   def to_set(*arguments, &block)
     raise RangeError, "cannot convert endless range to a set" if __endless?
     __refuse("to_set with arguments") unless arguments.__empty?
-    Set.new(self, &block)
+    ::Set.new(self, &block)
   end
 
   def size
@@ -138,6 +138,7 @@ class Range
   def last(*count)
     raise RangeError, "cannot get the last element of endless range" if __endless?
     return __end if count.__empty?
+    __refuse("Range#last over a redefined `to_a`") unless __original?(:to_a) || __original?(:each)
     counted = __end.__integer? && (__beginless? || __integral?) && __original?(:each)
     return __entries.__last(*count) unless counted
     return [] if __begin && __stop <= __begin

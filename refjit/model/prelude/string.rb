@@ -102,13 +102,13 @@ class NilClass
   def to_i = 0
   def to_f = 0.0
   def =~(other) = nil
-  def ===(other) = __same_or_equal?(other)
+  def ===(other) = __same_or_equal?(other) ? true : false
 end
 
 class TrueClass
-  def ===(other) = __same_or_equal?(other)
+  def ===(other) = __same_or_equal?(other) ? true : false
 end
 
 class FalseClass
-  def ===(other) = __same_or_equal?(other)
+  def ===(other) = __same_or_equal?(other) ? true : false
 end

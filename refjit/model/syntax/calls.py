@@ -45,8 +45,25 @@ def arguments(c: Compiler, nodes: Sequence[Node], later: int = 0) -> Arguments:
     hidden = pairs[0].variable if len(pairs) == 1 else None
     slots, splats = positional(c, items, later if hidden else later | total_effects(pairs))
     if pairs:
-        slots.append(c.read(hidden) if hidden else c.value(c.node.derive("hash", pairs)))
+        slots.append(
+            c.read(hidden) if hidden else _keywords(c, pairs, bool(splats), passed is not None and not c.in_prelude)
+        )
     return Arguments(tuple(slots), splats, bool(pairs), _passed_block(c, passed) if passed else None)
+
+
+def _keywords(c: Compiler, pairs: Sequence[Node], after_splat: bool, passes_block: bool) -> int:
+    names = [name for pair in pairs if pair.kind == "pair" and (name := plain_symbol(pair["key"]))]
+    if len(set(names)) < len(names) == len(pairs) and not after_splat:  # a repeated one takes its last place too
+        slots = c.values([pair["value"] for pair in pairs])
+        last = {name: slots[index] for index, name in enumerate(names) if name not in names[index + 1 :]}
+        return c.produce(op.NewHash, tuple(last), tuple(last.values()))
+    if len(pairs) > 1 or pairs[0].kind == "pair":
+        return c.value(c.node.derive("hash", pairs))
+    top = c.top
+    table = c.ask(c.value(pairs[0].children[0]), "__to_hash")
+    flag = c.produce(op.Literal, passes_block)
+    c.top = top
+    return c.ask(table, "__as_keywords", flag)
 
 
 def _passed_block(c: Compiler, node: Node) -> BlockSource | int:

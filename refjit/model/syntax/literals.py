@@ -1,6 +1,7 @@
 """Literals. Long ones are built a batch at a time, so that a frame needs few temporaries."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TypeVar
 
 from refjit.model import bytecode as op
@@ -200,16 +201,27 @@ def _hash(c: Compiler, node: Node, dst: int | None) -> None:
     top = c.top
     c.reuse(result)
     c.emit(op.NewHash, tuple(leading), tuple(c.values(list(leading.values()))), dst=result)
-    for item in rest:
+    for kind, items in groupby(rest, lambda item: item.kind):
         c.top = top
-        if item.kind == "pair":
-            c.helper(result, "__store", *c.values([item["key"], item["value"]]))
-        else:
-            c.helper(
-                result,
-                "__splat",
-                c.read(item.variable) if item.variable else c.ask(c.value(item.children[0]), "__to_hash"),
-            )
+        (_store_pairs if kind == "pair" else _merge_splats)(c, result, list(items))
+
+
+def _store_pairs(c: Compiler, table: int, pairs: Sequence[Node]) -> None:
+    """A key is hashed, or copied, only after the pairs that follow it have been evaluated."""
+    top = c.top
+    for batch in _batches([part for pair in pairs for part in (pair["key"], pair["value"])]):
+        slots = c.values(batch)
+        for key, value in zip(slots[::2], slots[1::2], strict=True):
+            c.helper(table, "__store", key, value)
+        c.top = top
+
+
+def _merge_splats(c: Compiler, table: int, splats: Sequence[Node]) -> None:
+    top = c.top
+    for splat in splats:
+        other = c.read(splat.variable) if splat.variable else c.ask(c.value(splat.children[0]), "__to_hash")
+        c.helper(table, "__splat", other)
+        c.top = top
 
 
 @compiles("range")
