@@ -12,11 +12,11 @@ from refjit.abi.words import FIXNUM_MAX, FIXNUM_MIN, encode_fixnum
 from refjit.codegen import arithmetic
 from refjit.codegen.code import Code
 from refjit.codegen.lir import FA, FB, FLOAT_REGISTERS, Imm, Label, Operand, Reg
-from refjit.verify.lir_semantics import TRUE, Formula, Outcome, Register, Word, as_float, truncated_remainder
+from refjit.verify.integers import any_signed, bits_of, resized
+from refjit.verify.lir.products import opaque
+from refjit.verify.lir.semantics import TRUE, Formula, Outcome, Register, Word, as_float, truncated_remainder
+from refjit.verify.lir.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal, together
 from refjit.verify.obligation import Covered, Goal, Goals, obligation
-from refjit.verify.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal, together
-from refjit.verify.sequences_products import opaque
-from refjit.verify.symbolic_integers import any_signed, bits_of, resized
 
 from ._stubs import DONE, linked
 

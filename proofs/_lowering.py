@@ -11,8 +11,8 @@ from typing import TypeAlias
 from refjit.codegen import lir
 from refjit.codegen.backends import Backend, backend
 from refjit.codegen.lir import FLOAT_REGISTERS, Condition, FloatCondition, FloatOp, Imm, IntOp, Mem, Operand, Reg
-from refjit.verify.lowering import Validator
-from refjit.verify.lowering_checks import Emitted
+from refjit.verify.lowering.checks import Emitted
+from refjit.verify.lowering.validator import Validator
 from refjit.verify.obligation import Goals, obligation
 
 Operations: TypeAlias = Iterator[lir.Op]

@@ -12,7 +12,7 @@ from refjit.codegen.code import Code
 from refjit.codegen.lir import FA, FLOAT_REGISTERS, Imm, Label, Leave, Op, Operand, Reg
 from refjit.codegen.stubs import Stubs, write_stubs
 from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type
-from refjit.verify.lowering import Validator
+from refjit.verify.lowering.validator import Validator
 from refjit.verify.obligation import Goals, obligation
 
 STUBS_ADDRESS, UNIT_ADDRESS = 0x1000_0000, 0x1100_0FF0

@@ -15,13 +15,13 @@ from refjit.lattice import bridge
 from refjit.lattice.claims import Constant, Home, Kind, Location, Register
 from refjit.lattice.notation import show
 from refjit.verify import meaning
+from refjit.verify.integers import any_unsigned, bits_of
 from refjit.verify.judgement import Machine
-from refjit.verify.lir_semantics import Formula, Outcome, Word
+from refjit.verify.lir.semantics import Formula, Outcome, Word
+from refjit.verify.lir.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
+from refjit.verify.lir.units import BOXED, Allocating, UnitCode
 from refjit.verify.meaning import Place, Value
 from refjit.verify.obligation import Goals, obligation
-from refjit.verify.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
-from refjit.verify.symbolic_integers import any_unsigned, bits_of
-from refjit.verify.units import BOXED, Allocating, UnitCode
 
 from ._stubs import DONE
 from ._values import BITS, CLASS_OF_TYPE, every_float, every_value

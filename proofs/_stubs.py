@@ -8,8 +8,8 @@ from refjit.abi.layout import StateField, Trap
 from refjit.codegen.code import Code, shared
 from refjit.codegen.lir import Jump, Label, Reg, Target
 from refjit.codegen.stubs import Stubs, write_stubs
-from refjit.verify.lir_semantics import WORD, Outcome, State
-from refjit.verify.lir_semantics_paths import Program
+from refjit.verify.lir.paths import Program
+from refjit.verify.lir.semantics import WORD, Outcome, State
 
 JUMP_SIZE = 5
 DONE = Label("the end")

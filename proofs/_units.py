@@ -11,8 +11,8 @@ from refjit.compiler.scopes import IN_HEADER, LiteralBlock
 from refjit.model.bytecode import Function, FunctionKind, Instruction, Operator, Padding, Return, Send, Yield
 from refjit.model.errors import Position
 from refjit.runtime.machine import Machine
-from refjit.verify.units import UnitCode
-from refjit.verify.units_conversion import Conversion
+from refjit.verify.lir.conversion import Conversion
+from refjit.verify.lir.units import UnitCode
 
 HERE = Position("proof", 1, 1)
 

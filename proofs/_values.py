@@ -7,9 +7,9 @@ import z3
 from refjit.abi import words
 from refjit.abi.layout import CELL, CellField, ClassId
 from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type
-from refjit.verify.lir_semantics import TRUE, WORD, Formula, Word, word
-from refjit.verify.sequences import Regions, address_of
-from refjit.verify.symbolic_integers import any_signed, any_unsigned, applied, bits_of
+from refjit.verify.integers import any_signed, any_unsigned, applied, bits_of
+from refjit.verify.lir.semantics import TRUE, WORD, Formula, Word, word
+from refjit.verify.lir.sequences import Regions, address_of
 
 BITS = any_unsigned("bits", 64)
 CELL_ADDRESS = z3.BitVec("cell", WORD)

@@ -11,7 +11,9 @@ from refjit.codegen.backends import backend
 from refjit.codegen.code import at, shared
 from refjit.codegen.lir import Reg
 from refjit.codegen.stubs import KEPT_BY_EVERY_TRAP, write_stubs
-from refjit.verify.lir_semantics import (
+from refjit.verify.integers import any_unsigned, bits_of
+from refjit.verify.lir.paths import Program
+from refjit.verify.lir.semantics import (
     ARGUMENT,
     REGISTERS,
     TRUE,
@@ -25,10 +27,8 @@ from refjit.verify.lir_semantics import (
     Word,
     word,
 )
-from refjit.verify.lir_semantics_paths import Program
+from refjit.verify.lir.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
 from refjit.verify.obligation import Goals, obligation
-from refjit.verify.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
-from refjit.verify.symbolic_integers import any_unsigned, bits_of
 
 from ._stubs import label, real_stubs
 

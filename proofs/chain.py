@@ -37,12 +37,12 @@ from refjit.lattice.state import AbstractFrame, AbstractState, VirtualObject
 from refjit.lattice.types import VALUE
 from refjit.model.values import Symbol
 from refjit.verify.judgement import Judgement
-from refjit.verify.lir_semantics import Outcome
+from refjit.verify.lir.conversion import Conversion
+from refjit.verify.lir.semantics import Outcome
+from refjit.verify.lir.sequences import Check, Regions, address_of, changes_only, ends_at, same, sequence_goal
+from refjit.verify.lir.units import SCRAMBLED, after_callee
 from refjit.verify.obligation import Goals, obligation
-from refjit.verify.sequences import Check, Regions, address_of, changes_only, ends_at, same, sequence_goal
 from refjit.verify.theorem import Case, cases, theorem
-from refjit.verify.units import SCRAMBLED, after_callee
-from refjit.verify.units_conversion import Conversion
 
 from . import _steps, _walk  # noqa: F401 (their theorems are of this family)
 from ._units import CALL_PC, unit_of, with_exits

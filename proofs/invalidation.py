@@ -18,12 +18,12 @@ from refjit.compiler.builder import Builder
 from refjit.lattice.claims import ANY_VALUE
 from refjit.lattice.state import AbstractFrame, AbstractState
 from refjit.runtime.invalidation import MAX_DEFERRALS
+from refjit.verify.integers import any_unsigned
 from refjit.verify.judgement import Judgement
-from refjit.verify.lir_semantics import WORD, Outcome
-from refjit.verify.lir_semantics_paths import Program
+from refjit.verify.lir.paths import Program
+from refjit.verify.lir.semantics import WORD, Outcome
+from refjit.verify.lir.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
 from refjit.verify.obligation import Goals, obligation
-from refjit.verify.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
-from refjit.verify.symbolic_integers import any_unsigned
 from refjit.verify.theorem import Case, cases, theorem
 
 from ._stubs import DONE, linked, return_label

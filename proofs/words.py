@@ -12,11 +12,11 @@ from refjit.codegen import boxing
 from refjit.codegen.code import Code, at, shared
 from refjit.codegen.lir import FA, FLOAT_REGISTERS, FloatToBits, Label, Reg
 from refjit.lattice.notation import show
+from refjit.verify.integers import any_signed, any_unsigned, applied, bits_of
 from refjit.verify.judgement import Judgement
-from refjit.verify.lir_semantics import Formula, Outcome, Word, word
+from refjit.verify.lir.semantics import Formula, Outcome, Word, word
+from refjit.verify.lir.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
 from refjit.verify.obligation import Goals, obligation
-from refjit.verify.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
-from refjit.verify.symbolic_integers import any_signed, any_unsigned, applied, bits_of
 from refjit.verify.theorem import Case, cases, theorem
 
 from . import _arithmetic  # noqa: F401 (its theorems are of this family)

@@ -16,12 +16,12 @@ from refjit.lattice.claims import Cached, Home, Register, location_of
 from refjit.model.syntax import compile_program
 from refjit.runtime.machine import Machine as Runtime
 from refjit.verify.judgement import Judgement, Machine
-from refjit.verify.lowering import Validator
+from refjit.verify.lir.conversion import Conversion
+from refjit.verify.lir.units import UnitCode
+from refjit.verify.lowering.validator import Validator
 from refjit.verify.obligation import Goals, Obligation, Result
 from refjit.verify.runner import discharge
 from refjit.verify.theorem import for_all
-from refjit.verify.units import UnitCode
-from refjit.verify.units_conversion import Conversion
 
 FAMILY = "program"
 MAX_STEPS = 2_000_000_000

@@ -11,8 +11,8 @@ from refjit.codegen import aarch64, lir, x86_64
 from refjit.codegen.assembler import assemble
 from refjit.codegen.backends import ISAS, backend
 from refjit.codegen.lir import FA, FB, Condition, FloatCondition, FloatOp, Imm, IntOp, Label, Mem, Reg
-from refjit.verify import x86_64_semantics
-from refjit.verify.lowering import Validator, validate_assembly
+from refjit.verify.isa import x86_64 as x86_64_semantics
+from refjit.verify.lowering.validator import Validator, validate_assembly
 from refjit.verify.obligation import Obligation, Status
 from refjit.verify.runner import obligations
 from tests.faults.registry import Patch, faults, patched

@@ -15,11 +15,11 @@ from refjit.proofs._lowering import THEOREMS, emissions
 from refjit.codegen import lir
 from refjit.codegen.backends import ISAS, Instruction, backend
 from refjit.codegen.lir import Condition, Imm, IntOp, Label, Mem, Reg
-from refjit.verify.lir_semantics import REGISTERS, Exit, State, as_float, step, word
-from refjit.verify.lir_semantics_paths import Program, aligned
-from refjit.verify.lowering import instruction_set
-from refjit.verify.machine_emulation import Emulation
-from refjit.verify.machine_semantics import Unmodelled, run
+from refjit.verify.isa.emulation import Emulation
+from refjit.verify.isa.machine import Unmodelled, run
+from refjit.verify.lir.paths import Program, aligned
+from refjit.verify.lir.semantics import REGISTERS, Exit, State, as_float, step, word
+from refjit.verify.lowering.validator import instruction_set
 from tests.codegen.meaning import ANY_NAN, ANYTHING, Undefined, meaning
 from tests.codegen.strategies import EDGES, FLOAT_EDGES, MASK, OPERATIONS, bits, words
 from tests.faults.registry import Patch, patched
@@ -159,7 +159,7 @@ def test_every_emitted_form_agrees_with_unicorn_at_the_edges(name):
 )
 def test_a_wrong_meaning_disagrees_with_unicorn(name, function, old, new, mnemonic):
     forms = {form: each for form, each in emitted_forms(name).items() if form.split()[0] == mnemonic}
-    with patched(Patch(f"refjit.verify.{name}_semantics:{function}", old, new)), pytest.raises(AssertionError):
+    with patched(Patch(f"refjit.verify.isa.{name}:{function}", old, new)), pytest.raises(AssertionError):
         for form, instances in forms.items():
             compare_at_the_edges(instruction_set(name), form, instances)
 

@@ -4,9 +4,9 @@ import pytest
 
 from refjit.verify import obligation as framework
 from refjit.verify.judgement import Judgement
+from refjit.verify.lir.sequences import sequence_goal
 from refjit.verify.obligation import Status
 from refjit.verify.runner import obligations, verify
-from refjit.verify.sequences import sequence_goal
 from refjit.verify.theorem import cases, theorem
 from tests.faults.registry import Patch, patched
 from tests.verify.test_obligation import discharged

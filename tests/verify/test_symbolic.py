@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refjit.lattice.claims import Register, Unboxed
+from refjit.verify.integers import any_signed, bits_of
 from refjit.verify.shapes import ANONYMOUS, frames, numbered, unknown, up_to_renaming
 from refjit.verify.symbolic import concretize, explore
-from refjit.verify.symbolic_integers import any_signed, bits_of
 
 
 def test_every_feasible_path_is_taken_once():

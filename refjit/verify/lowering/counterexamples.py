@@ -8,10 +8,10 @@ from msgspec.structs import astuple
 
 from refjit.codegen import lir
 from refjit.codegen.backends import Instruction
-from refjit.verify.lir_semantics import Formula
-from refjit.verify.lowering_checks import Check, Emitted
-from refjit.verify.machine_emulation import Emulation
-from refjit.verify.machine_semantics import InstructionSet, Machine
+from refjit.verify.isa.emulation import Emulation
+from refjit.verify.isa.machine import InstructionSet, Machine
+from refjit.verify.lir.semantics import Formula
+from refjit.verify.lowering.checks import Check, Emitted
 
 
 def with_plain_addresses(isa: InstructionSet, emitted: Emitted, before: Machine, holds: Formula) -> z3.ModelRef | None:

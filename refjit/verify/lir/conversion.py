@@ -20,10 +20,10 @@ from refjit.lattice.claims import Cached, Claim, Constant, Dead, Home, Register,
 from refjit.lattice.homes import Ledger
 from refjit.lattice.notation import show
 from refjit.lattice.state import VirtualObject
-from refjit.verify.lir_semantics import Outcome, Word, word
+from refjit.verify.lir.semantics import Outcome, Word, word
+from refjit.verify.lir.sequences import Address, Check, Regions, address_of, ends_at, same, sequence_goal
+from refjit.verify.lir.units import BOXED, Allocating, UnitCode, after_callee
 from refjit.verify.obligation import Covered, Goal
-from refjit.verify.sequences import Address, Check, Regions, address_of, ends_at, same, sequence_goal
-from refjit.verify.units import BOXED, Allocating, UnitCode, after_callee
 
 ANY_STATE = Allocating.arbitrary()
 

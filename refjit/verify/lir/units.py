@@ -10,9 +10,9 @@ from refjit.abi.layout import StateField, Trap
 from refjit.codegen.code import shared
 from refjit.codegen.lir import Jump, Label, LoadAddress, Op, Reg
 from refjit.codegen.stubs import KEPT_BY_EVERY_TRAP, Stubs
-from refjit.verify.lir_semantics import REGISTERS, TRUE, WORD, Outcome, State, Word
-from refjit.verify.lir_semantics_paths import Program
-from refjit.verify.sequences import Regions
+from refjit.verify.lir.paths import Program
+from refjit.verify.lir.semantics import REGISTERS, TRUE, WORD, Outcome, State, Word
+from refjit.verify.lir.sequences import Regions
 
 BOXED = z3.Function("boxed", WORD, WORD)  # a word for the Float with these bits
 SCRAMBLED = State.arbitrary("scrambled_")  # what a call leaves in the registers that it does not keep

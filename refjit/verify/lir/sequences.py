@@ -7,7 +7,8 @@ import z3
 from attrs import evolve, field, frozen
 
 from refjit.codegen.lir import Imm, Label, Mem
-from refjit.verify.lir_semantics import (
+from refjit.verify.integers import Wide, bits_of
+from refjit.verify.lir.semantics import (
     FALSE,
     REGISTERS,
     TRUE,
@@ -20,7 +21,6 @@ from refjit.verify.lir_semantics import (
     word,
 )
 from refjit.verify.obligation import Covered, Goal, NotReproduced
-from refjit.verify.symbolic_integers import Wide, bits_of
 from refjit.verify.terms import all_of
 
 _LONGEST_STORY = 40  # steps

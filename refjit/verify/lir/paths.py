@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 import z3
 
 from refjit.codegen.lir import Label, Op
-from refjit.verify.lir_semantics import TRUE, WORD, Destination, Exit, Formula, Outcome, State, Word, all_of, step
+from refjit.verify.lir.semantics import TRUE, WORD, Destination, Exit, Formula, Outcome, State, Word, all_of, step
 
 
 class Program:

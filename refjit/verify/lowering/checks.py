@@ -14,8 +14,8 @@ import z3
 from attrs import frozen
 
 from refjit.codegen import lir
-from refjit.verify.lir_semantics import TRUE, WORD, Exit, Formula, Outcome, Word, as_float, step, word
-from refjit.verify.machine_semantics import InstructionSet, Machine, Path
+from refjit.verify.isa.machine import InstructionSet, Machine, Path
+from refjit.verify.lir.semantics import TRUE, WORD, Exit, Formula, Outcome, Word, as_float, step, word
 
 Run: TypeAlias = Callable[["Emitted", Machine], list[Path]]
 

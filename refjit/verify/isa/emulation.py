@@ -9,8 +9,8 @@ from unicorn.unicorn_py3.unicorn import Uc, UcError
 from refjit.codegen.backends import Instruction
 from refjit.codegen.bits import WORD_MASK
 from refjit.runtime.emulated import PROCESSORS, new_engine
-from refjit.verify.lir_semantics import FALSE, TRUE, Word, word
-from refjit.verify.machine_semantics import InstructionSet, Machine, Path
+from refjit.verify.isa.machine import InstructionSet, Machine, Path
+from refjit.verify.lir.semantics import FALSE, TRUE, Word, word
 
 PAGE = 0x1000
 _FETCH_ERRORS = (unicorn.UC_ERR_FETCH_UNMAPPED, unicorn.UC_ERR_FETCH_PROT)
@@ -37,7 +37,7 @@ _NAMES = {
 
 
 class Emulation:
-    """Runs code as `machine_semantics.run` does, but for real, so there is one path. `steps` tells what happened."""
+    """Runs code as `machine.run` does, but for real, so there is one path. `steps` tells what happened."""
 
     def __init__(self, isa: InstructionSet, model: z3.ModelRef) -> None:
         self.isa = isa

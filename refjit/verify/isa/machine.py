@@ -11,7 +11,7 @@ import z3
 from attrs import define, evolve, frozen
 
 from refjit.codegen.backends import Instruction
-from refjit.verify.lir_semantics import TRUE, WORD, Formula, Register, State, Word, word
+from refjit.verify.lir.semantics import TRUE, WORD, Formula, Register, State, Word, word
 
 
 class Unmodelled(Exception):

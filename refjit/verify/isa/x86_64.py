@@ -8,9 +8,7 @@ import z3
 from refjit.codegen import x86_64
 from refjit.codegen.backends import Instruction
 from refjit.codegen.lir import FLOAT_REGISTERS, FloatOp, IntOp
-from refjit.verify import lir_semantics as lir
-from refjit.verify.lir_semantics import FALSE, WORD, Formula, Register, Word, as_float, word
-from refjit.verify.machine_semantics import (
+from refjit.verify.isa.machine import (
     InstructionSet,
     Machine,
     Transfer,
@@ -19,6 +17,8 @@ from refjit.verify.machine_semantics import (
     is_negative,
     sum_overflows,
 )
+from refjit.verify.lir import semantics as lir
+from refjit.verify.lir.semantics import FALSE, WORD, Formula, Register, Word, as_float, word
 
 _LEGACY = ("ax", "cx", "dx", "bx", "sp", "bp", "si", "di")
 _SPELLINGS = [(f"r{name}", f"e{name}", f"{name.removesuffix('x')}l") for name in _LEGACY]

@@ -1,4 +1,4 @@
-"""Goals which say that emitted bytes do what their LIR says: for single operations, and for whole assemblies."""
+"""The goals for single operations and for whole assemblies, with one query for each shape of code."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -11,13 +11,12 @@ import z3
 from refjit.codegen import lir
 from refjit.codegen.assembler import Assembly, assemble
 from refjit.codegen.backends import AssemblyError, Backend, Instruction
-from refjit.verify import lowering_checks, machine_semantics
-from refjit.verify.lir_semantics import FALSE, Formula, all_of
-from refjit.verify.lowering_checks import Check, Emitted, Run
-from refjit.verify.lowering_counterexamples import counterexample, with_plain_addresses
-from refjit.verify.lowering_shapes import Shape, registers_are_interchangeable, shape_of
-from refjit.verify.machine_emulation import Emulation
-from refjit.verify.machine_semantics import InstructionSet, Machine, Path, Unmodelled
+from refjit.verify.isa.emulation import Emulation
+from refjit.verify.isa.machine import InstructionSet, Machine, Path, Unmodelled, run
+from refjit.verify.lir.semantics import FALSE, Formula, all_of
+from refjit.verify.lowering.checks import Check, Emitted, Run, function, operation
+from refjit.verify.lowering.counterexamples import counterexample, with_plain_addresses
+from refjit.verify.lowering.shapes import Shape, registers_are_interchangeable, shape_of
 from refjit.verify.obligation import Covered, Goal, Goals, NotReproduced
 
 Statement: TypeAlias = Callable[[Machine, Run], Iterable[Check]]
@@ -29,7 +28,7 @@ def validate_assembly(backend: Backend, ops: Sequence[lir.Op], assembly: Assembl
 
 
 def instruction_set(name: str) -> InstructionSet:
-    isa: InstructionSet = import_module(f"refjit.verify.{name}_semantics").instruction_set()
+    isa: InstructionSet = import_module(f"refjit.verify.isa.{name}").instruction_set()
     return isa
 
 
@@ -94,7 +93,7 @@ class Validator:
         about = f"{self.backend.name}: {lir.show(emitted.op)}"
         if isinstance(emitted.op, lir.Jump) and len(emitted.code) != self.backend.jump_size:
             return _failure(about, f"it takes {len(emitted.code)} bytes, not {self.backend.jump_size}")
-        statement: Statement = partial(lowering_checks.operation, self.isa, emitted)
+        statement: Statement = partial(operation, self.isa, emitted)
         if isinstance(emitted.op, lir.Enter | lir.Leave):
             # These have a meaning only as a pair, so all of their uses must be the same pair.
             enter, leave = (
@@ -103,7 +102,7 @@ class Validator:
             )
             if emitted.code != (enter if isinstance(emitted.op, lir.Enter) else leave).code:
                 return _failure(about, "its code is not the same everywhere")
-            statement = partial(lowering_checks.function, self.isa, enter, leave)
+            statement = partial(function, self.isa, enter, leave)
         try:
             checks = list(statement(self._before, self._run_symbolically))
         except Unmodelled as error:
@@ -117,7 +116,7 @@ class Validator:
         return Goal(holds, about=about, explain=partial(self._explain, emitted, statement, holds))
 
     def _run_symbolically(self, emitted: Emitted, machine: Machine) -> list[Path]:
-        return machine_semantics.run(self.isa, self._decode(emitted), emitted.address, machine)
+        return run(self.isa, self._decode(emitted), emitted.address, machine)
 
     def _explain(self, emitted: Emitted, statement: Statement, holds: Formula, model: z3.ModelRef) -> str:
         plainer = with_plain_addresses(self.isa, emitted, self._before, holds)

@@ -10,9 +10,9 @@ from msgspec.structs import astuple
 
 from refjit.codegen import lir
 from refjit.codegen.backends import Instruction
-from refjit.verify.lir_semantics import REGISTERS
-from refjit.verify.lowering_checks import Emitted
-from refjit.verify.machine_semantics import InstructionSet
+from refjit.verify.isa.machine import InstructionSet
+from refjit.verify.lir.semantics import REGISTERS
+from refjit.verify.lowering.checks import Emitted
 
 Shape: TypeAlias = tuple[object, ...]
 

@@ -1,0 +1,1 @@
+"""What each processor's instructions mean in z3, and do in unicorn."""

@@ -1,0 +1,1 @@
+"""What the LIR means, and goals about the sequences that the compiler emits in it."""

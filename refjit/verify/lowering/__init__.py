@@ -1,0 +1,1 @@
+"""Goals which say that emitted bytes do what their LIR says."""
