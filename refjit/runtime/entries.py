@@ -44,7 +44,7 @@ def loop_entry(chain: list[MachineFrame]) -> Entry:
     def describe(frame: MachineFrame) -> EntryFrame:
         block_outer = depth_of(_literal_outer(frame))
         block = (frame.block.context, block_outer) if frame.block and block_outer is not None else None
-        return EntryFrame(frame.context, frame.pc, frame.locals_address != frame.address, depth_of(frame.outer), block)
+        return EntryFrame(frame.context, frame.pc, frame.captured, depth_of(frame.outer), block)
 
     return Entry(tuple(map(describe, chain)), at_loop=True)
 

@@ -155,6 +155,10 @@ class MachineFrame(Frame):
     def locals_address(self) -> int:
         return self.store.space[self.address + FrameField.LOCALS]
 
+    @property
+    def captured(self) -> bool:
+        return self.locals_address != self.address
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, MachineFrame) and self.locals_address == other.locals_address
 

@@ -68,6 +68,8 @@ class Tiering:
         self.words[self.entry_word(context).offset // WORD] = code.assembly.address if code else self.stubs.called
 
     def code_for_call(self, frame: MachineFrame) -> Installed | None:
+        if frame.captured:  # by the binding that it is an eval of; a call's entry expects its locals on the stack
+            return None
         context = frame.context
         entry = self._call_entries.get(context) or self._call_entries.setdefault(context, Entry((EntryFrame(context),)))
         if entry not in self.compiled and self._is_hot(entry, self.settings.call_threshold):

@@ -9,8 +9,9 @@ from refjit.differential.check import check
 from refjit.model.errors import Unsupported
 from refjit.runtime.native import host_isa
 from refjit.runtime.run import run
-from tests.corpus import regression_programs, sample_programs
+from tests.corpus import PROGRAMS, read_bundle, regression_programs, sample_programs
 
+FUZZED = list(read_bundle(PROGRAMS / "regression/fuzzed.txt"))
 each_sample = pytest.mark.parametrize("program", sample_programs(), ids=lambda program: program.name)
 
 
@@ -50,3 +51,10 @@ def test_regression_programs_print_the_same_when_compiled_at_once(part):
         assert result.output == program.expected, program.name
         compilations += result.statistics.compilations
     assert compilations > 100
+
+
+@pytest.mark.parametrize("program", FUZZED, ids=lambda program: program.name)
+def test_what_the_fuzzer_has_found_passes_check(program):
+    for report in check(program.source):
+        assert report.ok, str(report.finding)
+        assert report.checked > 0
