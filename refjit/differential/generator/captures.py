@@ -66,4 +66,13 @@ def write_through_binding(scope: Scope) -> str:
 @SIMPLE.rule(Feature.BINDINGS, weight=3, when=Scope.locals)
 def evaluate(scope: Scope) -> str:
     code = f"{scope.choose.pick(scope.locals()).text} = {_detached(scope).number(scope.any_kind())}"
-    return f"eval('{code}') if {scope.in_one_round()}"
+    return f"eval('{code}') if {scope.choose.pick((scope.in_one_round, scope.condition))()}"
+
+
+@SIMPLE.rule(Feature.BINDINGS, weight=3)
+def add_local_to_binding(scope: Scope) -> str:
+    """In every round, so that the evaluated code gets hot too."""
+    name, value = scope.program.name("frame"), _detached(scope).number(Kind.FLOAT)
+    addition = scope.choose.pick((f"eval('added = {value}')", f"local_variable_set(:added, {value})"))
+    reading = scope.choose.pick(("eval('added')", "eval('added += 1.5')", "local_variable_get(:added)"))
+    return lines(f"{name} = binding", f"{name}.{addition}", scope.store(f"{name}.{reading}"))

@@ -96,14 +96,6 @@ def spreading_block(scope: Scope) -> str:
     )
 
 
-@COMPOUND.rule(Feature.BLOCKS, weight=3, when=lambda scope: scope.untraced)
-def block_run_once(scope: Scope) -> str:
-    """A chain gets deeper by it, at no cost in repeats."""
-    given, inner = scope.operand(Kind.FLOAT), scope.block(1)
-    header = scope.choose.pick(("{}.then do |{}|", "{}.tap do |{}|", "instance_exec({}) do |{}|"))
-    return scope.store(block_body(header.format(given, inner.declare(Kind.FLOAT)), inner, Kind.FLOAT))
-
-
 @COMPOUND.rule(Feature.BLOCKS, weight=4, when=lambda scope: scope.affords(2))
 def array_block(scope: Scope) -> str:
     count, kind = _iterations(scope), scope.any_kind()

@@ -17,6 +17,7 @@ class Feature(Enum):
 
     BLOCKS = auto()
     YIELD = auto()
+    LIBRARY = auto()
     WHILE = auto()
     JUMPS = auto()
     EXCEPTIONS = auto()
