@@ -16,12 +16,12 @@ from refjit.verify.integers import any_signed, any_unsigned, applied, bits_of
 from refjit.verify.judgement import Judgement
 from refjit.verify.lir.semantics import Formula, Outcome, Word, word
 from refjit.verify.lir.sequences import Check, Regions, changes_only, ends_at, same, sequence_goal
+from refjit.verify.lir.values import BITS, CELL_ADDRESS, EXACT_TYPES, class_of, every_float, every_value
 from refjit.verify.obligation import Goals, obligation
 from refjit.verify.theorem import Case, cases, theorem
 
 from . import _arithmetic  # noqa: F401 (its theorems are of this family)
 from ._stubs import BOOKKEEPING, DONE, NEW_REGION, heap_is_sane, linked, real_stubs, with_refills
-from ._values import BITS, CELL_ADDRESS, CLASS_OF_TYPE, every_float, every_value
 
 MISS = Label("miss")
 OPERANDS = (Reg.R0, Reg.A, Reg.B)
@@ -94,13 +94,13 @@ def _reads_only(field: CellField, outcome: Outcome) -> Iterator[Check]:
 @obligation(family="words", bounds=f"every value; the core classes and two others; {len(OPERANDS)} registers")
 def guards_are_exact() -> Goals:
     """A guard falls through for the values of its type and for no other, and never reads through an immediate."""
-    for register, (type, wanted) in product(OPERANDS, CLASS_OF_TYPE.items()):
+    for register, type in product(OPERANDS, EXACT_TYPES):
         code = Code()
         boxing.guard_type(code, register, type, MISS)
         program = linked(code, Code())
         for kind, exists, value, class_id in every_value(Regions.arbitrary()):
             before = Regions.arbitrary().given({register: value})
-            checks = partial(_falls_through_when, class_id == wanted, before)
+            checks = partial(_falls_through_when, class_id == class_of(type), before)
             about = f"guard for {show(type)} on {kind}"
             yield sequence_goal(about, program.paths(before, max_visits=2), checks, given=exists, shown={"word": value})
 

@@ -116,6 +116,10 @@ def bridge_owner(b: Builder, owner: Owner, target: Claims, kind: str, miss: Labe
     source = b.state.claims(owner)
     if source != target:
         steps = bridge(source, target)
-        b.bridges.append(BridgeRecord(kind, b.scope, b.pc, owner, source, target, steps))
-        b.run_steps(owner, steps, miss)
+        marks = [Label() for _ in range(len(steps) + 1)]
+        b.bridges.append(BridgeRecord(kind, b.scope, b.pc, owner, source, target, steps, marks))
+        b.code.emit(marks[0])
+        for step, end in zip(steps, marks[1:], strict=True):
+            b.run_steps(owner, [step], miss)
+            b.code.emit(end)
         b.state = b.state.with_claims(owner, target)

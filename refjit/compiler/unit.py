@@ -125,6 +125,7 @@ class BridgeRecord(Struct, frozen=True):
     source: Claims
     target: Claims
     steps: list[Step]
+    marks: list[Label]  # each step's code lies between two of these
 
 
 class Note(Struct, frozen=True):

@@ -3,20 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import z3
 
+from refjit.compiler.host import Names
 from refjit.compiler.profile import Reason
 from refjit.compiler.settings import EAGER, Settings
-from refjit.compiler.storage import Place
+from refjit.compiler.storage import Place, field_address
 from refjit.compiler.unit import BridgeRecord, DeoptPoint, Unit
 from refjit.lattice.bridge import Guard
-from refjit.lattice.claims import Cached, Home, Register, location_of
+from refjit.lattice.claims import Cached, Home, Register, Virtual, location_of
+from refjit.lattice.notation import show
 from refjit.model.syntax import compile_program
 from refjit.runtime.machine import Machine as Runtime
 from refjit.verify.judgement import Judgement, Machine
-from refjit.verify.lir.conversion import Conversion
+from refjit.verify.lir.conversion import Conversion, slot_of
+from refjit.verify.lir.steps import EmittedStep
 from refjit.verify.lir.units import UnitCode
 from refjit.verify.lowering.validator import Validator
 from refjit.verify.obligation import Goals, Obligation, Result
@@ -59,9 +63,30 @@ def validate(
 
 
 def bridges_are_right(runtime: Runtime) -> Goals:
-    """The steps of every merge, loop entry, back edge, parking and return segment keep every slot's value."""
+    """Every merge, loop entry, back edge, parking and return segment keeps every slot's value, as steps and as LIR."""
     units = [code.unit for code in runtime.code.units]
-    return for_all(((partial(_judge_bridge, unit, record),) for unit in units for record in unit.bridges), _call)
+    yield from for_all(((partial(_judge_bridge, unit, record),) for unit in units for record in unit.bridges), _call)
+    for unit in units:
+        code = UnitCode(unit.ops, runtime.stubs)
+        for record in unit.bridges:
+            yield from _steps_are_emitted(unit, record, code, runtime.heap.names)
+
+
+def _steps_are_emitted(unit: Unit, record: BridgeRecord, code: UnitCode, names: Names) -> Goals:
+    if isinstance(record.owner, Virtual):
+        slot = partial(field_address, unit.ledger, record.owner)
+    else:
+        slot = partial(slot_of, record.scope.chain()[record.owner])
+    entry = Reason.LOOP_ENTRY, record.scope, record.pc
+    points = unit.points if record.kind == "adoption" else []
+    misses = [point.exit for point in points if (point.reason, point.scope, point.pc) == entry]
+    for step, (start, end) in zip(record.steps, pairwise(record.marks), strict=True):
+        emitted = EmittedStep(step, code, start, end, misses, slot, names.word)
+        yield from emitted.goals(f"{_where(record)}: {show(step)}")
+
+
+def _where(record: BridgeRecord) -> str:
+    return f"{record.scope.function.code[record.pc].position}: {record.kind}"
 
 
 def _call(judge: Callable[[], Iterable[Judgement]]) -> Iterable[Judgement]:
@@ -69,8 +94,7 @@ def _call(judge: Callable[[], Iterable[Judgement]]) -> Iterable[Judgement]:
 
 
 def _judge_bridge(unit: Unit, record: BridgeRecord) -> Iterator[Judgement]:
-    where = f"{record.scope.function.code[record.pc].position}: {record.kind}"
-    judgement = Machine(record.source, at=where, source=record.source, target=record.target)
+    judgement = Machine(record.source, at=_where(record), source=record.source, target=record.target)
     judgement.after(record.steps).described_by(record.target)
     if record.kind != "adoption":
         judgement.require(not any(isinstance(step, Guard) for step in record.steps), "a merge has a guard")

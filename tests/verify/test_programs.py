@@ -36,6 +36,20 @@ def test_a_wrong_bridge_is_found_with_its_line():
     assert "floats_rotate_in_loop:" in result.detail
 
 
+@pytest.mark.parametrize(
+    ("function", "old", "new"),
+    [
+        ("merging:bridge_owner", "[step], miss", "[step] * ('Swap' not in repr(step)), miss"),
+        ("builder:Builder.run_steps", "Place(owner, slot)", "Place(owner, slot + (miss is not None))"),
+    ],
+)
+def test_right_steps_that_are_emitted_wrongly_are_found(function, old, new):
+    with patched(Patch(f"refjit.compiler.{function}", old, new)):
+        result = next(validate("a = 1.5; b = 2.5; i = 0\nwhile i < 50\n  a, b = b, a; i += 1\nend", isas=["x86_64"]))
+    assert result.status is Status.REFUTED
+    assert result.detail.startswith("-:2")
+
+
 def test_a_fault_past_the_bounds_of_the_theorems_is_found():
     with patched(Patch("refjit.lattice.writeback:write_back", "enumerate(claims)", "enumerate(claims[:12])")):
         result = validated("twenty_floats_across_call")["write_backs"]

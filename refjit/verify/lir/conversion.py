@@ -22,10 +22,8 @@ from refjit.lattice.notation import show
 from refjit.lattice.state import VirtualObject
 from refjit.verify.lir.semantics import Outcome, Word, word
 from refjit.verify.lir.sequences import Address, Check, Regions, address_of, ends_at, same, sequence_goal
-from refjit.verify.lir.units import BOXED, Allocating, UnitCode, after_callee
+from refjit.verify.lir.units import ANY_STATE, BOXED, Allocating, UnitCode, after_callee
 from refjit.verify.obligation import Covered, Goal
-
-ANY_STATE = Allocating.arbitrary()
 
 
 @frozen
@@ -118,7 +116,7 @@ class Conversion:
         before = self.before
         own = [*headers, shared(StateField.TRAP)]
         own += [] if chain[-1].semantics is Semantics.RESUME else [shared(StateField.EXIT)]
-        own += [_slot(frame.scope, slot) for frame in chain for slot in range(frame.scope.function.slot_count)]
+        own += [slot_of(frame.scope, slot) for frame in chain for slot in range(frame.scope.function.slot_count)]
         sizes = {address_of(cell).region: size.as_long() for cell, size in after.cells}
         spill = address_of(before[Reg.SPILL])
         for address in after.written() - set(map(before.locate, own)):
@@ -130,7 +128,7 @@ class Conversion:
             yield Check(address.offset % WORD == 0, f"{address} is written, and is not a whole word")
 
 
-def _slot(scope: Scope, slot: int) -> Mem:
+def slot_of(scope: Scope, slot: int) -> Mem:
     return Mem(Reg.FRAME, scope.offset + slot_offset(slot))
 
 
@@ -148,7 +146,7 @@ class _Values:
         function, claims = state.scope.function, state.frame.claims
         yield Check(len(claims) == function.slot_count, f"{function.name} has {function.slot_count} slots")
         for slot, claim in enumerate(claims):
-            what, place = f"s{slot} of {function.name}", _slot(state.scope, slot)
+            what, place = f"s{slot} of {function.name}", slot_of(state.scope, slot)
             if slot < function.local_count:
                 yield Check(not isinstance(claim, Dead), f"{what} is a local, but is dead")
                 yield Check(state.frame.no_capture or is_current(claim), f"{what} may be on the heap, and is stale")

@@ -1,6 +1,6 @@
 """Runs a compiled unit's LIR symbolically. A stub that allocates stands for what `words` proves of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 import z3
@@ -29,23 +29,37 @@ class Allocating(Regions):
         return Allocating(state.registers, state.memory)
 
 
+ANY_STATE = Allocating.arbitrary()
+
+
 class UnitCode:
     def __init__(self, ops: Sequence[Op], stubs: Stubs) -> None:
         self.program = Program(ops)
         self.stubs = stubs
         self._returns = {self.program.address_of(op.label).get_id(): op.label for op in ops if type(op) is LoadAddress}
         self._before = {label: op for op, label in pairwise(ops) if isinstance(label, Label)}
+        self._after = {label: op for label, op in pairwise(ops) if isinstance(label, Label)}
 
     def replay_stub(self, return_address: Label) -> Label | None:
         """Where the walk goes from a return address: by the jump just before it."""
         op = self._before.get(return_address)
         return op.target if isinstance(op, Jump) and isinstance(op.target, Label) else None
 
-    def paths(self, state: State, start: Label | None) -> Iterator[Outcome]:
+    def onward(self, label: Label) -> list[Label]:
+        """The labels that it leads to with nothing done, itself first. A jump to it may be threaded to any of them."""
+        labels = [label]
+        while True:
+            op = self._after.get(labels[-1])
+            following = op.target if isinstance(op, Jump) else op
+            if not isinstance(following, Label) or following in labels:
+                return labels
+            labels.append(following)
+
+    def paths(self, state: State, start: Label | None, stop_at: Collection[Label] = ()) -> Iterator[Outcome]:
         pending = [(TRUE, state, start)]
         while pending:
             condition, state, start = pending.pop()
-            for outcome in self.program.paths(state, start=start):
+            for outcome in self.program.paths(state, start=start, stop_at=stop_at):
                 both = outcome.condition if condition is TRUE else z3.And(condition, outcome.condition)
                 returned = self._after_stub(outcome)
                 if returned is None:

@@ -15,8 +15,12 @@ BITS = any_unsigned("bits", 64)
 CELL_ADDRESS = z3.BitVec("cell", WORD)
 IS_CELL = z3.And(CELL_ADDRESS != 0, CELL_ADDRESS & (CELL - 1) == 0)
 NO_CLASS = -1  # stands for a fixnum's
-CLASS_OF_TYPE: dict[Type, int] = {FIXNUM: NO_CLASS, FLOAT: int(ClassId.FLOAT)}
-CLASS_OF_TYPE |= {Instance(each): int(each) for each in (*ClassId, 99, 1 << 40) if each != ClassId.FLOAT}
+EXACT_TYPES: list[Type] = [FIXNUM, FLOAT]
+EXACT_TYPES += [Instance(class_id) for class_id in (*ClassId, 99, 1 << 40) if class_id != ClassId.FLOAT]
+
+
+def class_of(type: Type) -> int:
+    return int(type.class_id) if isinstance(type, Instance) else NO_CLASS if type is FIXNUM else int(ClassId.FLOAT)
 
 
 def every_value(state: Regions) -> Iterator[tuple[str, Formula, Word, Word]]:
