@@ -7,7 +7,7 @@ from refjit.differential.generator.grammar import COMPOUND, Feature
 from refjit.differential.generator.numbers import Kind
 from refjit.differential.generator.scope import Scope
 
-_LIBRARY_WORK = 15  # of one run of the block, in methods that are written in Ruby
+_LIBRARY_WORK = 25  # of one run of the block, in methods that are written in Ruby
 
 # What comes before and after the block's body, given the Floats `a` and `b` and its parameter `x`. Each gives a Float.
 _USES = (
@@ -31,7 +31,7 @@ _USES = (
 )
 
 
-@COMPOUND.rule(Feature.LIBRARY, weight=10, when=lambda scope: scope.untraced and scope.affords(2))
+@COMPOUND.rule(Feature.LIBRARY, weight=6, when=lambda scope: scope.untraced and scope.affords(2))
 def library_block(scope: Scope) -> str:
     opening, closing = scope.choose.pick(_USES)
     inner = evolve(scope.block(2), jumps=("next",))

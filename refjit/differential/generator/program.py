@@ -31,8 +31,8 @@ _STRUCTURAL = {
     Feature.OBJECTS: 35,
 }
 
-# In statements. Most faults need few, and compiling costs more than in proportion, so large programs are rare.
-_SIZES = (2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 7, 10)
+# In statements, with their weights. Most faults need few, so large programs, which are dear, are rare.
+_SIZES = {2: 7, 3: 11, 4: 7, 5: 3, 7: 1, 10: 1}
 
 
 @frozen
@@ -62,7 +62,7 @@ def _driver(top: Scope) -> str:
     draft = top.program
     total = f"{top.declare(Kind.FLOAT)} = {top.literal(Kind.FLOAT)}"
     scope = top.nested()
-    method = define_method(evolve(scope, size=top.choose.pick(_SIZES)), Kind.FLOAT)
+    method = define_method(evolve(scope, size=top.choose.weighted([*_SIZES], [*_SIZES.values()])), Kind.FLOAT)
     locals_ = declarations(scope, 1) if top.choose.chance(25) else ""
     work = f"p({scope.store(call(scope, method))})"
     publish = "$n = n" if any(not method.signature.takes_round for method in draft.methods) else ""
