@@ -32,7 +32,7 @@ _STRUCTURAL = {
 }
 
 # In statements, with their weights. Most faults need few, so large programs, which are dear, are rare.
-_SIZES = {2: 7, 3: 11, 4: 7, 5: 3, 7: 1, 10: 1}
+_SIZES = {2: 16, 3: 22, 4: 13, 5: 6, 7: 2, 10: 1}
 
 
 @frozen
