@@ -64,7 +64,7 @@ def test_a_long_program_takes_few_questions():
 
 
 def test_generated_programs_shrink_to_a_few_lines():
-    sources = (generate(Choices.seeded(0, index)).source for index in range(200))
+    sources = (generate(Choices.seeded(0, index)).source for index in range(2000))
     failing = filter(prints("ZeroDivisionError"), sources)
     for source in (next(failing), next(failing)):
         reduced = reduce(source, prints("ZeroDivisionError"))
