@@ -9,7 +9,8 @@ from attrs import evolve
 
 from refjit.model.arguments import arity_error, bind
 from refjit.model.bytecode import SELF, FunctionKind
-from refjit.model.conversion import Unconverted, may_answer
+from refjit.model.conversion import Unconverted, is_programs, may_answer
+from refjit.model.core.inspection import inspect_scalar
 from refjit.model.core_names import core_method
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block, Context, Frame
@@ -50,13 +51,10 @@ class _Values:
         return None
 
     def describe_key(self, key: Value) -> str:
-        if isinstance(key, Symbol) and key.name.isidentifier():
-            return repr(key)
-        if isinstance(key, RString) and key.text.isidentifier():
-            return f'"{key.text}"'
-        if type(key) is int:
-            return str(key)
-        raise Unsupported("naming this key as an unknown keyword")
+        text = inspect_scalar(key)
+        if text is None or is_programs(self.world.class_of(key), "inspect"):
+            raise Unsupported("naming this key as an unknown keyword")
+        return text
 
 
 def enter(

@@ -71,8 +71,8 @@ def is_callable(world: World, method: Method) -> bool:
 def _super_name(world: World, receiver: Value) -> str:
     current = world.frame.context.method
     if current is None:
-        raise GuestError("RuntimeError", "super called outside of method")
-    owner = current.source.owner
+        raise GuestError("NoMethodError", "super called outside of method")
+    owner = current.source.home
     if owner.is_class and owner not in world.class_of(receiver).ancestors:
         kind, expected = world.name_of(world.class_of(receiver).real), world.name_of(owner)
         raise GuestError(

@@ -129,6 +129,9 @@ def mix_in(world: World, host: RModule, module: RModule, prepend: bool) -> None:
     if host in module.mixins:
         raise GuestError("ArgumentError", f"cyclic {'prepend' if prepend else 'include'} detected")
     includers = [] if host.is_class else [user for user in host.dependents if host in user.mixins]
+    newcomers = {mixin for mixin in module.mixins if mixin not in host.mixins}
+    if any(newcomers.intersection(user.mixins[: user.mixins.index(host)]) for user in includers):
+        raise Unsupported("mixing in a module that would then be an ancestor twice, through one class")
     for user in (host, *includers):
         _insert(user, host, module, prepend)
     for affected in descendants(host):

@@ -61,7 +61,7 @@ def find_super(cls: RModule, current: Method, refiners: tuple[RModule, ...] = ()
     route = list(stops(cls, refiners))
     places = [index for index, (_, module) in enumerate(route) if module is source.owner]
     if not places:  # a module's method may have been bound to a stranger
-        return None if source.owner.is_class else search(route, source.name)
+        return None if source.home.is_class and source.home not in cls.ancestors else search(route, source.name)
     place = next((index for index in places if route[index][0] is source.host), places[0])
     return search(route[place + 1 :], source.name)
 

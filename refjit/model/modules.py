@@ -101,6 +101,11 @@ class Method:
         """The method under the name and owner that it was written with, which is where its `super` starts."""
         return self.original or self
 
+    @property
+    def home(self) -> RModule:
+        """What self must be an instance of for `super`, if it is a class: the owner, or the class that mixes it in."""
+        return self.owner if self.owner.is_class else self.host or self.owner
+
 
 @define(eq=False)
 class Nesting:

@@ -45,6 +45,8 @@ def _with_key(
     try:
         place = locate(world, table, key)
     except ComputedKey:
+        if not table.entries and name in ("[]", "key?", "__entry"):  # CRuby does not ask for the hash then
+            return act(None)
         return call_builtin(world, table, "__resolve_and_call", symbol(name), key, *arguments)
     return act(place)
 
@@ -68,6 +70,22 @@ def missing(world: World, self: RHash, key: Value) -> Value:
 @primitive("Hash#[]=", "Hash#store")
 def store(world: World, self: RHash, key: Value, value: Value) -> Value:
     return _with_key(world, self, "[]=", key, (value,), lambda place: _put(world, self, place, key, value))
+
+
+@primitive("Hash#__add_unless_present")
+def add_unless_present(world: World, self: RHash, key: Value, value: Value) -> Value:
+    def add(place: Hashable) -> Value:
+        if place not in self.entries:
+            _put(world, self, place, key, value)
+        return None
+
+    return _with_key(world, self, "__add_unless_present", key, (value,), add)
+
+
+@primitive("Hash#__resolved")
+def resolved(world: World, self: RHash, key: Value) -> Value:
+    """The key in a form that can be read and then stored with one call of its `hash`."""
+    return _with_key(world, self, "__resolved", key, (), lambda place: key)
 
 
 @primitive("Hash#key?", "Hash#has_key?", "Hash#include?", "Hash#member?")

@@ -180,11 +180,11 @@ def lcm(world: World, self: int, other: Value) -> Value:
 def digits(world: World, self: int, radix: Value = 10, *extra: Value) -> Value:
     if extra or (self < 0 and type(radix) is not int):
         raise Unsupported("Integer#digits with arguments that CRuby may check in either order")
+    if self < 0:
+        raise GuestError("Math::DomainError", "out of domain")
     base = integer_argument(world, radix)
     if base < 2:
         raise GuestError("ArgumentError", "negative radix" if base < 0 else f"invalid radix {base}")
-    if self < 0:
-        raise GuestError("Math::DomainError", "out of domain")
     return world.array(digits_of(self, base))
 
 

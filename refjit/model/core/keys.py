@@ -1,7 +1,7 @@
 """When two Hash keys are one key. Each key gets a fingerprint, on which Python's equality means Ruby's `eql?`."""
 
 from collections.abc import Hashable
-from itertools import takewhile
+from itertools import islice, takewhile
 from zlib import crc32
 
 from refjit.model.calls import invoke
@@ -105,6 +105,14 @@ def keys_hashed(world: World, self: RHash, code: int) -> Value:
     """The stored keys whose `hash` gave `code`."""
     entries = (self.entries.get((ResolvedKey, code, rank)) for rank in range(MAX_COLLISIONS))
     return world.array(entry[0] for entry in entries if entry)
+
+
+@primitive("Hash#__mimicked?")
+def is_mimicked(world: World, self: RHash, code: int) -> Value:
+    """Whether a wrapper has borrowed the `hash` of a scalar key, which its `eql?` might accept. Only the first few
+    keys are tried, to keep a lookup quick."""
+    keys = (key for key, _ in islice(self.entries.values(), MAX_COLLISIONS))
+    return any(isinstance(key, int | float | Symbol | RString) and hash_code(key) == code for key in keys)
 
 
 @primitive("Hash#__resolved_key")

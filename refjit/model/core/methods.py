@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from attrs import evolve
+
 from refjit.model.bytecode import Function
 from refjit.model.calls import call_builtin, invoke
 from refjit.model.conversion import is_programs
@@ -121,7 +123,10 @@ def bind(world: World, self: RMethod, receiver: Value) -> RMethod:
         if owner.attached is not None:
             raise GuestError("TypeError", "singleton method called for a different object")
         raise GuestError("TypeError", f"bind argument must be an instance of {world.name_of(owner)}")
-    return RMethod(world, self.method, cls, receiver)
+    method = self.method
+    if method.source.owner not in cls.ancestors:  # a module's method, whose `super` now starts at the stranger's class
+        method = evolve(method, original=evolve(method.source, host=cls, context=None), context=None)
+    return RMethod(world, method, cls, receiver)
 
 
 @primitive("UnboundMethod#bind_call")

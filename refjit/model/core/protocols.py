@@ -9,6 +9,7 @@ from refjit.model.core.coercion import (
     index_argument,
     integer_argument,
     refuse_conversion,
+    small_argument,
     type_name,
 )
 from refjit.model.core.hashes import hash_argument
@@ -69,6 +70,11 @@ def same_or_eql(world: World, self: Value, other: Value) -> Value:
 @primitive("BasicObject#__as_index")
 def as_index(world: World, self: Value) -> Value:
     return index_argument(world, self)
+
+
+@primitive("BasicObject#__as_small")
+def as_small(world: World, self: Value) -> Value:
+    return small_argument(world, self)
 
 
 @primitive("BasicObject#__as_integer")

@@ -3,6 +3,7 @@
 from refjit.model.calls import read_ivar
 from refjit.model.core.inspection import inspect_symbol
 from refjit.model.core.names import is_name
+from refjit.model.errors import Unsupported
 from refjit.model.hierarchy import new_class, set_definition
 from refjit.model.modules import Definition, Reader, RModule, Writer
 from refjit.model.registry import primitive
@@ -35,6 +36,8 @@ def subclass(world: World, self: RModule, members: RArray, keyword_init: Value) 
         cls.ivar_indices[f"%{index}"] = index
         set_definition(world, cls, member.name, Definition(Reader(f"%{index}")))
         if mutable:
+            if not any(character.isalnum() or character == "_" for character in member.name):
+                raise Unsupported("an operator as a member of a Struct")
             set_definition(world, cls, f"{member.name}=", Definition(Writer(f"%{index}")))
     helpers = world.classes["Struct" if mutable else "Data"].cls.builtins
     constructor = world.classes["Class"].builtins["new"] if mutable else helpers["__construct"]

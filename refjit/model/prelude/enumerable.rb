@@ -170,6 +170,7 @@ module Enumerable
   def __leading(count)
     count = count.__as_index
     raise ArgumentError, "attempt to take negative size" if count < 0
+    __refuse("taking more items than CRuby may have room for") if count > 0x7fff_ffff
     items = []
     each { |*values| items.__append_item(values); break if items.__size == count } if count > 0
     items

@@ -22,6 +22,7 @@ end
 class Enumerator
   def initialize(size = nil, &producer)
     raise ArgumentError, "tried to create Proc object without a block" unless producer
+    __refuse("initializing an Enumerator again") if __name
     __refuse("this size for an Enumerator") unless nil.__equal?(size) || size.__summable? || Proc === size
     __produce_by(size.__float? && size.__finite? ? size.__to_i : size, &producer)
   end

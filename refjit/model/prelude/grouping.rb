@@ -12,7 +12,7 @@ module Enumerable
     counts = counts.__as_hash
     counts.__check_unfrozen
     each do |*values|
-      item = __item(values)
+      item = counts.__resolved(__item(values))
       count = counts.__fetch(item, 0)
       raise TypeError, "wrong argument type #{count.__type_name} (expected Integer)" unless count.__integer?
       __refuse("tally onto a negative count") if count < 0

@@ -30,7 +30,8 @@ class Hash
   def self.try_convert(value) = value.__try_conversion(:to_hash, Hash)
 
   def __resolve_and_call(name, key, *arguments)
-    code = [key.hash].__mixed
+    code = [own = key.hash].__mixed
+    __refuse("a key that has the hash of a built-in one in the same Hash") if __mimicked?(own)
     twin = __keys_hashed(code).__find { |stored| key.__same_or_eql?(stored) }
     __call_original(name, __resolved_key(key, code, twin), *arguments)
   end
@@ -40,11 +41,6 @@ class Hash
   def __holds?(key) = __key?(key)
 
   def __gives_pairs? = __original?(:each)
-
-  def __add_unless_present(key, value)
-    self[key] = value unless __key?(key)
-    nil
-  end
 
   def __add_pair(item)
     pair = item.__try_array

@@ -135,6 +135,7 @@ class Numeric
   def dup = self
 
   def singleton_method_added(name)
+    __refuse "singleton_method_added without a Symbol" unless name.__is_a?(Symbol)
     __singleton_class.__remove_method(name)
     __raise TypeError, "can't define singleton method \"#{name}\" for #{__class}"
   end

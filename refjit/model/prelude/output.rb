@@ -55,7 +55,7 @@ module Kernel
   end
 
   def putc(character)
-    __print(character.__is_a?(String) ? character.__chr : (character.__as_index & 255).__chr)
+    __print(character.__is_a?(String) ? character.__chr : (character.__as_small & 255).__chr)
     character
   end
 

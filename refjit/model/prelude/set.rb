@@ -50,9 +50,8 @@ class Set
 
   def add(item)
     __check_unfrozen
-    return self if __include?(item)
-    raise "can't add a new item into set during iteration" if __table.__iterating?
-    __table[item] = true
+    raise "can't add a new item into set during iteration" if __table.__iterating? && !__include?(item)
+    __table.__add_unless_present(item, true)
     self
   end
   alias << add

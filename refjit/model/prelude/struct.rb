@@ -53,7 +53,8 @@ class Struct
       index = __class.__members.__index(key.__to_sym)
       return index || __raise(NameError.__new("no member '#{key}' in struct", key, receiver: self))
     end
-    __refuse "this index into a Struct" unless key.__is_a?(Integer) && key.__bit_length < 63
+    __refuse "this index into a Struct" unless key.__summable? && key.__abs < 2**31
+    key = key.__to_i
     return key < 0 ? key + __size : key if -__size <= key && key < __size
     __raise IndexError, "offset #{key} too #{key < 0 ? "small" : "large"} for struct(size:#{__size})"
   end

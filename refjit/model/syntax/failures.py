@@ -13,6 +13,7 @@ _BLIND_SPOTS = {
     "a call without parentheses after a rescue modifier": re.compile(rb"=.*\srescue[ \t]+[\w.]+[?!]?[ \t]+[^\s;#]"),
     "a ? that touches the word after it": re.compile(rb"\w[ \t]+\?\w\w"),
     "a percent literal with these delimiters": re.compile(rb"[(\[,=][ \t]*%[ \t\n]|%[a-zA-Z]%"),
+    "a call on the do block of a call without parentheses": re.compile(rb"[\w?!] [^\s=(].* do\b(?s:.*)\bend&?\.\w"),
     "a heredoc with an empty name": re.compile(rb"""<<[-~]?(?:""|'')"""),
 }
 _CAVEAT = "If `ruby -c` accepts this, refjit's parser falls short: parentheses usually get past it."

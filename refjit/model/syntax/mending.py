@@ -5,6 +5,7 @@ therefore shown each such place in a disguise that can be read in one way only. 
 scopes, which depend on the parse: we guess, parse, and guess again until the scopes bear the guess out.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable
 
 from refjit.model.errors import BadInput, RefjitError, Unsupported
@@ -105,9 +106,12 @@ class _Reading:
 
     def _join_heredocs(self) -> None:
         """tree-sitter leaves each body where it stands, lines after the expression that it belongs to."""
-        for index, (opening, body) in enumerate(zip(self._heredocs, self._bodies, strict=False)):
-            if index and opening.start > self._bodies[index - 1].start and opening.start < self._bodies[index - 1].end:
+        self._bodies.sort(key=lambda body: body.start)
+        for opening in self._heredocs:
+            before = bisect_left(self._bodies, opening.start, key=lambda body: body.start)
+            if before and opening.start < self._bodies[before - 1].end:
                 raise opening.unsupported("a heredoc inside a heredoc")
+        for opening, body in zip(self._heredocs, self._bodies, strict=False):
             opening.children = [body]
         if len(self._heredocs) > len(self._bodies):
             self.errors.append(self._heredocs[-1].error("unterminated heredoc"))
