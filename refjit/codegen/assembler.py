@@ -9,7 +9,7 @@ from attrs import frozen
 from refjit.codegen.backends import AssemblyError, Backend, Link, Unlinked
 from refjit.codegen.lir import TARGET_FIELDS, Label, Node, Op, Target
 
-MEMO_LIMIT = 1 << 16
+MEMO_LIMIT = 1 << 14
 
 
 @frozen

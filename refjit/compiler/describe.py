@@ -70,7 +70,7 @@ def _call_site(scope: Scope) -> meta.CallSite | None:
     return meta.CallSite(scope.caller.id, scope.call_pc) if scope.caller else None
 
 
-@lru_cache(_MEMO_SIZE)
+@lru_cache(64)  # few, since each keeps its bytecode alive
 def _method(function: Function) -> meta.Method:
     calls = frozenset(pc for pc, instruction in enumerate(function.code) if isinstance(instruction, Call))
     return meta.Method(len(function.code), function.local_count, function.slot_count - function.local_count, calls)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from contextlib import closing
 
-from attrs import Factory, fields, frozen
+from attrs import Factory, evolve, fields, frozen
 
 from refjit.codegen.backends import ISAS
 from refjit.compiler.settings import EAGER, Settings
@@ -155,32 +155,38 @@ class _Job:
 
     def check(self, isa: str, seconds: float) -> CheckReport:
         started = time.perf_counter()
-        probing = self.monitors.probing(self.main, self.max_steps, self.only, self.resume_every)
-        finding, statistics = self._run(probing, isa)
-        wanted: dict[Hashable, int] = probing.first_seen
-        distinct = len(wanted)
+        report, wanted = self._probe(isa)
+        finding, distinct = report.finding, len(wanted)
         affordable = min(MAX_RESUME_RUNS, 1 + RESUME_STEPS // self.expected.world.clock)
         for _ in range(affordable if self.resume_runs is None else self.resume_runs):
             before = len(wanted)
             if finding or not wanted:
                 break
-            finding, _ = self._run(self.monitors.resuming(self.main, self.max_steps, wanted), isa)
+            finding = self._run(self.monitors.resuming(self.main, self.max_steps, wanted), isa)[0]
             if len(wanted) == before:
                 break
-        return CheckReport(
+        resumed, seconds = report.resumed + distinct - len(wanted), seconds + time.perf_counter() - started
+        return evolve(report, resumed=resumed, not_resumed=len(wanted), seconds=seconds, finding=finding)
+
+    def _probe(self, isa: str) -> tuple[CheckReport, dict[Hashable, int]]:
+        """The first run, and the situations to resume. Its code is freed before the next run compiles as much again."""
+        probing = self.monitors.probing(self.main, self.max_steps, self.only, self.resume_every)
+        finding, statistics = self._run(probing, isa)
+        report = CheckReport(
             self.main.position.file,
             isa,
             checked=sum(probing.depths.values()),
-            resumed=probing.resumed + distinct - len(wanted),
-            not_resumed=len(wanted),
+            resumed=probing.resumed,
+            not_resumed=len(probing.first_seen),
             deepest_chain=max(probing.depths, default=0),
             with_unboxed_outer=probing.with_unboxed_outer,
-            seconds=seconds + time.perf_counter() - started,
+            seconds=0.0,
             finding=finding,
             statistics=statistics,
             exercised=exercised(probing) if self.coverage else Counter(),
             error=self.expected.end.error or None,
         )
+        return report, probing.first_seen
 
     def _run(self, monitor: Lockstep, isa: str) -> tuple[Finding | None, Statistics]:
         steps = self.expected.world.clock

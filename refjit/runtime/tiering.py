@@ -29,6 +29,9 @@ from refjit.runtime.statistics import Statistics
 MAX_COMPILATIONS = 24  # of one entry
 MAX_DOUBLINGS = 6
 MAX_DECLINED = 4  # entries of one method or block, after which its other loops are not tried
+# A loop's entry compiles the rest of its method, so a method of many loops would take quadratic time. Hence each
+# waits one more iteration for every so many instructions that have been compiled for that method's loops.
+INSTRUCTIONS_PER_ITERATION = 1000
 
 
 class Tiering:
@@ -50,6 +53,7 @@ class Tiering:
         self.compilations: Counter[Entry] = Counter()
         self.iterations: Counter[Instruction] = Counter()  # by loop head; only a hot loop's entries are counted
         self.heat: Counter[Entry] = Counter()
+        self.loop_code: Counter[Context] = Counter()  # instructions compiled for loop entries, by their root
         self.declined: defaultdict[Context, set[Entry]] = defaultdict(set)  # by their root
         self._call_entries: dict[Context, Entry] = {}
         self._entry_words: dict[Context, Mem] = {}
@@ -86,8 +90,11 @@ class Tiering:
         if any(_awaits_default(running) for running in chain):
             return None
         entry = loop_entry(chain)
-        if entry not in self.compiled and self._is_hot(entry, self.settings.loop_threshold // 2):
-            self._compile(entry, likely_types(chain))
+        root = chain[0].context
+        threshold = self.settings.loop_threshold // 2 + self.loop_code[root] // INSTRUCTIONS_PER_ITERATION
+        if entry not in self.compiled and self._is_hot(entry, threshold):
+            code = self._compile(entry, likely_types(chain))
+            self.loop_code[root] += len(code.unit.notes) if code else 0
         return (self.compiled[entry], chain[0]) if entry in self.compiled else None
 
     def _is_hot(self, entry: Entry, threshold: int) -> bool:

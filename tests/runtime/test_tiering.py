@@ -79,3 +79,11 @@ def test_the_stack_overflows_at_one_depth_in_both_tiers():
     """)
     assert int(run.output) == MAX_DEPTH
     assert run.counts.compiled_bytecodes > run.counts.interpreted_bytecodes
+
+
+def test_a_method_of_many_loops_is_not_compiled_again_from_each():
+    body = "".join(f"values.each {{ |value| total += value if value > {n % 3} }}\n" for n in range(80))
+    run = jit(f"def long(values, total)\n{body}end\n10.times {{ |round| long([1.5, round + 0.5], 0.5) }}")
+    sizes = [len(unit.notes) for unit in run.units if unit.entry.name == "loop in long"]
+    assert len(sizes) > 2
+    assert sum(sizes) < 2 * max(sizes)
