@@ -6,9 +6,9 @@ from refjit.model.bytecode import SELF, Function, FunctionKind
 from refjit.model.dispatch import Hook, run_hooks
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Frame
-from refjit.model.hierarchy import modify_module, set_definition, singleton_class
-from refjit.model.lookup import find_method
-from refjit.model.modules import Body, Bytecode, Definition, Method, Nesting, RModule, Visibility
+from refjit.model.hierarchy import modify_module, refinements_of, set_definition, singleton_class
+from refjit.model.lookup import find_method, own_stops, search
+from refjit.model.modules import Body, Bytecode, Closure, Definition, Method, Nesting, RModule, Visibility
 from refjit.model.values import ABSENT, Value, symbol
 from refjit.model.world import World
 
@@ -21,8 +21,16 @@ def definee(world: World) -> RModule:
     """Where a `def` in the innermost frame defines."""
     nesting = world.frame.context.nesting
     if nesting.defines_on_self:
-        return singleton_class(world, world.frame.slots[SELF])
+        return singleton_class(world, _evaluating_frame(world.frame).slots[SELF])
     return nesting.definee or nesting.module
+
+
+def _evaluating_frame(frame: Frame) -> Frame:
+    """One whose self is the receiver of `instance_eval`. A `define_method` inside its block runs with another."""
+    method, nesting = frame.context.method, frame.context.nesting
+    if method and isinstance(method.body, Closure) and method.body.proc.block.context.nesting is nesting:
+        return _evaluating_frame(method.body.proc.block.outer)
+    return frame
 
 
 def open_scope(frame: Frame) -> Nesting | None:
@@ -66,9 +74,9 @@ def _hook(module: RModule, event: str, name: str) -> Hook:
     return module, f"method_{event}", symbol(name)
 
 
-def existing_method(world: World, module: RModule, name: str, or_objects: bool = False) -> Method:
-    """With `or_objects`, a module that is no class may speak of Object's methods too."""
-    method = find_method(module, name)
+def existing_method(world: World, module: RModule, name: str, or_objects: bool = False, own: bool = False) -> Method:
+    """With `or_objects`, a module that is no class may speak of Object's methods too. `own` skips what is prepended."""
+    method = search(own_stops(module), name) if own else find_method(module, name)
     if method is None and module.target is not None:
         method = find_method(module.target, name)
     if method is None and or_objects and not module.is_class:
@@ -109,12 +117,12 @@ def remove_method(world: World, module: RModule, name: str) -> Hook:
 
 def set_visibility(world: World, module: RModule, name: str, visibility: Visibility) -> list[Hook]:
     modify_module(world, module)
-    if world.get_ivar(module, "%refined") is not ABSENT:  # CRuby loses some such changes
-        raise Unsupported("changing a method's visibility in a class that has been refined")
+    if any(name in each.methods for ancestor in module.ancestors for each in refinements_of(world, ancestor)):
+        raise Unsupported("changing the visibility of a refined method")  # CRuby loses some such changes
     entry = module.methods.get(name)
     if entry is not None and (entry.body or entry.inherits):
         set_definition(world, module, name, evolve(entry, visibility=visibility))
-    elif existing_method(world, module, name, or_objects=True).visibility is not visibility:
+    elif existing_method(world, module, name, or_objects=True, own=True).visibility is not visibility:
         set_definition(world, module, name, Definition(None, visibility, inherits=True))
         return [_hook(module, "added", name)]
     return []

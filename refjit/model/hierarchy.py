@@ -1,10 +1,10 @@
 """Making classes and changing their ancestors and method tables: every event that can change a method lookup."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from refjit.model.errors import GuestError, LimitReached, Unsupported
 from refjit.model.interning import is_interned
-from refjit.model.lookup import stops
+from refjit.model.lookup import find_method, stops
 from refjit.model.modules import Definition, RModule
 from refjit.model.values import RArray, RHash, RObject, RRange, RString, Value
 from refjit.model.world import World
@@ -99,9 +99,26 @@ def modify_module(world: World, module: RModule) -> None:
     world.modify(module)
 
 
+def refinements_of(world: World, target: RModule) -> list[RModule]:
+    listed = world.get_ivar(target, "%refined")
+    return [each for each in listed.items[:] if isinstance(each, RModule)] if isinstance(listed, RArray) else []
+
+
+def _refuse_stale_lookup(world: World, target: RModule, names: Iterable[str], prepending: bool = False) -> None:
+    """Before the target gains these names. Where one is refined, CRuby can go on finding the method that it overrides:
+    an inherited one through the refinement's `super`, and one that was prepended earlier through any call."""
+    for refinement in refinements_of(world, target):
+        in_use = refinement.refiner and world.get_ivar(refinement.refiner, "%used") is True
+        for name in filter(refinement.methods.__contains__, names):
+            inherited = name not in target.methods and find_method(target, name)
+            if (in_use and inherited) or (prepending and target.mixins[0] is not target):
+                raise Unsupported(f"overriding {name} under a refinement")
+
+
 def set_definition(world: World, module: RModule, name: str, definition: Definition | None) -> None:
     """Adds, replaces or, given None, removes an entry of a method table."""
     modify_module(world, module)
+    _refuse_stale_lookup(world, module, [name])
     if definition is None:
         del module.methods[name]
     else:
@@ -128,11 +145,16 @@ def mix_in(world: World, host: RModule, module: RModule, prepend: bool) -> None:
     modify_module(world, host)
     if host in module.mixins:
         raise GuestError("ArgumentError", f"cyclic {'prepend' if prepend else 'include'} detected")
+    if prepend:
+        if not host.is_class and refinements_of(world, host):
+            raise Unsupported("prepending to a module that has been refined")
+        _refuse_stale_lookup(world, host, [name for mixin in module.mixins for name in mixin.methods], prepending=True)
     includers = [] if host.is_class else [user for user in host.dependents if host in user.mixins]
-    newcomers = {mixin for mixin in module.mixins if mixin not in host.mixins}
-    if any(newcomers.intersection(user.mixins[: user.mixins.index(host)]) for user in includers):
-        raise Unsupported("mixing in a module that would then be an ancestor twice, through one class")
-    for user in (host, *includers):
+    for user in includers:
+        ahead = user.mixins if prepend else user.mixins[: user.mixins.index(host)]
+        if any(mixin in ahead for mixin in module.mixins) or (prepend and host.mixins[0] is not host):
+            raise Unsupported("mixing into a module that is in use, where that would repeat an ancestor")
+    for user in (host, *reversed(includers)):  # CRuby's order, which decides what a subclass already inherits
         _insert(user, host, module, prepend)
     for affected in descendants(host):
         affected.found.clear()
@@ -145,7 +167,7 @@ def mix_in(world: World, host: RModule, module: RModule, prepend: bool) -> None:
 def _insert(user: RModule, host: RModule, module: RModule, prepend: bool) -> None:
     """Puts the module's own chain before or after `host` in the chain of `user`, skipping what is there already."""
     chain = user.mixins
-    inherited = [] if prepend or user.superclass is None else user.superclass.ancestors
+    inherited = [] if prepend or user.superclass is None else list_ancestors(user.superclass)
     if not prepend:
         position = chain.index(host) + 1
     else:

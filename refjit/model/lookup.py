@@ -1,7 +1,7 @@
 """Finding methods and constants. These functions change nothing, so the compiler may ask them too."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeAlias
 
 from refjit.model.bytecode import Lookup, Operator, Send
@@ -39,14 +39,20 @@ def stops(cls: RModule, refiners: tuple[RModule, ...] = ()) -> Iterator[Stop]:
         host = host.superclass
 
 
+def own_stops(module: RModule) -> Iterator[Stop]:
+    """Those that come after the modules prepended to it."""
+    return islice(stops(module), module.mixins.index(module), None)
+
+
 def _refinements(host: RModule, target: RModule, refiners: tuple[RModule, ...]) -> list[Stop]:
     return [(host, refiner.refinements[target]) for refiner in refiners if target in refiner.refinements]
 
 
 def search(route: Iterable[Stop], name: str) -> Method | None:
+    """A change of visibility stands for an ancestor's own method, never for a refinement of it."""
     declarer: RModule | None = None
     for host, module in route:
-        if definition := module.methods.get(name):
+        if (definition := module.methods.get(name)) and not (declarer and module.target):
             if definition.body:
                 visibility = (declarer or module).methods[name].visibility
                 return Method(module, name, definition.body, visibility, host, definition.original, declarer)
@@ -62,7 +68,8 @@ def find_super(cls: RModule, current: Method, refiners: tuple[RModule, ...] = ()
     places = [index for index, (_, module) in enumerate(route) if module is source.owner]
     if not places:  # a module's method may have been bound to a stranger
         return None if source.home.is_class and source.home not in cls.ancestors else search(route, source.name)
-    place = next((index for index in places if route[index][0] is source.host), places[0])
+    host = current.host if current.owner is source.owner else source.host
+    place = next((index for index in places if route[index][0] is host), places[0])
     return search(route[place + 1 :], source.name)
 
 

@@ -69,6 +69,9 @@ def test_endless_recursion_gets_a_short_report():
     assert error.count("\n") < 20
 
 
+REFINED = "class A; def f = 1; end; class B < A; end; module R; refine(A) { def f = 2 }; end"
+
+
 @pytest.mark.parametrize(
     ("source", "named"),
     [
@@ -89,6 +92,27 @@ def test_endless_recursion_gets_a_short_report():
         ("send('nope') rescue $!.name", "given as a String"),
         ("at_exit { proc { return }.call }", "at_exit"),
         ("o = Object.new; def o.to_int = 0; [1][o, o]", "to_int"),
+        ("def f(a = eval('b'), b = 1) = a; f", "before it has its default"),
+        (f"{REFINED}; 2.times {{ A.prepend(Module.new {{ def f = 3 }}) }}", "under a refinement"),
+        (f"{REFINED}; module R; refine(B) {{ def f = super }}; end; using R; class B; def f = 3; end", "refinement"),
+        (f"{REFINED}; A.send(:private, :f)", "visibility of a refined"),
+        (f"{REFINED}; B.send(:private, :f)", "visibility of a refined"),
+        ("module R; refine(Object) { def initialize = 1 }; end", "refining initialize"),
+        ("module R; refine(Array) { def to_proc = 1 }; end; using R; p(&[])", "refined to_proc"),
+        ("module M; end; module R; refine(M) {}; end; M.prepend(Module.new)", "has been refined"),
+        ("module M; end; class A; include M, Comparable; prepend Math; end; M.include(Math)", "repeat an ancestor"),
+        (
+            "class A; def f; end; end; B = Class.new(A) { private :f }; A.undef_method(:f); B.method_defined?(:f)",
+            "removed",
+        ),
+        ("method(:binding).call", "through a core method"),
+        ("p(**Hash.new(1))", "plain Hash"),
+        ("o = Object.new; def o.hash = 1.hash; { 1 => 2 }[o]", "hash of a built-in"),
+        ("class Integer; def ==(other) = true; end; 1.eql?(2)", "redefined"),
+        ("class E < RuntimeError; def backtrace = []; end; raise E", "redefines backtrace"),
+        ("class S < Struct; def self.method_added(name) = 1; end; S.new(:a)", "hooks"),
+        ("p <<A, <<B\nA\n#{<<C}\nC\nB", "heredoc inside"),
+        ("[1].lazy.size", "lazy"),
     ],
 )
 def test_what_cannot_be_answered_is_refused(source, named):

@@ -46,6 +46,7 @@ REFUSED = {
     "1 if 1..2": "flip-flop",
     "f(&\nb)": "line break",
     "x = f 2 rescue f 1": "rescue modifier",
+    "f 1 do 2 end.each { p it }": "do block",
     "f ?nil :x": "touches",
     "[% a ]": "percent literal",
     '<<""\na\n\n': "empty name",

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from refjit.model import definitions
 from refjit.model.arguments import arity_error
 from refjit.model.bytecode import SELF, FunctionKind
+from refjit.model.calls import call_builtin
+from refjit.model.conversion import is_programs
 from refjit.model.core.coercion import name_argument, refuse_conversion
 from refjit.model.core.methods import RMethod, function_of
 from refjit.model.core.names import is_name, unordered_names
@@ -15,10 +17,10 @@ from refjit.model.dispatch import Hook, run_hooks
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.hierarchy import singleton_class
-from refjit.model.lookup import search, stops
+from refjit.model.lookup import own_stops, search, stops
 from refjit.model.modules import Body, Closure, Definition, Method, Nesting, Reader, RModule, Visibility, Writer
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RArray, RProc, RString, Symbol, Value, symbol, truthy
+from refjit.model.values import ABSENT, TRANSFERRED, RArray, RProc, RString, Symbol, Value, symbol, truthy
 from refjit.model.world import World
 
 
@@ -32,13 +34,30 @@ def _scope_of(world: World, module: RModule) -> Nesting | None:
 def _define_accessors(world: World, module: RModule, names: Iterable[Value], reads: bool, writes: bool) -> Value:
     scope = _scope_of(world, module)
     visibility = scope.visibility if scope else Visibility.PUBLIC
-    bodies: list[tuple[str, Body]] = []
+    added: list[Value] = []
     for value in names:
         if not is_name(name := name_argument(world, value)):
             raise GuestError("NameError", f"invalid attribute name '{name}'", name=symbol(name), receiver=module)
-        bodies += [(name, Reader(f"@{name}"))] * reads + [(f"{name}=", Writer(f"@{name}"))] * writes
-    hooks = [add_definition(world, module, name, Definition(body, visibility)) for name, body in bodies]
-    return run_hooks(world, world.array(symbol(name) for name, _ in bodies), *hooks)
+        added += [symbol(name)] * reads + [symbol(f"{name}=")] * writes
+    return _in_turn(world, module, "__add_accessor", added, world.array(added), visibility.value)
+
+
+@primitive("Module#__add_accessor")
+def add_accessor(world: World, self: RModule, name: Symbol, visibility: int) -> Value:
+    ivar = f"@{name.name.removesuffix('=')}"
+    body = Writer(ivar) if name.name.endswith("=") else Reader(ivar)
+    return run_hooks(world, None, add_definition(world, self, name.name, Definition(body, Visibility(visibility))))
+
+
+def _in_turn(world: World, module: RModule, helper: str, names: list[Value], result: Value, *extra: Value) -> Value:
+    """Calls the helper with each name. A hook hears of each change before the next, so then the prelude must loop."""
+    listener, prefix = (module.attached.cls, "singleton_") if module.attached else (module.cls, "")
+    if any(is_programs(listener, f"{prefix}method_{event}") for event in ("added", "removed", "undefined")):
+        return call_builtin(world, module, "__call_in_turn", symbol(helper), world.array(names), result, *extra)
+    for name in names:
+        if call_builtin(world, module, helper, name, *extra) is TRANSFERRED:
+            raise Unsupported("a hook that is no method of the program's own")
+    return result
 
 
 @primitive("Module#attr_reader")
@@ -128,8 +147,12 @@ def alias_keyword(world: World, self: Value, new: Symbol, old: Symbol) -> Value:
 
 @primitive("Module#undef_method")
 def undef_method(world: World, self: RModule, *names: Value) -> Value:
-    hooks = [definitions.undefine_method(world, self, name_argument(world, name)) for name in names]
-    return run_hooks(world, self, *hooks)
+    return _in_turn(world, self, "__undefine_one", list(names), self)
+
+
+@primitive("Module#__undefine_one")
+def undefine_one(world: World, self: RModule, name: Value) -> Value:
+    return run_hooks(world, None, definitions.undefine_method(world, self, name_argument(world, name)))
 
 
 @primitive("BasicObject#__undef")
@@ -139,8 +162,12 @@ def undef_keyword(world: World, self: Value, name: Symbol) -> Value:
 
 @primitive("Module#remove_method")
 def remove_method(world: World, self: RModule, *names: Value) -> Value:
-    hooks = [definitions.remove_method(world, self, name_argument(world, name)) for name in names]
-    return run_hooks(world, self, *hooks)
+    return _in_turn(world, self, "__remove_one", list(names), self)
+
+
+@primitive("Module#__remove_one")
+def remove_one(world: World, self: RModule, name: Value) -> Value:
+    return run_hooks(world, None, definitions.remove_method(world, self, name_argument(world, name)))
 
 
 def _set_all(world: World, module: RModule, names: tuple[Value, ...], visibility: Visibility) -> list[Hook]:
@@ -195,7 +222,7 @@ def module_function(world: World, self: RModule, *names: Value) -> Value:
         return None
     hooks = _set_all(world, self, names, Visibility.PRIVATE)
     for value in names:
-        method = existing_method(world, self, name_argument(world, value), or_objects=True)
+        method = existing_method(world, self, name_argument(world, value), or_objects=True, own=True)
         hooks.append(add_definition(world, self.cls, method.name, Definition(method.body)))
     return run_hooks(world, _echo(world, names), *hooks)
 
@@ -215,14 +242,10 @@ def _predicate(label: str, *wanted: Visibility) -> None:
     @primitive(label)
     def is_defined(world: World, self: RModule, name: Value, inherit: Value = True) -> Value:
         text = name_argument(world, name)
-        route = stops(self) if truthy(inherit) else (stop for stop in stops(self) if stop[1] not in _prepended(self))
+        route = stops(self) if truthy(inherit) else own_stops(self)
         if (method := search(route, text)) is None:
             refuse_hollow(self, text)
         return method is not None and method.visibility in wanted and (truthy(inherit) or text in self.methods)
-
-
-def _prepended(module: RModule) -> list[RModule]:
-    return module.mixins[: module.mixins.index(module)]
 
 
 _predicate("Module#method_defined?", Visibility.PUBLIC, Visibility.PROTECTED)

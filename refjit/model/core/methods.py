@@ -30,6 +30,8 @@ class RMethod(RObject):
     __slots__ = ("method", "origin", "receiver")
 
     def __init__(self, world: World, method: Method, origin: RModule, receiver: Value = ABSENT) -> None:
+        if method.owner.target is not None and not method.owner.target.is_class:
+            raise Unsupported("a Method object from the refinement of a module")
         super().__init__(world.classes["UnboundMethod" if receiver is ABSENT else "Method"])
         self.method = method
         self.origin = origin
@@ -160,6 +162,8 @@ def owner_of(world: World, self: RMethod) -> Value:
 
 @primitive("Method#super_method", "UnboundMethod#super_method")
 def super_method(world: World, self: RMethod) -> Value:
+    if self.method.owner.target is not None:
+        raise Unsupported("the super method of a refinement's method")
     method = find_super(self.origin, self.method)
     return RMethod(world, method, self.origin, self.receiver) if method else None
 

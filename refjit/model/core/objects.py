@@ -201,9 +201,16 @@ def copy(world: World, self: Value, with_singleton: bool) -> Value:
         duplicate = allocate(world, self.cls.real)
         if with_singleton and self.cls.attached is self:
             copy_members(self.cls, singleton_class(world, duplicate))
-    for name, value in ivars_of(self).items():
-        world.set_ivar(duplicate, name, value)
+    if duplicate.cls.attached is duplicate:
+        _copy_ivars(world, self.cls, duplicate.cls)
+    _copy_ivars(world, self, duplicate)
     return duplicate
+
+
+def _copy_ivars(world: World, source: RObject, duplicate: RObject) -> None:
+    for name, value in ivars_of(source).items():
+        if name != "%refined":  # refinements stay with the original
+            world.set_ivar(duplicate, name, value)
 
 
 @primitive("Kernel#initialize_copy")

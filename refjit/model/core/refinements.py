@@ -8,7 +8,7 @@ from refjit.model.core.classes import plain_module
 from refjit.model.core.coercion import type_name
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
-from refjit.model.hierarchy import new_module
+from refjit.model.hierarchy import new_module, refinements_of
 from refjit.model.modules import RModule
 from refjit.model.registry import primitive
 from refjit.model.values import ABSENT, Value
@@ -34,9 +34,11 @@ def refine(world: World, self: RModule, target: Value, *, block: Block | None) -
 def _add_refinement(world: World, refiner: RModule, target: RModule) -> None:
     if world.get_ivar(refiner, "%used") is not ABSENT:
         raise Unsupported("refining another class in a module that is already in use")
+    if not target.is_class and target.mixins[0] is not target:
+        raise Unsupported("refining a module that has another prepended")
     refinement = new_module(world, world.classes["Refinement"])
     refinement.target, refinement.refiner = target, refiner
-    world.annotate(target, "%refined", True)
+    world.annotate(target, "%refined", world.array([*refinements_of(world, target), refinement]))
     world.modify(refiner)
     refiner.refinements[target] = refinement
 

@@ -1,6 +1,7 @@
 """Struct and Data. An instance is a plain object with a hidden ivar for each member, so accessors are attributes."""
 
 from refjit.model.calls import read_ivar
+from refjit.model.conversion import is_programs
 from refjit.model.core.inspection import inspect_symbol
 from refjit.model.core.names import is_name
 from refjit.model.errors import Unsupported
@@ -26,6 +27,8 @@ def struct_values(world: World, value: Value) -> list[Value] | None:
 
 @primitive("Struct.__subclass", "Data.__subclass")
 def subclass(world: World, self: RModule, members: RArray, keyword_init: Value) -> Value:
+    if is_programs(self.cls, "method_added") or is_programs(self.cls, "singleton_method_added"):
+        raise Unsupported("defining members under a class that has hooks")
     cls = new_class(world, self)
     cls.instance_type = RObject
     world.set_ivar(cls, "%members", members)

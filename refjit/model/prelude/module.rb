@@ -17,6 +17,11 @@ class Module
     __mix([first, *others], :prepend_features, :prepended)
   end
 
+  def __call_in_turn(helper, names, result, *extra)
+    names.__each { |name| __call_original(helper, name, *extra) }
+    result
+  end
+
   def refine(target, &body)
     __refine(target, &body)
     __refinements.__find { |refinement| refinement.__target.__equal?(target) }

@@ -141,8 +141,11 @@ def _method_place(c: Compiler, node: Node, later: int, absent: Label | None) -> 
         ("[]", lookup_for(c, target, True)) if indexed else call_name(c, parts[0].text, lookup_for(c, target))
     )
 
+    alone = not indexed and c.node.kind == "assignment" and c.node["left"] is node
+
     def store(src: int) -> None:
-        send(c, receiver, f"{name}=", lookup, evolve(index, slots=(*index.slots, src)), None, operator=indexed)
+        with c.placed_at(parts[0] if alone else node):
+            send(c, receiver, f"{name}=", lookup, evolve(index, slots=(*index.slots, src)), None, operator=indexed)
 
     return Place(lambda dst: send(c, receiver, name, lookup, index, dst, operator=indexed), store)
 
