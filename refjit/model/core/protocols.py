@@ -152,7 +152,7 @@ def yield_loosely(world: World, self: Value, *, block: Block) -> Value:
     function = block.context.function
     mandatory = function.parameters.required + function.parameters.post
     most = mandatory + function.parameters.optional
-    if not block.context.strict or function.in_prelude or most + function.parameters.rest < 2:
+    if not block.context.strict or function.in_prelude or most + function.parameters.rest == 1:
         return call_block(world, block, [self])
     if not isinstance(self, RArray):
         refuse_conversion(world, self, "to_ary")
