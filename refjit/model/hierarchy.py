@@ -79,7 +79,7 @@ def allocate(world: World, cls: RModule) -> RObject:
 def singleton_class(world: World, value: Value) -> RModule:
     if value is None or isinstance(value, bool):
         return world.class_of(value)
-    if not isinstance(value, RObject) or (isinstance(value, RString) and is_interned(world, value)):
+    if not isinstance(value, RObject) or is_interned(world, value):
         raise GuestError("TypeError", "can't define singleton")
     if value.cls.attached is not value:
         if isinstance(value, RModule):

@@ -5,14 +5,16 @@ from collections.abc import Callable
 from refjit.model.arguments import arity_error
 from refjit.model.calls import call_builtin
 from refjit.model.constants import assign_constant, module_argument, private_constant, read_constant
+from refjit.model.conversion import is_programs
 from refjit.model.core.coercion import type_name
 from refjit.model.dispatch import run_hooks
 from refjit.model.errors import GuestError, Unsupported, unworded_error
 from refjit.model.hierarchy import allocate, mix_in, new_class, new_module, set_superclass, singleton_class
+from refjit.model.interning import interned
 from refjit.model.lookup import first_holder, inherited_scopes
 from refjit.model.modules import RModule
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RObject, Symbol, Value
+from refjit.model.values import ABSENT, Symbol, Value
 from refjit.model.world import World
 
 # CRuby mixes into these some modules that refjit lacks, mostly from its default gems.
@@ -128,15 +130,13 @@ def is_singleton_class(world: World, self: RModule) -> Value:
 
 @primitive("Module#name")
 def name_of(world: World, self: RModule) -> Value:
-    if self.name is None:
-        return None
-    name = world.string(self.name)
-    name.frozen = True
-    return name
+    return None if self.name is None else interned(world, self.name, is_name=True)
 
 
 @primitive("Module#to_s", "Module#inspect")
 def to_s(world: World, self: RModule) -> Value:
+    if isinstance(self.attached, RModule) and is_programs(self, "inspect"):
+        raise Unsupported("naming the singleton class of a module that redefines inspect")
     return world.string(world.name_of(self))
 
 
@@ -217,8 +217,6 @@ def prepend_features(world: World, self: RModule, host: Value) -> Value:
 
 @primitive("Module#extend_object")
 def extend_object(world: World, self: RModule, value: Value) -> Value:
-    if isinstance(value, RObject) and value.frozen:
-        raise world.frozen_error(value)
     mix_in(world, singleton_class(world, value), self, prepend=False)
     return value
 

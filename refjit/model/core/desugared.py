@@ -62,6 +62,8 @@ def lone_double_splat(world: World, self: RHash | None, passes_block: bool) -> V
     """A call's only keywords are a copy that keeps the Hash's class, default and way of comparing."""
     if self is None:
         return world.hash({})
+    if self.ivars:
+        raise Unsupported("`**` on a Hash that has instance variables")
     plain = self.cls.real is world.classes["Hash"] and self.default is None
     if (passes_block or not self.entries) and (not plain or self.default_proc or self.by_identity):
         raise Unsupported("`**` on any but a plain Hash, if it is empty or comes before a block argument")

@@ -14,6 +14,7 @@ from refjit.model.core.names import is_name
 from refjit.model.errors import BadInput, GuestError, Position, Unsupported, unworded_error
 from refjit.model.frames import Block, Frame
 from refjit.model.hierarchy import singleton_class
+from refjit.model.interning import is_interned
 from refjit.model.modules import Nesting, RModule
 from refjit.model.registry import primitive
 from refjit.model.syntax import compile_eval
@@ -75,7 +76,8 @@ def instance_eval(world: World, self: Value, *arguments: Value, block: Block | N
     _check_eval_arguments(arguments, block)
     if block is not None:
         return run_block(world, block, self, None, [self])
-    module = singleton_class(world, self) if isinstance(self, RObject) else world.class_of(self)
+    has_singleton = isinstance(self, RObject) and not is_interned(world, self)
+    module = singleton_class(world, self) if has_singleton else world.class_of(self)
     return _evaluate(world, _callers_frame(world), self, module, *arguments)
 
 

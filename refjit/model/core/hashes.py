@@ -9,7 +9,7 @@ from refjit.model.core.keys import ComputedKey, ResolvedKey, identity_fingerprin
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.lookup import find_method
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RHash, RObject, RProc, Value, symbol
+from refjit.model.values import ABSENT, RHash, RObject, RProc, RString, Value, symbol
 from refjit.model.world import World
 
 
@@ -80,6 +80,17 @@ def add_unless_present(world: World, self: RHash, key: Value, value: Value) -> V
         return None
 
     return _with_key(world, self, "__add_unless_present", key, (value,), add)
+
+
+@primitive("Hash#__store_uncopied")
+def store_uncopied(world: World, self: RHash, key: Value, value: Value) -> Value:
+    """Keeps a new String key itself, as `tally` does. The key comes from `__resolved`."""
+    place = locate(world, self, key)
+    is_new = place not in self.entries
+    _put(world, self, place, key, value)
+    if is_new and isinstance(key, RString):
+        self.entries[place] = key, value
+    return value
 
 
 @primitive("Hash#__resolved")

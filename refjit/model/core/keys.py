@@ -95,7 +95,7 @@ def stored_form(world: World, table: RHash, key: Value) -> Value:
     """A String is stored as a frozen copy."""
     if isinstance(key, ResolvedKey):
         return key.key
-    if isinstance(key, RString) and key.cls is world.classes["String"] and not (key.frozen or table.by_identity):
+    if isinstance(key, RString) and key.cls.real is world.classes["String"] and not (key.frozen or table.by_identity):
         return interned(world, key.text)
     return key
 

@@ -56,7 +56,7 @@ def _in_turn(world: World, module: RModule, helper: str, names: list[Value], res
         return call_builtin(world, module, "__call_in_turn", symbol(helper), world.array(names), result, *extra)
     for name in names:
         if call_builtin(world, module, helper, name, *extra) is TRANSFERRED:
-            raise Unsupported("a hook that is no method of the program's own")
+            raise Unsupported("a core method as the hook for several changes")
     return result
 
 

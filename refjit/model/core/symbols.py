@@ -27,7 +27,7 @@ def to_s(world: World, self: Symbol) -> Value:
 
 @primitive("Symbol#name")
 def name(world: World, self: Symbol) -> Value:
-    return interned(world, self.name)
+    return interned(world, self.name, is_name=True)
 
 
 @primitive("Symbol#to_sym", "Symbol#intern")
@@ -44,7 +44,7 @@ def inspect(world: World, self: Symbol) -> Value:
 @primitive("TrueClass#to_s", "TrueClass#inspect")
 @primitive("FalseClass#to_s", "FalseClass#inspect")
 def constant_text(world: World, self: bool | None) -> Value:
-    return interned(world, "" if self is None else str(inspect_scalar(self)))
+    return interned(world, "" if self is None else str(inspect_scalar(self)), is_name=True)
 
 
 @primitive("NilClass#inspect")

@@ -16,7 +16,7 @@ module Enumerable
       count = counts.__fetch(item, 0)
       raise TypeError, "wrong argument type #{count.__type_name} (expected Integer)" unless count.__integer?
       __refuse("tally onto a negative count") if count < 0
-      counts[item] = count + 1
+      counts.__store_uncopied(item, count + 1)
       nil
     end
     counts

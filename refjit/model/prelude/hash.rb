@@ -84,7 +84,11 @@ class Hash
     return entry[1] if entry
     return yield key if block_given?
     return default unless omitted
-    shown = key.__inspected
+    shown = begin
+      key.__inspected
+    rescue Exception
+      key.__tag
+    end
     shown = "#{shown[0, 62]}..." if shown.__size > 65
     raise KeyError.new("key not found: #{shown}", receiver: self, key: key)
   end
