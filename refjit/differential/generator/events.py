@@ -101,7 +101,7 @@ def reroute_method(scope: Scope) -> str:
     change = closed(
         f"{method.owner_name}.class_eval do", f"alias {moved} {name}", *scope.choose.pick((missing, wrapper))
     )
-    return closed(f"unless {method.owner_name}.method_defined?(:{moved})", change)
+    return closed(f"unless ${moved}", f"${moved} = true", change)  # a second alias would name the wrapper itself
 
 
 @EVENT.rule(Feature.OBJECTS, weight=4, when=lambda scope: scope.visible(Kind.CELL))
