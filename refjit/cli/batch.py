@@ -1,5 +1,6 @@
 """Working through many programs, so that trouble with one costs only its own result."""
 
+import math
 import signal
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -12,8 +13,6 @@ from refjit.model.errors import LimitReached, RefjitError
 
 TaskT = TypeVar("TaskT")
 ResultT = TypeVar("ResultT")
-
-_PATIENCE_SECONDS = 7 * 24 * 3600  # a task is bounded by its steps, not by time
 
 
 def in_order(
@@ -29,7 +28,7 @@ def in_order(
 
     work = partial(_work, function, tasks)
     done: dict[int | None, ResultT | RefjitError] = {}
-    outcomes = LocalExecutor(jobs).map(work, range(len(tasks)), _PATIENCE_SECONDS)
+    outcomes = LocalExecutor(jobs).map(work, range(len(tasks)), math.inf)  # a task is bounded by its steps
     with signals.supervising(), closing(outcomes):
         for index in range(len(tasks)):
             while index not in done:

@@ -46,6 +46,11 @@ def test_an_exception_reaches_the_caller():
         list(LocalExecutor().map(perform, ["raise"], timeout=60))
 
 
+@pytest.mark.parametrize("timeout", [1e7, float("inf")])
+def test_a_timeout_may_be_of_any_length(timeout):
+    assert list(LocalExecutor().map(abs, [-1], timeout)) == [1]
+
+
 def test_jobs_must_be_positive():
     with pytest.raises(BadInput, match="at least 1"):
         LocalExecutor(0)

@@ -17,6 +17,7 @@ from refjit.differential.executors import Lost, ResultT, TaskT
 from refjit.model.errors import BadInput
 
 _GRACE_SECONDS = 0.5  # for a worker to end the processes that it started
+_LONGEST_WAIT = 2_000_000  # seconds; poll(2) takes 31 bits of milliseconds
 
 
 @frozen
@@ -57,7 +58,7 @@ class Worker(Generic[TaskT, ResultT]):
 
     def __init__(self, function: Callable[[TaskT], ResultT], timeout: float) -> None:
         self._function = function
-        self._timeout = timeout
+        self._timeout = min(timeout, _LONGEST_WAIT)
         self._pid: int | None = None
 
     def __enter__(self) -> Worker[TaskT, ResultT]:
