@@ -19,6 +19,8 @@ def process() -> int:
     try:
         return main()
     except signals.Interrupted as interrupt:
+        with suppress(OSError):  # the terminal may be gone
+            sys.stderr.writelines(f"{note}\n" for note in getattr(interrupt, "__notes__", ()))
         signals.die_of(interrupt.signal)
     except BrokenPipeError:
         signals.die_of(signal.SIGPIPE)

@@ -18,7 +18,7 @@ from refjit.lattice.notation import show
 from refjit.model.backtrace import program_position
 from refjit.model.boot import new_world
 from refjit.model.bytecode import Function
-from refjit.model.errors import LimitReached, RefjitError
+from refjit.model.errors import BadInput, LimitReached, RefjitError
 from refjit.model.run import run_reference
 from refjit.model.syntax import compile_program
 from refjit.model.unwinding import Finished
@@ -32,6 +32,10 @@ from refjit.runtime.tracing import chain_text, frame_name
 MAX_STEPS = 10_000_000
 RESUME_STEPS = 150_000  # by default, what the runs after the first resume run may take together
 MAX_RESUME_RUNS = 10
+
+
+class MachineLimitReached(LimitReached):
+    """A limit that the program met only on the machine."""
 
 
 @frozen
@@ -122,6 +126,9 @@ def check(
     long as they take any. `resume_every` has the probing run itself take every nth point for real, which is cheaper
     but changes what is compiled afterwards. With `at`, only that probe is made, or only those.
     """
+    require_isas(isas)
+    if resume_every is not None and resume_every < 1:
+        raise BadInput(f"resume_every must be at least 1, not {resume_every}")
     main = compile_program(source, file)
     started = time.perf_counter()
     output: list[str] = []
@@ -131,6 +138,11 @@ def check(
     only = {at} if isinstance(at, int) else at
     job = _Job(main, expected, settings, max_steps, resume_runs, resume_every, only, coverage, monitors or Monitors())
     return [job.check(isa, shared) for isa in isas]
+
+
+def require_isas(isas: Sequence[str]) -> None:
+    if not isas or not set(isas) <= set(ISAS):
+        raise BadInput(f"choose ISAs among {', '.join(ISAS)}, not {isas!r}")
 
 
 def settings_options(settings: Settings) -> Iterator[str]:
@@ -198,7 +210,7 @@ class _Job:
                 return self._finding(monitor, isa, mismatch), machine.statistics()
             except Exception as error:  # the reference has run the program, so this is a fault of the JIT
                 if isinstance(error, LimitReached) and max(machine.world.clock, machine.clock) <= steps:
-                    raise
+                    raise MachineLimitReached(error.message, error.position) from error
                 return self._finding(monitor, isa, _internal(error)), machine.statistics()
             return None, machine.statistics()
 

@@ -4,7 +4,8 @@ import hashlib
 import re
 import shlex
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -90,6 +91,16 @@ def path_for(directory: Path, failure: Failure, program: str, command: Sequence[
     return directory / f"{'-'.join([*words, digest[:8]])}.rb"
 
 
+@contextmanager
+def if_interrupted(note: Callable[[], str]) -> Iterator[None]:
+    """Tells whoever pressed Ctrl-C what there is to show for the work so far."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(note())
+        raise
+
+
 def shrink(finding: Finding, judge: Callable[[str], Failure | None], seconds: float) -> Finding:
     """Saves the finding, and again after each step of its reduction, so that an interruption loses nothing."""
     best = finding
@@ -104,5 +115,6 @@ def shrink(finding: Finding, judge: Callable[[str], Failure | None], seconds: fl
         best.save()
         return True
 
-    reduce(finding.program, fails_the_same_way, seconds=seconds)
+    with if_interrupted(lambda: f"found, but not fully reduced: {best}"):
+        reduce(finding.program, fails_the_same_way, seconds=seconds)
     return best

@@ -1,6 +1,7 @@
 """Watching a running command, and stopping it."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -29,9 +30,9 @@ def _seconds(worker):
         return 0
 
 
-def stop(process, workers=(), send=os.killpg, ending=signal.SIGINT):
+def stop(process, workers=(), send=os.killpg, ending=signal.SIGINT, last_words=""):
     send(process.pid, ending)
     assert process.wait(20) == -ending
     assert not [worker for worker in workers if worker.is_running()]
-    assert process.stderr.read() == ""
+    assert re.fullmatch(last_words, process.stderr.read())
     return process.stdout.read()

@@ -42,12 +42,16 @@ def test_inside_the_solver(refjit, jobs):
     assert stop(process, work(process, 0.1)) == ""
 
 
-@pytest.mark.parametrize("command", [["verify"], ["fuzz", "--seconds", 200]], ids=["verify", "fuzz"])
-def test_no_worker_is_left(refjit, command):
+@pytest.mark.parametrize(
+    ("command", "last_words"),
+    [(["verify"], ""), (["fuzz", "--seconds", 200], r"stopped early: seed \d+: .*\n(  .*\n)+")],
+    ids=["verify", "fuzz"],
+)
+def test_no_worker_is_left(refjit, command, last_words):
     process = refjit.start(*command, "--jobs", 2)
     while len(workers := work(process, 0.1)) < 2:
         pass
-    stop(process, workers)
+    stop(process, workers, last_words=last_words)
 
 
 def test_waiting_for_a_question(refjit):

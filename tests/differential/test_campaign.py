@@ -13,7 +13,7 @@ from refjit.differential.campaign.fuzz import fuzz
 from refjit.differential.campaign.trials import Configuration, Result, run_trial
 from refjit.differential.findings import Failure
 from refjit.model.errors import BadInput
-from tests.faults.registry import faults
+from tests.faults.registry import Patch, faults, patched
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_a_planted_fault_is_found_and_saved(tmp_path):
         finding = next(fuzz(programs=40, seed=0, isas=["x86_64"], out=tmp_path, reduction_seconds=0))
         saved = finding.reduced.read_text()
         drawn = trials.draw_trial(campaign.Choices.seeded(0, int(finding.origin.split()[-1]))).configuration
-        assert run_trial(saved, "-", drawn, ["x86_64"]).failure.kind == finding.failure.kind
+        assert run_trial(saved, str(finding.reduced), drawn, ["x86_64"]).failure == finding.failure
     assert run_trial(saved, "-", drawn, ["x86_64"]).failure is None
     assert saved.startswith("# refjit finding, format 1\n")
     assert "# replay: refjit check --isa x86_64" in saved
@@ -81,11 +81,29 @@ def test_a_finding_is_whole_after_an_interrupt(run, checker, monkeypatch, tmp_pa
 
     checker(fails_on_while)
     monkeypatch.setattr(findings, "reduce", interrupted)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt) as interrupt:
         run(programs=20)
     (saved,) = tmp_path.iterdir()
+    where, summary = interrupt.value.__notes__
+    assert "replay  refjit check" in where
+    assert str(saved) in where
+    assert "1 finding in" in summary
     assert saved.read_text().startswith("# refjit finding, format 1\n")
     assert saved.read_text().endswith(f"{saved}\n1 while false\n\n# a report\n")
+
+
+def test_a_finding_that_does_not_replay_says_so(run, checker):
+    checker(lambda source: Result(None if source.startswith("# refjit") else Failure("local", "a report")))
+    (finding,), _ = run(programs=1)
+    assert "did not fail this way when it was run again" in finding.reduced.read_text()
+
+
+def test_a_machine_that_runs_out_of_memory_is_a_finding(run):
+    leak = "self.counts.generic_steps += 1"
+    with patched(Patch("refjit.runtime.machine:Machine._execute", leak, "self.heap.allocator.allocate(1 << 30)")):
+        (finding,), summary = run(programs=1, isas=["x86_64"], reduction_seconds=0)
+    assert "the guest heap is past its limit" in finding.failure.kind
+    assert summary.status == 1
 
 
 def test_a_program_that_kills_its_worker_is_a_finding(run, checker):
@@ -129,7 +147,8 @@ def test_a_campaign_that_compiles_nothing_fails(run, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "options", [{"programs": 0}, {"seconds": -1}, {"seconds": float("nan")}, {"jobs": 0}, {"isas": ["mips"]}]
+    "options",
+    [{"programs": 0}, {"seconds": -1}, {"seconds": float("nan")}, {"jobs": 0}, {"isas": ["mips"]}, {"cluster": ""}],
 )
 def test_bad_options_are_refused(run, options):
     with pytest.raises(BadInput):

@@ -9,6 +9,7 @@ from refjit.abi import words
 from refjit.abi.layout import CELL, WORD, CellField, ClassId, FrameField, slot_offset
 from refjit.differential.check import Monitors, check
 from refjit.differential.lockstep import Probing
+from refjit.model.errors import BadInput
 from refjit.runtime.allocator import BUMP
 
 SOURCE = """
@@ -159,6 +160,12 @@ def test_a_store_to_a_waiting_frame_that_the_machine_lacks_is_found():
 
     [report] = check(SOURCE, isas=["x86_64"], resume_runs=0, monitors=Monitors(probing=Forgetful))
     assert (report.finding.kind, report.finding.frame, report.finding.local) == ("value", "work", "total")
+
+
+@pytest.mark.parametrize("options", [{"isas": []}, {"isas": "x86_64"}, {"resume_every": 0}])
+def test_a_bad_option_is_no_mismatch(options):
+    with pytest.raises(BadInput):
+        check(SOURCE, **options)
 
 
 def test_a_check_leaves_no_machine_for_pythons_collector():

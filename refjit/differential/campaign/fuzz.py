@@ -12,12 +12,20 @@ from refjit.codegen.backends import ISAS
 from refjit.differential.campaign.limits import fresh_seed, indices, origin, require_positive
 from refjit.differential.campaign.summary import GRAMMAR_RULE, FuzzSummary
 from refjit.differential.campaign.trials import Result, draw_trial, run_trial
+from refjit.differential.check import require_isas
 from refjit.differential.executors import Executor, Lost
 from refjit.differential.executors.cluster import ClusterExecutor
 from refjit.differential.executors.local import LocalExecutor, Worker
-from refjit.differential.findings import REDUCTION_SECONDS, Failure, Finding, path_for, prepare_directory, shrink
+from refjit.differential.findings import (
+    REDUCTION_SECONDS,
+    Failure,
+    Finding,
+    if_interrupted,
+    path_for,
+    prepare_directory,
+    shrink,
+)
 from refjit.differential.generator import Choices
-from refjit.model.errors import BadInput
 
 
 def fuzz(
@@ -39,13 +47,16 @@ def fuzz(
     """
     started = time.monotonic()
     require_positive(timeout, "the timeout")
-    if not isas or not set(isas) <= set(ISAS):
-        raise BadInput(f"choose ISAs among {', '.join(ISAS)}")
-    executor: Executor = ClusterExecutor(cluster) if cluster else LocalExecutor(jobs)
+    require_isas(isas)
+    executor: Executor = LocalExecutor(jobs) if cluster is None else ClusterExecutor(cluster)
     numbers = indices(programs, seconds)
     prepare_directory(Path(out))
     summary = FuzzSummary(fresh_seed() if seed is None else seed)
-    with closing(executor.map(partial(_run, summary.seed, isas), numbers, timeout)) as outcomes:
+    outcomes = executor.map(partial(_run, summary.seed, isas), numbers, timeout)
+    with (
+        if_interrupted(lambda: f"stopped early: {evolve(summary, seconds=time.monotonic() - started)}"),
+        closing(outcomes),
+    ):
         for outcome in outcomes:
             if isinstance(outcome, Lost):
                 where = "" if outcome.task is None else f"{origin(summary.seed, outcome.task)}: "
@@ -101,4 +112,12 @@ def _reduced(
             outcome = worker(source)
             return _loss(outcome) if isinstance(outcome, Lost) else outcome.failure
 
-        return shrink(Finding(failure, origin(seed, index), trial.program.source, path, command), judge, seconds)
+        finding = Finding(failure, origin(seed, index), trial.program.source, path, command)
+        finding.save()
+        again = judge(finding.header + finding.program)  # as its replay will see it, with the file's line numbers
+        if again and again.kind == failure.kind:
+            return shrink(evolve(finding, failure=again), judge, seconds)
+    report = f"{failure.report}\nit did not fail this way when it was run again, so it was not reduced"
+    finding = evolve(finding, failure=evolve(failure, report=report))
+    finding.save()
+    return finding

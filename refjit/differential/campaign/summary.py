@@ -9,6 +9,7 @@ from refjit.differential.coverage import Case, possible_cases
 from refjit.differential.findings import FORMAT_VERSION
 from refjit.differential.generator import rule_names
 from refjit.model.errors import LimitReached
+from refjit.wording import count
 
 GRAMMAR_RULE = "grammar rule"
 
@@ -63,8 +64,8 @@ class FuzzSummary:
 
     def as_json(self) -> dict[str, object]:
         exercised: dict[str, dict[str, int]] = {}
-        for (area, case), count in sorted(self.exercised.items()):
-            exercised.setdefault(area, {})[case] = count
+        for (area, case), times in sorted(self.exercised.items()):
+            exercised.setdefault(area, {})[case] = times
         return {
             "version": FORMAT_VERSION,
             "seed": self.seed,
@@ -84,17 +85,18 @@ class FuzzSummary:
         }
 
     def __str__(self) -> str:
-        reached = _by_area([case for case, count in sorted(self.exercised.items()) if count])
+        reached = _by_area(sorted(+self.exercised))
         missed = _by_area(self.never_reached)
         lines = [
-            f"seed {self.seed}: {self.programs} programs, {self.checked} deopts checked, "
-            f"{self.findings} findings in {self.seconds:.1f} s; {self.compiled_share:.0%} of bytecodes ran compiled"
+            f"seed {self.seed}: {count(self.programs, 'program')}, {count(self.checked, 'deopt')} checked, "
+            f"{count(self.findings, 'finding')} in {self.seconds:.1f} s; "
+            f"{self.compiled_share:.0%} of bytecodes ran compiled"
         ]
         for area in sorted(reached.keys() | missed.keys()):
             never = f"; never {', '.join(missed[area])}" if area in missed else ""
             lines.append(f"  {area:<14} {len(reached.get(area, ()))} reached{never}")
-        lines += [f"  failed         {count} programs: {kind}" for kind, count in self.failures.items()]
-        lines += [f"  no verdict     {count} programs: {reason}" for reason, count in self.refused.items()]
+        lines += [f"  failed         {count(times, 'program')}: {kind}" for kind, times in self.failures.items()]
+        lines += [f"  no verdict     {count(times, 'program')}: {reason}" for reason, times in self.refused.items()]
         lines += [f"  lost           {loss}" for loss in self.lost]
         return "\n".join(lines + [f"  no result: {self.problem}"] * bool(self.problem))
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from attrs import Factory, frozen
 
 from refjit.compiler.settings import Settings
-from refjit.differential.check import check, settings_options
+from refjit.differential.check import MachineLimitReached, check, settings_options
 from refjit.differential.coverage import Case
 from refjit.differential.findings import Failure
 from refjit.differential.generator import CHECK_REPETITIONS, Choices, Program, generate
@@ -74,6 +74,8 @@ def run_trial(source: str, file: str, configuration: Configuration, isas: Sequen
             resume_runs=0 if configuration.resume_every else 1,
             coverage=True,
         )
+    except MachineLimitReached as error:  # no program this short needs so much
+        return Result(Failure(error.message, "the interpreter runs it within its limits"))
     except RefjitError as error:
         return Result(refusal=error.message.partition("\n")[0])
     except Exception as error:

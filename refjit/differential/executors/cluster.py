@@ -24,6 +24,10 @@ class ClusterExecutor:
     batch_size: int = 32
     patience: float = 60.0  # seconds to wait for the scheduler, or for a first worker
 
+    def __attrs_post_init__(self) -> None:
+        if not self.address:
+            raise BadInput("the address of the cluster is empty")
+
     def map(
         self, function: Callable[[TaskT], ResultT], tasks: Iterable[TaskT], timeout: float
     ) -> Generator[ResultT | Lost[TaskT], None, None]:
