@@ -97,6 +97,23 @@ def test_files_as_people_write_them(source):
     assert "p 1" not in reduced
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def show(points)\n  points.each { |p| puts p.size }\nend\nshow([[1]])\np :hit\n",
+        "class Log\n  def p(line) = nil\nend\nLog.new.p(2)\np :hit\n",
+        "case [1, 2]\nin [String]\n  p 1\nin [a, b]\n  p :hit\nend\n",
+    ],
+    ids=["a parameter named as a core method", "a method named so", "a pattern"],
+)
+def test_nothing_is_left_around_the_cause(source):
+    assert reduce(source, prints("hit")) == "p :hit\n"
+
+
+def test_layout_indents_patterns():
+    assert lay_out(b"case 1\n  in a\np a\nend") == b"case 1\nin a\n  p a\nend\n"
+
+
 def test_layout_follows_nesting_and_spares_literals():
     flat = "def f(a)\n\n      if a  \np [\n1]\nelse\nputs 'x  \n   y', <<T\n z\n\nT\nend\nrescue\ng do\n1\nend\nend"
     assert lay_out(flat.encode()).decode() == (

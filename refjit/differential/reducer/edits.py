@@ -29,7 +29,7 @@ class Splice(NamedTuple):
 Edit = list[Splice]
 Pass = Callable[[Node], Iterator[Edit]]
 
-_CLAUSES = frozenset({"rescue", "else", "ensure", "elsif", "when"})
+_CLAUSES = frozenset({"rescue", "else", "ensure", "elsif", "when", "in_clause"})
 _LISTS = PARAMETER_LISTS | {"argument_list", "array", "hash", "exceptions", "symbol_array", "string_array"}
 _WRAPPERS = BODIES | _CLAUSES | {"argument_list", "block", "do_block", "splat_argument", "interpolation"}
 _VARIABLES = frozenset({"identifier", "constant", "instance_variable", "global_variable"})
@@ -38,7 +38,7 @@ _COMPOUNDS = (
     (_EXPRESSIONS - _VARIABLES)
     | {"if", "unless", "case", "while", "until", "for", "begin", "assignment", "operator_assignment", "array"}
     | {"if_modifier", "unless_modifier", "while_modifier", "until_modifier", "rescue_modifier"}
-    | {"parenthesized_statements", "return", "break", "next", "lambda"}
+    | {"case_match", "parenthesized_statements", "return", "break", "next", "lambda"}
 )
 
 
@@ -97,7 +97,7 @@ def delete_statements(root: Node) -> Iterator[Edit]:
             for end in range(len(statements), 0, -length):
                 yield [_replace(statement) for statement in statements[max(0, end - length) : end]]
             length = length // 2 if length > 4 else int(length > 1)
-    for clause in _of_type(root, ["else", "elsif", "when"]):
+    for clause in _of_type(root, ["else", "elsif", "when", "in_clause"]):
         yield [_replace(clause)]
 
 

@@ -7,6 +7,10 @@ from itertools import islice
 
 from refjit.differential.reducer.edits import COARSE, FINE, Pass, apply
 from refjit.differential.reducer.tree import free_names, lay_out, parse
+from refjit.model.core_names import core_methods, core_names
+
+# These keep a meaning when the program's own definition goes, as `p` does after a parameter of that name.
+_CORE_NAMES = {name.encode() for name in (*core_names()["modules"], *(each.name for each in core_methods("Kernel#")))}
 
 
 def reduce(source: str, fails_the_same_way: Callable[[str], bool], *, seconds: float = math.inf) -> str:
@@ -68,7 +72,7 @@ class _Reduction:
     def _keep(self, source: bytes) -> None:
         self.best = source
         self._tree = parse(source)
-        self._defined = free_names(self._tree)[0]
+        self._defined = free_names(self._tree)[0] - _CORE_NAMES
 
 
 def _size(source: bytes) -> tuple[int, int]:

@@ -12,9 +12,10 @@ PARAMETER_LISTS = frozenset({"method_parameters", "block_parameters", "lambda_pa
 
 _INDENTING = frozenset(
     {"method", "singleton_method", "class", "singleton_class", "module", "do_block", "block", "begin", "case"}
-    | {"if", "unless", "while", "until", "for", "array", "hash", "argument_list", "parenthesized_statements"}
+    | {"case_match", "if", "unless", "while", "until", "for", "array", "hash", "argument_list"}
+    | {"parenthesized_statements"}
 )
-_OUTDENTED = frozenset({"end", "}", "]", ")", "else", "elsif", "when", "rescue", "ensure"})
+_OUTDENTED = frozenset({"end", "}", "]", ")", "else", "elsif", "when", "in", "rescue", "ensure"})
 _VERBATIM = frozenset({"string", "heredoc_body", "string_array", "symbol_array", "uninterpreted", "comment"})
 _DEFINING_LISTS = PARAMETER_LISTS | {"left_assignment_list", "destructured_parameter", "exception_variable"}
 
