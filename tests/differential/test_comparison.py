@@ -168,6 +168,15 @@ def test_a_bad_option_is_no_mismatch(options):
         check(SOURCE, **options)
 
 
+def test_endless_recursion_is_one_kind_wherever_it_strikes():
+    class Recursing(Probing):
+        def compare(self, *place):
+            self.compare(*place)
+
+    [report] = check(SOURCE, isas=["x86_64"], monitors=Monitors(probing=Recursing))
+    assert report.finding.kind == "RecursionError"
+
+
 def test_a_check_leaves_no_machine_for_pythons_collector():
     machines = []
 
