@@ -49,6 +49,6 @@ def test_ctrl_c_during_a_reduction_keeps_the_finding_and_ends_the_engine(refjit,
     parent, pid = psutil.Process(process.pid), refjit.folder / "pid"
     while not pid.exists():
         assert not psutil.wait_procs([parent], 0.02)[0]
+    stop(process, parent.children(recursive=True))
     (saved,) = (refjit.folder / "findings").iterdir()
-    stop(process, parent.children(recursive=True), last_words=f"(found, .*findings/{saved.name}.*\n(  .*\n)+)?")
     assert "p 7" in saved.read_text()
