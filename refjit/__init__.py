@@ -13,6 +13,7 @@ _HOMES = {
     "EAGER": "compiler.settings",
     "Settings": "compiler.settings",
     "fuzz": "differential.campaign.fuzz",
+    "reduce_finding": "differential.campaign.reduction",
     "CheckReport": "differential.check",
     "check": "differential.check",
     "explain_finding": "explain.explanation",
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from refjit.compiler.settings import EAGER as EAGER
     from refjit.compiler.settings import Settings as Settings
     from refjit.differential.campaign.fuzz import fuzz as fuzz
+    from refjit.differential.campaign.reduction import reduce_finding as reduce_finding
     from refjit.differential.check import CheckReport as CheckReport
     from refjit.differential.check import check as check
     from refjit.explain.explanation import explain_finding as explain_finding

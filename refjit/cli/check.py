@@ -10,13 +10,14 @@ from typing import Any
 from attrs import frozen
 
 import refjit
-from refjit.cli import batch, console, options, status
+from refjit.cli import batch, console, options, signals, status
 from refjit.cli.check_results import Results
 from refjit.cli.inputs import Sources, read_programs, text_of
 from refjit.cli.outputs import Page
 from refjit.cli.progress import with_progress
 from refjit.compiler.settings import EAGER
 from refjit.model.errors import RefjitError
+from refjit.wording import count
 
 _FILES_PER_JOB = 4  # with fewer, a file's ISAs are spread too, though each then has its own reference run
 
@@ -36,6 +37,7 @@ def add_to(commands: options.Commands) -> None:
     options.add_jobs(parser)
     options.add_json(parser)
     options.add_path(parser, "--html", metavar="OUT", help="write the first mismatch as a page of `refjit explain`")
+    options.add_path(parser, "--reduce", "directory", metavar="DIR", help="save each failing file there, reduced")
     options.add_max_steps(parser)
     options.add_forcing(parser, further_runs=True)
     options.add_settings(parser, EAGER)
@@ -72,6 +74,8 @@ def check(arguments: Namespace) -> int:
         results.summarize(len(sources))
     if page:
         _draw(page, results, sources, keywords)
+    if arguments.reduce is not None:
+        _reduce(arguments.reduce, results, sources, keywords)
     return results.status
 
 
@@ -90,3 +94,16 @@ def _draw(page: Page, results: Results, sources: Sources, keywords: dict[str, An
         page.write(refjit.as_html(refjit.explain_finding(text_of(sources[finding.file]), finding, **keywords)))
     except Exception as error:  # the status stays that of the mismatch
         console.complain(status.as_refjit_error(error))
+
+
+def _reduce(directory: str, results: Results, sources: Sources, keywords: dict[str, Any]) -> None:
+    findings = {report.file: report.finding for report in results.reports if report.finding}
+    keywords = {name: value for name, value in keywords.items() if name != "at"}  # a reduction renumbers the deopts
+    for file, finding in findings.items():
+        try:
+            with signals.supervising():
+                saved = refjit.reduce_finding(text_of(sources[file]), finding, directory, **keywords)
+        except Exception as error:  # the status stays that of the mismatch
+            console.complain(status.as_refjit_error(error))
+        else:
+            console.note(f"{file} is saved in {count(len(saved.program.splitlines()), 'line')}: {saved.replay}")

@@ -78,6 +78,20 @@ def test_a_mismatch_outranks_bad_input_and_its_replay_line_works(refjit):
     assert "mismatch" in (refjit.folder / "page.html").read_text()
 
 
+def test_a_failing_file_is_reduced_and_left_as_it_was(refjit):
+    source = f"# frozen_string_literal: true\ni = 0\ni += 1 while i < 9\nputs 'start'\n{NEGATIVE_ZERO}puts 'end'\n"
+    (refjit.folder / "mine.rb").write_text(source)
+    finished = refjit("check", "mine.rb", "hot.rb", "--pool-size", 3, "--reduce", "small", "--json", within=FAULT)
+    assert (finished.returncode, len(finished.records)) == (1, 4)
+    (saved,) = (refjit.folder / "small").iterdir()
+    program = [line for line in saved.read_text().splitlines() if line and not line.startswith("#")]
+    assert len(program) <= 5
+    assert "puts" not in "".join(program)
+    assert (refjit.folder / "mine.rb").read_text() == source
+    replay = shlex.split(finished.stderr.partition("lines: ")[2])[1:]
+    assert (refjit(*replay, within=FAULT).returncode, refjit(*replay).returncode) == (1, 0)
+
+
 def test_a_replay_that_compares_nothing_gives_no_verdict(refjit):
     finished = refjit("check", "hot.rb", "--isa", "x86_64", "--at", 10**6)
     assert finished.returncode == 4

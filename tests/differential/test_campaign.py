@@ -8,7 +8,7 @@ from attrs import evolve
 from refjit.compiler.settings import EAGER
 from refjit.differential import findings
 from refjit.differential.campaign import fuzz as campaign
-from refjit.differential.campaign import trials
+from refjit.differential.campaign import reduction, trials
 from refjit.differential.campaign.fuzz import fuzz
 from refjit.differential.campaign.trials import Configuration, Result, run_trial
 from refjit.differential.findings import Failure
@@ -29,7 +29,12 @@ def run(tmp_path):
 @pytest.fixture
 def checker(monkeypatch):
     """Puts a function of the source in place of the real check. Workers are forked, so they have it too."""
-    return lambda judge: monkeypatch.setattr(campaign, "run_trial", lambda source, *_, **__: judge(source))
+
+    def install(judge):
+        for module in (campaign, reduction):
+            monkeypatch.setattr(module, "run_trial", lambda source, *_, **__: judge(source))
+
+    return install
 
 
 def fails_on_while(source):

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from refjit.differential.campaign import fuzz as campaign
+from refjit.differential.campaign import reduction
 from refjit.differential.campaign.fuzz import fuzz
 from refjit.differential.campaign.trials import Result
 from refjit.differential.executors.cluster import ClusterExecutor
@@ -47,7 +48,7 @@ def test_a_killed_worker_loses_no_finding(address, tmp_path, monkeypatch):
         return index, Result(Failure(f"fault {index}", "a report"))
 
     monkeypatch.setattr(campaign, "_run", fail)
-    monkeypatch.setattr(campaign, "run_trial", lambda *_, **__: Result())
+    monkeypatch.setattr(reduction, "run_trial", lambda *_, **__: Result())
     monkeypatch.setattr(campaign, "ClusterExecutor", partial(ClusterExecutor, batch_size=4))
     *found, summary = fuzz(programs=PROGRAMS, seed=0, cluster=address, out=tmp_path / "out", reduction_seconds=0)
     assert not doomed.exists()

@@ -10,21 +10,14 @@ from attrs import evolve
 
 from refjit.codegen.backends import ISAS
 from refjit.differential.campaign.limits import fresh_seed, indices, origin, require_positive
+from refjit.differential.campaign.reduction import loss, reduced
 from refjit.differential.campaign.summary import GRAMMAR_RULE, FuzzSummary
 from refjit.differential.campaign.trials import Result, draw_trial, run_trial
 from refjit.differential.check import require_isas
 from refjit.differential.executors import Executor, Lost
 from refjit.differential.executors.cluster import ClusterExecutor
 from refjit.differential.executors.local import LocalExecutor, Worker
-from refjit.differential.findings import (
-    REDUCTION_SECONDS,
-    Failure,
-    Finding,
-    if_interrupted,
-    path_for,
-    prepare_directory,
-    shrink,
-)
+from refjit.differential.findings import REDUCTION_SECONDS, Finding, if_interrupted, prepare_directory
 from refjit.differential.generator import Choices
 
 
@@ -74,7 +67,9 @@ def fuzz(
                 summary.findings += 1
                 failing = [result.failing_isa] if result.failing_isa else isas
                 elapsed = time.monotonic() - started
-                finding = _reduced(summary.seed, index, result.failure, failing, Path(out), timeout, reduction_seconds)
+                trial = draw_trial(Choices.seeded(summary.seed, index))
+                found = trial.program.source, origin(summary.seed, index), result.failure, trial.configuration
+                finding = reduced(*found, failing, Path(out), timeout, reduction_seconds)
                 yield evolve(finding, found_after=elapsed)
     summary.seconds = time.monotonic() - started
     yield summary
@@ -93,31 +88,4 @@ def _recheck(seed: int, index: int | None, isas: Sequence[str], timeout: float) 
         return Result()
     with Worker(partial(_run, seed, isas), timeout) as worker:
         outcome = worker(index)
-    return Result(_loss(outcome)) if isinstance(outcome, Lost) else outcome[1]
-
-
-def _loss(lost: Lost[int] | Lost[str]) -> Failure:
-    return Failure(lost.reason, "checking it ended or stalled the process")
-
-
-def _reduced(
-    seed: int, index: int, failure: Failure, isas: Sequence[str], out: Path, timeout: float, seconds: float
-) -> Finding:
-    trial = draw_trial(Choices.seeded(seed, index))
-    command = ("refjit", "check", *(("--isa", *isas) if len(isas) == 1 else ()), *trial.configuration.options())
-    path = path_for(out, failure, trial.program.source, command)
-    with Worker(partial(run_trial, file=str(path), configuration=trial.configuration, isas=isas), timeout) as worker:
-
-        def judge(source: str) -> Failure | None:
-            outcome = worker(source)
-            return _loss(outcome) if isinstance(outcome, Lost) else outcome.failure
-
-        finding = Finding(failure, origin(seed, index), trial.program.source, path, command)
-        finding.save()
-        again = judge(finding.header + finding.program)  # as its replay will see it, with the file's line numbers
-        if again and again.kind == failure.kind:
-            return shrink(evolve(finding, failure=again), judge, seconds)
-    report = f"{failure.report}\nit did not fail this way when it was run again, so it was not reduced"
-    finding = evolve(finding, failure=evolve(failure, report=report))
-    finding.save()
-    return finding
+    return Result(loss(outcome)) if isinstance(outcome, Lost) else outcome[1]

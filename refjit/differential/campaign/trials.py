@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from attrs import Factory, frozen
 
 from refjit.compiler.settings import Settings
-from refjit.differential.check import MachineLimitReached, check, settings_options
+from refjit.differential.check import MAX_STEPS as CHECK_MAX_STEPS
+from refjit.differential.check import Finding, MachineLimitReached, check, settings_options
 from refjit.differential.coverage import Case
 from refjit.differential.findings import Failure
 from refjit.differential.generator import CHECK_REPETITIONS, Choices, Program, generate
@@ -19,12 +20,16 @@ MAX_STEPS = 200_000  # generated programs take about a hundredth of this; the re
 @frozen
 class Configuration:
     settings: Settings
-    resume_every: int | None  # None asks for a second run instead, which is dearer but leaves the first undisturbed
+    resume_every: int | None
+    resume_runs: int | None = 0
+    max_steps: int = MAX_STEPS
 
     def options(self) -> list[str]:
-        """For `refjit check`."""
-        resuming = ["--resume-every", str(self.resume_every)] if self.resume_every else []
-        return [*settings_options(self.settings), *resuming]
+        """For `refjit check`. Its own defaults allow at least as much as those that are left out."""
+        options = list(settings_options(self.settings))
+        options += ["--resume-every", str(self.resume_every)] if self.resume_every else []
+        options += ["--resume-runs", str(self.resume_runs)] if (self.resume_runs or 0) > 1 else []
+        return options + (["--max-steps", str(self.max_steps)] if self.max_steps > CHECK_MAX_STEPS else [])
 
 
 @frozen
@@ -47,7 +52,8 @@ def draw_settings(choose: Choices) -> Settings:
 
 def draw_trial(choose: Choices) -> Trial:
     settings = draw_settings(choose)
-    configuration = Configuration(settings, None if choose.chance(4) else choose.between(11, 101))
+    second_run = choose.chance(4)  # it is dearer than resuming in the first, but leaves that undisturbed
+    configuration = Configuration(settings, None if second_run else choose.between(11, 101), int(second_run))
     return Trial(generate(choose, repetitions=max(CHECK_REPETITIONS, settings.call_threshold + 1)), configuration)
 
 
@@ -69,9 +75,9 @@ def run_trial(source: str, file: str, configuration: Configuration, isas: Sequen
             file,
             isas=isas,
             settings=configuration.settings,
-            max_steps=MAX_STEPS,
+            max_steps=configuration.max_steps,
             resume_every=configuration.resume_every,
-            resume_runs=0 if configuration.resume_every else 1,
+            resume_runs=configuration.resume_runs,
             coverage=True,
         )
     except MachineLimitReached as error:  # no program this short needs so much
@@ -95,5 +101,9 @@ def run_trial(source: str, file: str, configuration: Configuration, isas: Sequen
     finding = next((report.finding for report in reports if report.finding), None)
     if finding is None:
         return Result(counts=counts, exercised=exercised)
+    return Result(failure_of(finding), finding.isa, None, counts, exercised)
+
+
+def failure_of(finding: Finding) -> Failure:
     without_replay = str(finding).rpartition("\n")[0]
-    return Result(Failure(finding.kind, without_replay), finding.isa, None, counts, exercised)
+    return Failure(finding.kind, without_replay)

@@ -1,0 +1,71 @@
+"""Turning a program that fails `check` into a saved and reduced finding."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from attrs import evolve
+
+from refjit.compiler.settings import EAGER, Settings
+from refjit.differential import check
+from refjit.differential.campaign.trials import MAX_STEPS, Configuration, failure_of, run_trial
+from refjit.differential.executors import Lost
+from refjit.differential.executors.local import Worker
+from refjit.differential.findings import REDUCTION_SECONDS, Failure, Finding, path_for, prepare_directory, shrink
+from refjit.runtime.run import run
+
+_SECONDS_PER_STEP = 3e-4  # several times what checking takes
+
+
+def reduce_finding(
+    source: str,
+    finding: check.Finding,
+    out: str | Path = "findings",
+    *,
+    settings: Settings = EAGER,
+    max_steps: int = check.MAX_STEPS,
+    resume_runs: int | None = None,
+    resume_every: int | None = None,
+    seconds: float = REDUCTION_SECONDS,
+) -> Finding:
+    """Saves a few lines of the source that fail in the same way. The keywords are those that `check` was given."""
+    prepare_directory(Path(out))
+    steps = run(source, finding.file, tier="interp", max_steps=max_steps).statistics.interpreted_bytecodes
+    enough = min(max_steps, MAX_STEPS + 2 * steps)  # a candidate may never end
+    configuration = Configuration(settings, resume_every, 0 if finding.number else resume_runs, enough)
+    failure, timeout = failure_of(finding), enough * _SECONDS_PER_STEP + 60
+    return reduced(source, finding.file, failure, configuration, [finding.isa], Path(out), timeout, seconds)
+
+
+def reduced(
+    source: str,
+    origin: str,
+    failure: Failure,
+    configuration: Configuration,
+    isas: Sequence[str],
+    out: Path,
+    timeout: float,
+    seconds: float,
+) -> Finding:
+    """`timeout` is for one candidate, and `seconds` for them all."""
+    command = ("refjit", "check", *(("--isa", *isas) if len(isas) == 1 else ()), *configuration.options())
+    path = path_for(out, failure, source, command)
+    with Worker(partial(run_trial, file=str(path), configuration=configuration, isas=isas), timeout) as worker:
+
+        def judge(candidate: str) -> Failure | None:
+            outcome = worker(candidate)
+            return loss(outcome) if isinstance(outcome, Lost) else outcome.failure
+
+        finding = Finding(failure, origin, source, path, command)
+        finding.save()
+        again = judge(finding.header + finding.program)  # as its replay will see it, with the file's line numbers
+        if again and again.kind == failure.kind:
+            return shrink(evolve(finding, failure=again), judge, seconds)
+    report = f"{failure.report}\nit did not fail this way when it was run again, so it was not reduced"
+    finding = evolve(finding, failure=evolve(failure, report=report))
+    finding.save()
+    return finding
+
+
+def loss(lost: Lost[int] | Lost[str]) -> Failure:
+    return Failure(lost.reason, "checking it ended or stalled the process")
