@@ -14,8 +14,7 @@ from refjit.compiler.virtuals import new_virtual
 from refjit.lattice.claims import Unboxed, Virtual
 from refjit.lattice.types import FIXNUM, FLOAT, NIL_TYPE, Instance, Type
 from refjit.model.bytecode import SELF, Lookup, Send
-from refjit.model.core.protocols import is_original
-from refjit.model.lookup import resolve
+from refjit.model.lookup import is_original, resolve
 from refjit.model.modules import RModule
 from refjit.model.values import RArray, RObject
 

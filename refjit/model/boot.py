@@ -27,7 +27,7 @@ def new_world(write: Callable[[str], object]) -> World:
     """`write` receives the program's standard output."""
     tables = library()
     world = World(_core_classes(tables), write)
-    _install(attach_singleton(world.main, world.main.cls, world.classes["Class"]), tables["main."])
+    _install(attach_singleton(world.main, world.main.cls), tables["main."])
     _define_constants(world)
     _shield_prelude(world)
     for name in ("stdout", "stderr"):
@@ -61,8 +61,10 @@ def _core_classes(tables: dict[str, Tables]) -> dict[str, RModule]:
         _install(module, tables[f"{name}#"])
     for name, module in classes.items():
         module.cls = classes["Class" if module.is_class else "Module"]
-        singleton = attach_singleton(module, (module.superclass or module).cls, classes["Class"])
+        singleton = attach_singleton(module, (module.superclass or module).cls)
         _install(singleton, tables[f"{name}."])
+    for module in classes.values():  # only now do Class and Module have singleton classes
+        module.cls.cls = classes["Class" if module.is_class else "Module"].cls
     return classes
 
 

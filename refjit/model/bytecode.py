@@ -272,6 +272,8 @@ class Parameters:
     refuses_keywords: bool = False  # **nil
     spreads: bool = False  # as a block, takes the items of a lone Array argument
     block_name: str | None = None
+    anonymous: tuple[int, ...] = ()  # the indices of a method's nameless `*` and `**`
+    only_forwards: bool = False  # (...)
     plain_count: int | None = field(init=False, repr=False)  # the number of arguments that need no binding
 
     @plain_count.default

@@ -8,12 +8,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from attrs import evolve
 
 from refjit.model.arguments import arity_error, bind
-from refjit.model.bytecode import SELF, FunctionKind
+from refjit.model.bytecode import SELF, Call, FunctionKind
 from refjit.model.conversion import Unconverted, is_programs, may_answer
 from refjit.model.core.inspection import inspect_scalar
 from refjit.model.core_names import core_method
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block, Context, Frame
+from refjit.model.loans import note_loans
 from refjit.model.lookup import find_builtin
 from refjit.model.modules import Body, Bytecode, Closure, Lacking, Method, Primitive, Reader, Writer
 from refjit.model.values import ABSENT, TRANSFERRED, RArray, RHash, RObject, RString, Symbol, Value
@@ -74,6 +75,10 @@ def enter(
         except GuestError as error:
             error.callee, error.callee_outer = context, outer
             raise
+        if function.parameters.anonymous:
+            call = world.frame.code[world.frame.pc]
+            if isinstance(call, Call) and (call.splats or call.keywords):
+                note_loans(world.frame, call, function, arguments)
     caller = world.frame
     if caller.depth >= MAX_DEPTH:
         raise GuestError("SystemStackError", "stack level too deep")

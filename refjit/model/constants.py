@@ -45,12 +45,13 @@ def reject_constant(world: World, scope: RModule, holder: RModule | None, name: 
 
 
 def private_constant(world: World, holder: RModule, name: str) -> GuestError:
-    message = f"private constant {world.name_of(holder)}::{name} referenced"
+    message = f"private constant {world.shown(holder, in_name_error=True)}::{name} referenced"
     return GuestError("NameError", message, name=symbol(name), receiver=holder)
 
 
 def uninitialized(world: World, scope: RModule, name: str) -> GuestError:
-    message = f"uninitialized constant {qualified(world, scope, name)}"
+    prefix = "" if scope is world.classes["Object"] else f"{world.shown(scope, in_name_error=True)}::"
+    message = f"uninitialized constant {prefix}{name}"
     return GuestError("NameError", message, name=symbol(name), receiver=scope)
 
 

@@ -87,7 +87,8 @@ def existing_method(world: World, module: RModule, name: str, or_objects: bool =
 
 
 def undefined_method(world: World, module: RModule, name: str) -> GuestError:
-    message = f"undefined method '{name}' for {'class' if module.is_class else 'module'} '{world.name_of(module)}'"
+    kind = "class" if module.is_class else "module"
+    message = f"undefined method '{name}' for {kind} '{world.shown(module, in_name_error=True)}'"
     return GuestError("NameError", message, name=symbol(name), receiver=module)
 
 
@@ -109,7 +110,7 @@ def remove_method(world: World, module: RModule, name: str) -> Hook:
     modify_module(world, module)
     entry = module.methods.get(name)
     if entry is None or not (entry.body or entry.inherits):
-        message = f"method '{name}' not defined in {world.name_of(module)}"
+        message = f"method '{name}' not defined in {world.shown(module, in_name_error=True)}"
         raise GuestError("NameError", message, name=symbol(name), receiver=module)
     set_definition(world, module, name, None)
     return _hook(module, "removed", name)

@@ -2,10 +2,10 @@
 
 from typing import TypeAlias
 
-from refjit.model.bytecode import SELF, Lookup
+from refjit.model.bytecode import SELF, Call, Lookup
 from refjit.model.calls import call_builtin, invoke
 from refjit.model.errors import GuestError, Unsupported
-from refjit.model.frames import Block
+from refjit.model.frames import Block, Frame
 from refjit.model.lookup import find_method
 from refjit.model.modules import Lacking, Method, Primitive, RModule, Visibility
 from refjit.model.values import RObject, Value, symbol
@@ -52,7 +52,7 @@ def call_found(
             return invoke(world, method, receiver, arguments, keywords, block)
         reason = method.visibility.name.lower()
     elif lookup is Lookup.SUPER:
-        reason, name = "super", _super_name(world, receiver)
+        reason, name = "undefined" if _forwards(world.frame) else "super", _super_name(world, receiver)
     elif lookup is Lookup.BUILTIN:
         raise Unsupported(f"{name.removeprefix('__')} of {describe_receiver(world, receiver)}")
     else:
@@ -68,13 +68,21 @@ def is_callable(world: World, method: Method) -> bool:
     return method.visibility is Visibility.PUBLIC
 
 
+def _forwards(frame: Frame) -> bool:
+    """Whether the current call passes on a lone `...`, after which CRuby forgets that it was a `super`."""
+    call, home = frame.code[frame.pc], frame.home()
+    if not (home.context.function.parameters.only_forwards and isinstance(call, Call)):
+        return False
+    return any(frame.slots[call.arguments[position]] is home.slots[SELF + 1] for position in call.splats)
+
+
 def _super_name(world: World, receiver: Value) -> str:
     current = world.frame.context.method
     if current is None:
         raise GuestError("NoMethodError", "super called outside of method")
     owner = current.source.home
     if owner.is_class and owner not in world.class_of(receiver).ancestors:
-        kind, expected = world.name_of(world.class_of(receiver).real), world.name_of(owner)
+        kind, expected = world.shown(world.class_of(receiver).real), world.shown(owner)
         raise GuestError(
             "TypeError", f"self has wrong type to call super in this context: {kind} (expected {expected})"
         )
@@ -103,16 +111,10 @@ def describe_receiver(world: World, value: Value) -> str:
     if value is world.main:
         return "main"
     if isinstance(value, RModule):
-        return f"{'class' if value.is_class else 'module'} {_shown_name(world, value)}"
+        return f"{'class' if value.is_class else 'module'} {world.shown(value, in_name_error=True)}"
     if isinstance(value, RObject) and value.cls.attached is value:
         return world.tag(value)
-    return f"an instance of {_shown_name(world, world.class_of(value))}"
-
-
-def _shown_name(world: World, module: RModule) -> str:
-    if not is_primitive(find_method(module.cls, "name"), "Module#name"):
-        raise Unsupported("an error message about a class that redefines name")
-    return world.name_of(module)
+    return f"an instance of {world.shown(world.class_of(value), in_name_error=True)}"
 
 
 def is_primitive(method: Method | None, label: str) -> bool:

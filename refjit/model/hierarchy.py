@@ -19,8 +19,9 @@ _EMPTY: dict[type[RObject], Callable[[RModule], RObject]] = {
 }
 
 
-def attach_singleton(owner: RObject, superclass: RModule, class_class: RModule) -> RModule:
-    singleton = RModule(class_class, None, superclass, True)
+def attach_singleton(owner: RObject, superclass: RModule) -> RModule:
+    """It has no singleton class of its own, but answers the singleton methods of its superclass."""
+    singleton = RModule(superclass.cls, None, superclass, True)
     singleton.attached = owner
     singleton.frozen = owner.frozen
     singleton.ivar_indices = owner.cls.ivar_indices
@@ -36,7 +37,7 @@ def _check_depth(superclass: RModule) -> None:
 def new_class(world: World, superclass: RModule) -> RModule:
     _check_depth(superclass)
     cls = RModule(world.classes["Class"], None, superclass, True)
-    attach_singleton(cls, superclass.cls, world.classes["Class"])
+    attach_singleton(cls, superclass.cls)
     return cls
 
 
@@ -56,7 +57,7 @@ def set_superclass(cls: RModule, superclass: RModule) -> None:
 def new_module(world: World, kind: RModule) -> RModule:
     """`kind` is Module or a subclass of it."""
     module = RModule(kind, None, None, False)
-    attach_singleton(module, kind, world.classes["Class"])
+    attach_singleton(module, kind)
     return module
 
 
@@ -72,7 +73,7 @@ def allocate(world: World, cls: RModule) -> RObject:
         module.is_class = cls is world.classes["Class"]
         return module
     if kind is None:
-        raise GuestError("TypeError", f"allocator undefined for {world.name_of(cls)}")
+        raise GuestError("TypeError", f"allocator undefined for {world.shown(cls)}")
     return _EMPTY[kind](cls)
 
 
@@ -85,7 +86,7 @@ def singleton_class(world: World, value: Value) -> RModule:
         if isinstance(value, RModule):
             raise Unsupported("the singleton class of a singleton class")
         world.log(value)
-        attach_singleton(value, value.cls, world.classes["Class"])
+        attach_singleton(value, value.cls)
         world.store.header_changed(value)
     return value.cls
 

@@ -17,6 +17,7 @@ from refjit.model.dispatch import call_found
 from refjit.model.errors import GuestError, RefjitError
 from refjit.model.frames import Block, Frame
 from refjit.model.globals import check_read, check_write, is_special
+from refjit.model.loans import check_loan
 from refjit.model.lookup import find_constant, resolve
 from refjit.model.modules import Nesting, RModule, Visibility
 from refjit.model.unwinding import Unwinding, break_out, leave, raise_error, rethrow, return_from_method, unwind
@@ -190,6 +191,8 @@ def _arguments(frame: Frame, call: op.Call) -> tuple[list[Value], bool]:
     for position in sorted(call.splats, reverse=True):
         array = arguments[position]
         assert isinstance(array, RArray)
+        if array.loan:
+            check_loan(array)
         arguments[position : position + 1] = array.items[:]
     if not call.keywords:
         ends_in_splat = len(call.arguments) - 1 in call.splats and isinstance(last, RArray) and len(last.items) > 0
@@ -197,6 +200,8 @@ def _arguments(frame: Frame, call: op.Call) -> tuple[list[Value], bool]:
         return _restore_keywords(frame, arguments) if ends_in_splat and written else (arguments, False)
     keywords = arguments[-1]
     assert isinstance(keywords, RHash)
+    if keywords.loan:
+        check_loan(keywords)
     return (arguments, True) if keywords.entries or _calls_block(frame, call) else (arguments[:-1], False)
 
 

@@ -6,11 +6,13 @@ from typing import TypeAlias
 
 from refjit.model.bytecode import Lookup, Operator, Send
 from refjit.model.frames import Context
-from refjit.model.modules import Method, Nesting, RModule
+from refjit.model.modules import Lacking, Method, Nesting, RModule
 from refjit.model.values import ABSENT, Value
 
 # The prelude's operators are the built-in ones on these classes only; on any other they are ordinary sends.
 _BUILTIN_OPERANDS = ("Integer", "Float", "Array", "Hash", "String", "Module")
+
+AMBIGUOUS_SUPER = Lacking("super from an alias, in a module that is an ancestor twice")
 
 Stop: TypeAlias = tuple[RModule, RModule]  # a class, and one of the method tables that it brings into the search
 
@@ -68,6 +70,8 @@ def find_super(cls: RModule, current: Method, refiners: tuple[RModule, ...] = ()
     places = [index for index, (_, module) in enumerate(route) if module is source.owner]
     if not places:  # a module's method may have been bound to a stranger
         return None if source.home.is_class and source.home not in cls.ancestors else search(route, source.name)
+    if len(places) > 1 and current.original is not None:
+        return Method(source.owner, source.name, AMBIGUOUS_SUPER, source.visibility)
     host = current.host if current.owner is source.owner else source.host
     place = next((index for index in places if route[index][0] is host), places[0])
     return search(route[place + 1 :], source.name)
@@ -88,6 +92,11 @@ def _search_builtins(cls: RModule, name: str) -> Method | None:
     # The language needs Kernel's helpers even where self is a BasicObject.
     plain = next(module for module in cls.cls.real.ancestors if module.name == "Object")
     return None if plain in cls.ancestors else _search_builtins(plain, name)
+
+
+def is_original(cls: RModule, name: str) -> bool:
+    found, original = find_method(cls, name), find_builtin(cls, name)
+    return found is not None and original is not None and found.body is original.body
 
 
 def resolve(cls: RModule, send: Send, context: Context) -> Method | None:

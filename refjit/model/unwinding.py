@@ -9,6 +9,7 @@ from refjit.model.calls import call_builtin, read_ivar, report_event
 from refjit.model.conversion import is_programs
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Frame
+from refjit.model.modules import RModule
 from refjit.model.values import ABSENT, TRANSFERRED, RObject, Value, symbol
 from refjit.model.world import MAX_DEPTH, World
 
@@ -91,10 +92,21 @@ def raise_error(world: World, error: GuestError) -> Value:
     world.set_ivar(exception, "%message", world.string(error.message))
     for name, detail in error.details.items():
         world.set_ivar(exception, f"%{name}", cast(Value, detail))
+    if _is_probed(world, error):
+        world.set_ivar(exception, "%unworded", True)
     if "inspected" not in error.details or world.frame.depth >= MAX_DEPTH:
         return raise_exception(world, exception, error)
     _record_origin(world, exception, error)
     return call_builtin(world, exception, "__complete_and_raise")
+
+
+def _is_probed(world: World, error: GuestError) -> bool:
+    """Whether CRuby would call the program's `respond_to?` as it words a NameError."""
+    if error.class_name not in ("NameError", "NoMethodError"):
+        return False
+    receiver = cast(Value, error.details.get("receiver"))
+    named = receiver if isinstance(receiver, RModule) else world.class_of(receiver)
+    return is_programs(named.cls, "respond_to?") or is_programs(world.classes["Object"], "respond_to?")
 
 
 def _record_origin(world: World, exception: RObject, error: GuestError | None) -> None:

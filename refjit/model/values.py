@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, MutableSequence
 from enum import Enum, auto
 from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING, Final, TypeAlias
+from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from refjit.model.frames import Block
@@ -43,10 +43,17 @@ class Symbol:
 symbol = cache(Symbol)
 
 
+class Loan(NamedTuple):
+    """The Array or Hash that a splat was copied from, and what it held then."""
+
+    lender: RArray | RHash
+    parts: list[object] | None = None  # None until a method of the program takes the copy
+
+
 class RObject:
     """A plain object, and the base of every value with an identity."""
 
-    __slots__ = ("cell", "cls", "frozen", "ivar_order", "ivars", "number")
+    __slots__ = ("cell", "cls", "frozen", "ivar_order", "ivars", "loan", "number")
 
     def __init__(self, cls: RModule) -> None:
         self.cls = cls  # the singleton class, once there is one
@@ -55,6 +62,7 @@ class RObject:
         self.ivar_order: tuple[int, ...] = ()  # kept only once assignment order departs from index order
         self.number = 0  # object_id, given when first asked for
         self.cell = 0  # for the store's own use
+        self.loan: Loan | None = None  # see `loans`. Only a refusal depends on it, so the checker ignores it
 
     def contents(self) -> Iterable[object]:
         """All further state, for the collector and the checker: values, frames, blocks and plain data."""
@@ -87,10 +95,17 @@ class RString(RObject):
         return (self.text,)
 
 
+class Survey(NamedTuple):
+    """The entries of a Hash that have been looked at, and the `hash` of each built-in key among them."""
+
+    entries: Entries
+    codes: set[int]
+
+
 class RHash(RObject):
     """Maps a key's fingerprint to the key and its value. A Symbol is its own fingerprint."""
 
-    __slots__ = ("by_identity", "default", "default_proc", "entries", "flagged", "iterations")
+    __slots__ = ("by_identity", "default", "default_proc", "entries", "flagged", "iterations", "survey")
 
     def __init__(self, cls: RModule, entries: Entries) -> None:
         super().__init__(cls)
@@ -100,6 +115,7 @@ class RHash(RObject):
         self.by_identity = False
         self.flagged = False  # by `ruby2_keywords`: at the end of a splat, it is keywords again
         self.iterations = 0  # in progress; no key may be added meanwhile
+        self.survey: Survey | None = None  # only a refusal depends on it, as on `loan`
 
     def with_entries(self, entries: Entries) -> RHash:
         """A new Hash of the same class, default and way of comparing."""

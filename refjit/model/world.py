@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 
 from refjit.model.bytecode import Function, Instruction
-from refjit.model.errors import GuestError
+from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block, Context, Events, Frame, Store
+from refjit.model.lookup import is_original
 from refjit.model.modules import Method, Nesting, RModule, Visibility
 from refjit.model.values import ABSENT, Entries, RArray, RHash, RObject, RProc, RString, Symbol, Value
 
@@ -105,7 +106,7 @@ class World:
             self.written.append((value, None))
 
     def frozen_error(self, value: Value) -> GuestError:
-        message = f"can't modify frozen {self.name_of(self.class_of(value).real)}: "
+        message = f"can't modify frozen {self.shown(self.class_of(value).real)}: "
         return GuestError("FrozenError", message, receiver=value, inspected=value)
 
     def number(self, value: RObject) -> int:
@@ -124,6 +125,16 @@ class World:
         if module.target and module.refiner:
             return f"#<refinement:{self.name_of(module.target)}@{self.name_of(module.refiner)}>"
         return module.name or self.tag(module)
+
+    def shown(self, module: RModule, in_name_error: bool = False) -> str:
+        """The name for an error message. CRuby calls `to_s`, or for a NameError `name` and, failing that, `inspect`."""
+        asked = ["to_s"] if not in_name_error else ["name"] if module.name else ["name", "inspect"]
+        for name in asked:
+            if not is_original(module.cls, name):
+                raise Unsupported(f"an error message about a class that redefines {name}")
+        if isinstance(module.attached, RModule) and not is_original(module.attached.cls, "inspect"):
+            raise Unsupported("an error message about the singleton class of a module that redefines inspect")
+        return self.name_of(module)
 
     def tag(self, value: RObject, rest: str = "") -> str:
         """What the original `Kernel#to_s` answers, with `rest` before the closing bracket."""

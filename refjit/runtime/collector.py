@@ -135,6 +135,8 @@ class Collection:
                 pending += parts(thing)
                 if isinstance(thing, RModule):
                     pending += thing.dependents
+                elif isinstance(thing, RObject) and thing.loan:
+                    pending.append(thing.loan.lender)
                 if isinstance(thing, RObject) and thing.cell:
                     self.pending_words.append(thing.cell)
                 elif isinstance(thing, RObject):

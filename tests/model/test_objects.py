@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import refjit
 from refjit.model.boot import new_world, start
 from refjit.model.errors import LimitReached, Unsupported
 from refjit.model.frames import Events
@@ -72,6 +73,9 @@ def test_endless_recursion_gets_a_short_report():
 REFINED = "class A; def f = 1; end; class B < A; end; module R; refine(A) { def f = 2 }; end"
 
 
+TWICE = "module M; def f = super; end; class A; end; class B < A; include M; end; A.include(M)"
+
+
 @pytest.mark.parametrize(
     ("source", "named"),
     [
@@ -113,11 +117,52 @@ REFINED = "class A; def f = 1; end; class B < A; end; module R; refine(A) { def 
         ("class S < Struct; def self.method_added(name) = 1; end; S.new(:a)", "hooks"),
         ("p <<A, <<B\nA\n#{<<C}\nC\nB", "heredoc inside"),
         ("[1].lazy.size", "lazy"),
+        ("def f(*) = (yield; p(*)); a = [1]; f(*a) { a << 2 }", "splat that filled it"),
+        ("def f(*) = (yield; [*]); def g(...) = f(...); a = [1]; g(*a) { a[0] = 1.0 }", "splat that filled it"),
+        ("def f(...) = (yield; p(...)); h = { a: 1 }; f(**h) { h[:b] = 2 }", "splat that filled it"),
+        ("def f(**) = (yield; { ** }); h = { a: 1 }; f(**h) { h[:a] = 2 }", "splat that filled it"),
+        ("class A; def initialize(...) = ($a.pop; super); end; A.new(*$a = [1])", "splat that filled it"),
+        ("[1, 2].each_slice(1).map { |slice = nil| slice }", "optional parameter"),
+        ("class A; def self.to_s = 'T'; end; 1 + A.new", "redefines to_s"),
+        ("class A; def self.to_s = 'T'; end; A.new.freeze.instance_variable_set(:@a, 1)", "redefines to_s"),
+        ("Class.new { def self.inspect = 'I' }.new.f", "redefines inspect"),
+        ("class A; def self.name = 'N'; end; A::B", "redefines name"),
+        ("class Object; def respond_to?(*) = false; end; 1.f rescue $!.message", "message of this"),
+        (f"{TWICE}; B.alias_method(:g, :f); B.new.g", "ancestor twice"),
+        (f"{TWICE}; A.instance_method(:f).bind(B.new)", "ancestor twice"),
+        (f"{TWICE}; B.new.method(:f).super_method", "ancestor twice"),
+        ("class A; def f; end; end; Class.new(A) { alias g f }.new.method(:g).super_method", "super method of"),
+        ("class NilClass; def ==(other) = true; end; case 1 when nil then 1 end", "over literals"),
+        ("class NilClass; def ==(other) = true; end; case nil when 1 then 1 end", "over literals"),
+        ("class NilClass; def to_str = 'a'; end; case nil when 'a' then 1 end", "over literals"),
+        ("module Enumerable; def to_a = []; end; [*1..2]", "redefined Enumerable"),
+        ("o = Object.new; def o.hash = [1].hash; { [1] => 2 }[o]", "hash of a built-in"),
+        ("o = Object.new; def o.hash = 1.hash; h = { o => 0 }; 99.downto(1) { h[it] = 0 }; h[o]", "hash of a built-in"),
+        ("class Hash; def dup = {}; end; class A; def f(a: 1, **k) = super; end; A.new.f", "redefines dup"),
+        ("class A; def self.method_added(name) = 1; attr_reader :a, '1'; end", "invalid attribute"),
+        ("[1][Struct.new(:begin, :end).new(0, 1)]", "act as a Range"),
+        ("[].singleton_class[1]", "instance of a singleton class"),
     ],
 )
 def test_what_cannot_be_answered_is_refused(source, named):
     with pytest.raises(Unsupported, match=named):
         interpret(source)
+
+
+@pytest.mark.parametrize("call", ["f([], *a) { a << 2 if late }", "f(late ? a : [], *a) {}", "g(late, a, *a)"])
+def test_compiled_code_notices_a_changed_splat_too(call):
+    source = f"""
+        def f(list, *) = (list << 2; yield; [*])
+        def g(late, list, *) = (list << 2 if late; [*])
+        def run(late, *a) = {call}
+        40.times {{ run(false, 1) }}
+        puts :warm
+        run(true, 1)
+    """
+    written = []
+    with pytest.raises(Unsupported, match="splat that filled it"):
+        refjit.run(source, settings=refjit.EAGER, write=written.append)
+    assert "".join(written) == "warm\n"
 
 
 def test_an_endless_chain_of_classes_meets_a_limit():

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 
 from refjit.model.arguments import arity_error
 from refjit.model.core.arrays import at, count_argument, first, last, selection
-from refjit.model.core.coercion import array_argument, check_array_size, index_argument, refuse_conversion
+from refjit.model.core.coercion import (
+    array_argument,
+    check_array_size,
+    index_argument,
+    refuse_conversion,
+    refuse_range_like,
+)
 from refjit.model.core.queues import drop_first
 from refjit.model.core.ranges import growing_span
 from refjit.model.errors import GuestError
@@ -45,6 +51,8 @@ def store(world: World, self: RArray, index: Value, second: Value, third: Value 
     if third is ABSENT and not isinstance(index, RRange):
         if self.frozen:
             world.modify(self)
+        if type(index) is not int:
+            refuse_range_like(world, index)
         _store_item(world, self, _position(self, index_argument(world, index)), second)
         return second
     world.modify(self)
@@ -147,6 +155,7 @@ def delete_at(world: World, self: RArray, index: Value) -> Value:
 def cut(world: World, self: RArray, *arguments: Value) -> Value:
     index, length = _once_unfrozen(world, self, arguments, 1, 2)
     if length is ABSENT and not isinstance(index, RRange):
+        refuse_range_like(world, index)
         return delete_at(world, self, index)
     if (part := selection(world, len(self.items), index, length)) is None:
         return None
@@ -185,6 +194,8 @@ def fill_span(world: World, self: RArray, index: Value = None, length: Value = A
     if isinstance(index, RRange) and length is ABSENT:
         start, count = growing_span(world, index, size)
     else:
+        if length is ABSENT or length is None:
+            refuse_range_like(world, index)
         start = 0 if index is None else index_argument(world, index)
         start = max(start + size, 0) if start < 0 else start
         count = size - start if length is None or length is ABSENT else index_argument(world, length)

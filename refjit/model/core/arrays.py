@@ -5,12 +5,14 @@ from itertools import product
 from math import prod
 
 from refjit.model.calls import call_builtin
+from refjit.model.core.classes import real_class
 from refjit.model.core.coercion import (
     array_argument,
     check_array_size,
     check_string_size,
     index_argument,
     refuse_conversion,
+    refuse_range_like,
     small_argument,
     string_argument,
 )
@@ -41,8 +43,10 @@ def selection(world: World, size: int, index: Value, length: Value) -> tuple[int
 @primitive("Array#[]", "Array#slice")
 def get(world: World, self: RArray, index: Value, length: Value = ABSENT) -> Value:
     if length is ABSENT and not isinstance(index, RRange):
-        if type(index) is not int and world.class_of(index).name == "Enumerator::ArithmeticSequence":
-            raise Unsupported("slicing an Array by an arithmetic sequence")
+        if type(index) is not int:
+            if world.class_of(index).name == "Enumerator::ArithmeticSequence":
+                raise Unsupported("slicing an Array by an arithmetic sequence")
+            refuse_range_like(world, index)
         return at(world, self, index)
     part = selection(world, len(self.items), index, length)
     return world.array(self.items[part[0] : sum(part)]) if part else None
@@ -96,6 +100,7 @@ def values_at(world: World, self: RArray, *indices: Value) -> Value:
             present = self.items[start : start + length]
             chosen += [*present, *[None] * (length - len(present))]
         else:
+            refuse_range_like(world, index)
             chosen.append(at(world, self, index))
     return world.array(chosen)
 
@@ -199,7 +204,7 @@ def flatten(world: World, self: RArray, depth: Value = None) -> Value:
 
 @primitive("Array.[]")
 def of(world: World, self: RModule, *items: Value) -> Value:
-    return RArray(self, list(items))
+    return RArray(real_class(world, self), list(items))
 
 
 @primitive("Array#__join_strings")

@@ -24,7 +24,7 @@ def _holder(world: World, name: str) -> RModule:
         raise GuestError("RuntimeError", "class variable access from toplevel")
     holders = _holders(world, scope, name) or [scope]
     if len(holders) > 1:
-        lower, upper = world.name_of(holders[0]), world.name_of(holders[-1])
+        lower, upper = world.shown(holders[0]), world.shown(holders[-1])
         raise GuestError("RuntimeError", f"class variable {name} of {lower} is overtaken by {upper}")
     return holders[0]
 
@@ -34,7 +34,7 @@ def read_class_variable(world: World, self: Value, name: Symbol) -> Value:
     holder = _holder(world, name.name)
     value = world.get_ivar(holder, name.name)
     if value is ABSENT:
-        message = f"uninitialized class variable {name.name} in {world.name_of(holder)}"
+        message = f"uninitialized class variable {name.name} in {world.shown(holder, in_name_error=True)}"
         raise GuestError("NameError", message, name=name, receiver=holder)
     return value
 

@@ -25,6 +25,14 @@ _PARTLY_MODELLED = (
 _METHOD_HOOKS = ("Module#method", "BasicObject#singleton_method")
 
 
+@primitive("Class#__real")
+def real_class(world: World, self: RModule) -> RModule:
+    """For those constructors that CRuby lets make a second instance of a singleton class."""
+    if self.attached is not None:
+        raise Unsupported("a new instance of a singleton class")
+    return self
+
+
 @primitive("Class#__allocate")
 def allocate_for_new(world: World, self: RModule) -> Value:
     return allocate(world, self)
@@ -50,7 +58,7 @@ def inherit(world: World, self: RModule, *arguments: Value) -> Value:
 
 def _inheritable(world: World, value: Value) -> RModule:
     if not (isinstance(value, RModule) and value.is_class):
-        given = world.name_of(world.class_of(value).real)
+        given = world.shown(world.class_of(value).real)
         raise GuestError("TypeError", f"superclass must be an instance of Class (given an instance of {given})")
     if value.attached is not None:
         raise GuestError("TypeError", "can't make subclass of singleton class")
@@ -119,7 +127,7 @@ def subclasses(world: World, self: RModule) -> Value:
 @primitive("Class#attached_object")
 def attached_object(world: World, self: RModule) -> Value:
     if self.attached is None:
-        raise GuestError("TypeError", f"'{world.name_of(self)}' is not a singleton class")
+        raise GuestError("TypeError", f"'{world.shown(self)}' is not a singleton class")
     return self.attached
 
 

@@ -4,7 +4,7 @@ import math
 
 from refjit.model.conversion import Unconverted, may_answer
 from refjit.model.errors import GuestError, LimitReached, Unsupported
-from refjit.model.values import RArray, RString, Symbol, Value
+from refjit.model.values import RArray, RRange, RString, Symbol, Value
 from refjit.model.world import World
 
 MAX_STRING_SIZE = 1 << 26  # characters
@@ -32,8 +32,8 @@ def check_integer_bits(bits: int) -> None:
 
 
 def class_name(world: World, value: Value) -> str:
-    """The name of `value.class`."""
-    return world.name_of(world.class_of(value).real)
+    """The name of `value.class`, for an error message."""
+    return world.shown(world.class_of(value).real)
 
 
 def type_name(world: World, value: Value) -> str:
@@ -82,6 +82,12 @@ def index_argument(world: World, value: Value) -> int:
         shown = f"{value:.10g}".replace("inf", "Inf").replace("nan", "NaN")
         raise GuestError("RangeError", f"float {shown} out of range of integer")
     return integer_argument(world, value)
+
+
+def refuse_range_like(world: World, index: Value) -> None:
+    """Where a Range may stand for an index, CRuby first probes any object for `begin`, `end` and `exclude_end?`."""
+    if type(index) is not int and not isinstance(index, RRange) and may_answer(world, index, "begin"):
+        raise Unsupported("an index that may act as a Range")
 
 
 def small_argument(world: World, value: Value) -> int:

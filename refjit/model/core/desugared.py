@@ -9,10 +9,11 @@ from refjit.model.dispatch import call_method, is_callable
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.frames import Block
 from refjit.model.globals import is_special
-from refjit.model.lookup import constant_holder, find_method, find_refined, find_super
+from refjit.model.loans import check_loan
+from refjit.model.lookup import AMBIGUOUS_SUPER, constant_holder, find_method, find_refined, find_super, is_original
 from refjit.model.modules import Closure, RModule
 from refjit.model.registry import primitive
-from refjit.model.values import ABSENT, RArray, RHash, RObject, RProc, RString, Symbol, Value, symbol
+from refjit.model.values import ABSENT, Loan, RArray, RHash, RObject, RProc, RString, Symbol, Value, symbol
 from refjit.model.world import World
 
 
@@ -67,7 +68,24 @@ def lone_double_splat(world: World, self: RHash | None, passes_block: bool) -> V
     plain = self.cls.real is world.classes["Hash"] and self.default is None
     if (passes_block or not self.entries) and (not plain or self.default_proc or self.by_identity):
         raise Unsupported("`**` on any but a plain Hash, if it is empty or comes before a block argument")
-    return self.with_entries(dict(self.entries))
+    copy = self.with_entries(dict(self.entries))
+    check_loan(self)
+    copy.loan = self.loan if self.loan and self.loan.parts is not None else Loan(self)
+    return copy
+
+
+@primitive("Hash#__check_loan")
+def unchanged_keywords(world: World, self: RHash) -> Value:
+    check_loan(self)
+    return self
+
+
+@primitive("BasicObject#__check_plain_dup")
+def check_plain_dup(world: World, self: Value) -> Value:
+    """CRuby calls `dup` on the `**` parameter before a bare `super` adds the named keywords to it."""
+    if not isinstance(self, RHash) or is_programs(self.cls, "dup") or is_programs(self.cls, "initialize_dup"):
+        raise Unsupported("a bare super whose `**` parameter is no Hash, or redefines dup")
+    return None
 
 
 @primitive("BasicObject#__has_method?")
@@ -104,6 +122,8 @@ def block_argument(world: World, self: Value) -> Value:
             raise Unsupported("a block argument through a refined to_proc")
         if isinstance(self, Symbol) and not is_programs(cls, "to_proc"):
             return call_builtin(world, self, "__proc_under", world.array(nesting.refiners))
+    if isinstance(self, Symbol) and is_original(cls, "to_proc"):  # CRuby asks it nothing
+        return call_method(world, self, "to_proc", [])
     return call_builtin(world, self, "__through_to_proc")
 
 
@@ -141,6 +161,8 @@ def defines_method(world: World, self: Value, name: Symbol, has_receiver: bool) 
     method = find_refined(world.class_of(self), name.name, world.frame.context.nesting.refiners)
     if method is None:
         refuse_hollow(world.class_of(self), name.name)
+        if is_programs(world.class_of(self), "respond_to?"):
+            return call_builtin(world, self, "__claims?", name, not has_receiver)
         asks = is_programs(world.class_of(self), "respond_to_missing?")
         return asks and call_method(world, self, "respond_to_missing?", [name, not has_receiver])
     return not has_receiver or is_callable(world, method)
@@ -149,7 +171,10 @@ def defines_method(world: World, self: Value, name: Symbol, has_receiver: bool) 
 @primitive("BasicObject#__defines_super?")
 def defines_super(world: World, self: Value) -> Value:
     method = world.frame.context.method
-    return method is not None and find_super(world.class_of(world.frame.slots[SELF]), method) is not None
+    found = method and find_super(world.class_of(world.frame.slots[SELF]), method)
+    if found and found.body is AMBIGUOUS_SUPER:
+        raise Unsupported(AMBIGUOUS_SUPER.label)
+    return found is not None
 
 
 @primitive("BasicObject#__defines_instance_variable?")

@@ -169,6 +169,7 @@ def deconstruct_keys(world: World, self: RHash, wanted: Value) -> Value:
 def clear(world: World, self: RHash) -> Value:
     world.modify(self)
     self.entries.clear()
+    self.survey = None
     return self
 
 
@@ -181,7 +182,7 @@ def replace(world: World, self: RHash, other: Value) -> Value:
         if self.iterations:
             raise GuestError("RuntimeError", "can't replace hash during iteration")
         self.entries, self.by_identity = dict(source.entries), source.by_identity
-        self.default, self.default_proc = source.default, source.default_proc
+        self.default, self.default_proc, self.survey = source.default, source.default_proc, None
     return self
 
 

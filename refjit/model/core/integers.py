@@ -8,6 +8,7 @@ from refjit.model.core.coercion import (
     FIXNUMS,
     check_integer_bits,
     integer_argument,
+    refuse_range_like,
     small_argument,
 )
 from refjit.model.core.inspection import digits_of, integer_text
@@ -66,6 +67,7 @@ def complement(world: World, self: int) -> Value:
 def _bit_index(world: World, index: Value) -> int:
     if type(index) is float and not abs(index) < FIXNUMS.stop:
         raise Unsupported("Integer#[] with a Float out of range")
+    refuse_range_like(world, index)
     return integer_argument(world, index)
 
 

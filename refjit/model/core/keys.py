@@ -1,19 +1,18 @@
 """When two Hash keys are one key. Each key gets a fingerprint, on which Python's equality means Ruby's `eql?`."""
 
 from collections.abc import Hashable
-from itertools import islice, takewhile
+from itertools import takewhile
 from zlib import crc32
 
 from refjit.model.calls import invoke
 from refjit.model.conversion import is_programs
-from refjit.model.core.coercion import class_name
 from refjit.model.core.inspection import float_text
 from refjit.model.errors import Unsupported
 from refjit.model.identity import is_immediate
 from refjit.model.interning import interned
 from refjit.model.lookup import find_method
 from refjit.model.registry import primitive
-from refjit.model.values import RArray, RHash, RObject, RRange, RString, Symbol, Value
+from refjit.model.values import RArray, RHash, RObject, RRange, RString, Survey, Symbol, Value
 from refjit.model.world import World
 
 MAX_KEY_DEPTH = 100
@@ -70,7 +69,7 @@ def _object_fingerprint(world: World, value: RObject, depth: int) -> Hashable:
                 return RRange, inner(value.begin), inner(value.end), value.exclusive
             case RHash() if not value.by_identity:
                 return frozenset((inner(key), inner(item)) for key, item in value.entries.values())
-    raise ComputedKey(f"a {class_name(world, value)} as a key here")
+    raise ComputedKey(f"a {world.name_of(value.cls.real)} as a key here")
 
 
 def identity_fingerprint(value: Value) -> Hashable:
@@ -107,12 +106,32 @@ def keys_hashed(world: World, self: RHash, code: int) -> Value:
     return world.array(entry[0] for entry in entries if entry)
 
 
+@primitive("Hash#__unsurveyed_keys")
+def unsurveyed_keys(world: World, self: RHash) -> Value:
+    """The built-in keys that have come since the last call. A wrapper may have borrowed the `hash` of one."""
+    if self.survey is None or len(self.survey.entries) > 2 * len(self.entries) + MAX_COLLISIONS:
+        self.survey = Survey({}, set())
+    seen = self.survey.entries
+    fresh = dict(takewhile(lambda item: seen.get(item[0]) is not item[1], reversed(self.entries.items())))
+    keys = [key for place, (key, _) in fresh.items() if place not in seen and not _is_resolved(place)]
+    seen.update(fresh)
+    return world.array(keys)
+
+
+def _is_resolved(place: Hashable) -> bool:
+    return isinstance(place, tuple) and place[0] is ResolvedKey
+
+
+@primitive("Hash#__note_hash")
+def note_hash(world: World, self: RHash, code: int) -> Value:
+    assert self.survey is not None
+    self.survey.codes.add(code)
+    return None
+
+
 @primitive("Hash#__mimicked?")
 def is_mimicked(world: World, self: RHash, code: int) -> Value:
-    """Whether a wrapper has borrowed the `hash` of a scalar key, which its `eql?` might accept. Only the first few
-    keys are tried, to keep a lookup quick."""
-    keys = (key for key, _ in islice(self.entries.values(), MAX_COLLISIONS))
-    return any(isinstance(key, int | float | Symbol | RString) and hash_code(key) == code for key in keys)
+    return self.survey is not None and code in self.survey.codes
 
 
 @primitive("Hash#__resolved_key")

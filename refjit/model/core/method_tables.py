@@ -36,10 +36,21 @@ def _define_accessors(world: World, module: RModule, names: Iterable[Value], rea
     visibility = scope.visibility if scope else Visibility.PUBLIC
     added: list[Value] = []
     for value in names:
-        if not is_name(name := name_argument(world, value)):
-            raise GuestError("NameError", f"invalid attribute name '{name}'", name=symbol(name), receiver=module)
+        try:
+            name = _attribute_name(world, module, value)
+        except GuestError:  # the names before it are still defined
+            if added and _is_heard(module):
+                raise Unsupported("an invalid attribute name after one that a hook hears of") from None
+            _in_turn(world, module, "__add_accessor", added, None, visibility.value)
+            raise
         added += [symbol(name)] * reads + [symbol(f"{name}=")] * writes
     return _in_turn(world, module, "__add_accessor", added, world.array(added), visibility.value)
+
+
+def _attribute_name(world: World, module: RModule, value: Value) -> str:
+    if not is_name(name := name_argument(world, value)):
+        raise GuestError("NameError", f"invalid attribute name '{name}'", name=symbol(name), receiver=module)
+    return name
 
 
 @primitive("Module#__add_accessor")
@@ -49,10 +60,14 @@ def add_accessor(world: World, self: RModule, name: Symbol, visibility: int) -> 
     return run_hooks(world, None, add_definition(world, self, name.name, Definition(body, Visibility(visibility))))
 
 
+def _is_heard(module: RModule) -> bool:
+    listener, prefix = (module.attached.cls, "singleton_") if module.attached else (module.cls, "")
+    return any(is_programs(listener, f"{prefix}method_{event}") for event in ("added", "removed", "undefined"))
+
+
 def _in_turn(world: World, module: RModule, helper: str, names: list[Value], result: Value, *extra: Value) -> Value:
     """Calls the helper with each name. A hook hears of each change before the next, so then the prelude must loop."""
-    listener, prefix = (module.attached.cls, "singleton_") if module.attached else (module.cls, "")
-    if any(is_programs(listener, f"{prefix}method_{event}") for event in ("added", "removed", "undefined")):
+    if names and _is_heard(module):
         return call_builtin(world, module, "__call_in_turn", symbol(helper), world.array(names), result, *extra)
     for name in names:
         if call_builtin(world, module, helper, name, *extra) is TRANSFERRED:
@@ -116,10 +131,10 @@ def _define(
         if owner.is_class and owner not in module.ancestors:
             if owner.attached is not None:
                 raise GuestError("TypeError", "can't bind singleton method to a different class")
-            raise GuestError("TypeError", f"bind argument must be a subclass of {world.name_of(owner)}")
+            raise GuestError("TypeError", f"bind argument must be a subclass of {world.shown(owner)}")
         return _define_copy(world, module, name, source, scope)
     else:
-        kind = world.name_of(world.class_of(source).real)
+        kind = world.shown(world.class_of(source).real)
         raise GuestError("TypeError", f"wrong argument type {kind} (expected Proc/Method/UnboundMethod)")
     return run_hooks(world, symbol(name), *add_method(world, module, name, body, scope))
 
@@ -287,5 +302,5 @@ def singleton_methods(world: World, self: Value, inherit: Value = True) -> Value
     cls = world.class_of(self)
     modules = cls.ancestors[: len(cls.ancestors) - len(cls.real.ancestors)]
     if not truthy(inherit):
-        modules = [cls] if modules else []
+        modules = [cls] if cls.attached is self else []
     return _list_methods(world, modules, (Visibility.PUBLIC, Visibility.PROTECTED))

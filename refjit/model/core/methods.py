@@ -97,7 +97,7 @@ def public_method(world: World, self: Value, name: Value) -> Value:
 def singleton_method(world: World, self: Value, name: Value) -> Value:
     cls, text = world.class_of(self), name_argument(world, name)
     method = find_method(cls, text)
-    if method is None or cls.attached is None or method.host is not cls:
+    if method is None or cls.attached is not self or method.host is not cls:
         raise Unsupported("asking for a singleton method that is not there")
     return RMethod(world, method, cls, self)
 
@@ -118,14 +118,21 @@ def unbind(world: World, self: RMethod) -> Value:
     return RMethod(world, self.method, self.origin)
 
 
+def _refuse_repeated(cls: RModule, method: Method) -> None:
+    """CRuby looks for the module again, and may find it at another of its places."""
+    if any(cls.ancestors.count(owner) > 1 for owner in (method.owner, method.source.owner)):
+        raise Unsupported("reflection on a method of a module that is an ancestor twice")
+
+
 @primitive("UnboundMethod#bind")
 def bind(world: World, self: RMethod, receiver: Value) -> RMethod:
     owner, cls = self.method.owner, world.class_of(receiver)
     if owner.is_class and owner not in cls.ancestors:
         if owner.attached is not None:
             raise GuestError("TypeError", "singleton method called for a different object")
-        raise GuestError("TypeError", f"bind argument must be an instance of {world.name_of(owner)}")
+        raise GuestError("TypeError", f"bind argument must be an instance of {world.shown(owner)}")
     method = self.method
+    _refuse_repeated(cls, method)
     if method.source.owner not in cls.ancestors:  # a module's method, whose `super` now starts at the stranger's class
         method = evolve(method, original=evolve(method.source, host=cls, context=None), context=None)
     return RMethod(world, method, cls, receiver)
@@ -164,6 +171,12 @@ def owner_of(world: World, self: RMethod) -> Value:
 def super_method(world: World, self: RMethod) -> Value:
     if self.method.owner.target is not None:
         raise Unsupported("the super method of a refinement's method")
+    source = self.method.source
+    written = self.method.owner.methods.get(source.name)
+    if self.method.original and (written is None or written.body is not source.body):
+        # CRuby's answer is not where `super` goes, and can change once the method has been looked up.
+        raise Unsupported("the super method of an alias or a copy of another module's method")
+    _refuse_repeated(self.origin, self.method)
     method = find_super(self.origin, self.method)
     return RMethod(world, method, self.origin, self.receiver) if method else None
 
@@ -175,7 +188,13 @@ def is_equal(world: World, self: RMethod, other: Value) -> Value:
     mine, theirs = self.method.source, other.method.source
     if (mine.name != theirs.name or mine.host is None) and not (_is_programs(mine) or _is_programs(theirs)):
         raise Unsupported("comparing two core methods")
-    return mine.body is theirs.body and mine.owner is theirs.owner
+    if mine.body is not theirs.body or mine.owner is not theirs.owner:
+        return False
+    for each in self, other:
+        _refuse_repeated(each.origin, each.method)
+    if not mine.owner.is_class and self.method.owner is not other.method.owner:
+        raise Unsupported("comparing a module's method with an alias of it elsewhere")
+    return True
 
 
 @primitive("Method#hash", "UnboundMethod#hash")

@@ -90,7 +90,7 @@ def const_missing(world: World, self: RModule, name: Value) -> Value:
 
 def _own(world: World, module: RModule, name: str) -> str:
     if name not in module.constants:
-        message = f"constant {world.name_of(module)}::{name} not defined"
+        message = f"constant {world.shown(module, in_name_error=True)}::{name} not defined"
         raise GuestError("NameError", message, name=symbol(name), receiver=module)
     return name
 
@@ -164,7 +164,7 @@ def get_class_variable(world: World, self: RModule, name: Value) -> Value:
     text = _class_variable_name(world, self, name)
     if holder := _class_variable_holder(world, self, text):
         return world.get_ivar(holder, text)
-    message = f"uninitialized class variable {text} in {world.name_of(self)}"
+    message = f"uninitialized class variable {text} in {world.shown(self, in_name_error=True)}"
     raise GuestError("NameError", message, name=symbol(text), receiver=self)
 
 
@@ -183,7 +183,9 @@ def remove_class_variable(world: World, self: RModule, name: Value) -> Value:
         return world.remove_ivar(self, text)
     inherited = _class_variable_holder(world, self, text) is not None
     problem = f"cannot remove {text}" if inherited else f"class variable {text} not defined"
-    raise GuestError("NameError", f"{problem} for {world.name_of(self)}", name=symbol(text), receiver=self)
+    raise GuestError(
+        "NameError", f"{problem} for {world.shown(self, in_name_error=True)}", name=symbol(text), receiver=self
+    )
 
 
 @primitive("Module#class_variables")

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import TypeAlias, TypeGuard
 
 from refjit.model.calls import call_builtin
+from refjit.model.cases import refuse_in_case
+from refjit.model.conversion import is_programs
 from refjit.model.core.coercion import FIXNUMS, check_integer_bits, class_name, finite, refuse_conversion
 from refjit.model.core.inspection import inspect_scalar
 from refjit.model.errors import GuestError, Unsupported
@@ -195,6 +197,8 @@ def equal(world: World, self: Number, other: Value) -> Value:
     method = find_method(world.class_of(other), "==")
     if method and isinstance(method.body, Primitive) and method.body.label in ("BasicObject#==", "String#=="):
         return False
+    if is_programs(world.class_of(other), "=="):
+        refuse_in_case(world, other)
     return call_builtin(world, self, "__equal_in_reverse", other)
 
 

@@ -161,7 +161,7 @@ def remove_ivar(world: World, self: Value, name: Value) -> Value:
     check_frozen(world, self)
     assert isinstance(self, RObject)
     if world.get_ivar(self, ivar) is ABSENT:
-        message = f"instance variable {ivar} not defined for {world.tag(self)}"
+        message = f"instance variable {ivar} not defined"
         raise GuestError("NameError", message, name=symbol(ivar), receiver=self)
     return world.remove_ivar(self, ivar)
 

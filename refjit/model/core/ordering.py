@@ -6,8 +6,8 @@ from typing import Any
 from refjit.model.backtrace import program_frame
 from refjit.model.bytecode import Branch, Jump, NewArray, Send
 from refjit.model.core.coercion import FIXNUMS
-from refjit.model.core.protocols import is_original
 from refjit.model.errors import Unsupported
+from refjit.model.lookup import is_original
 from refjit.model.registry import primitive
 from refjit.model.values import RArray, RObject, RString, Value
 from refjit.model.world import World

@@ -1,10 +1,10 @@
 """Writing to standard output. Where an argument needs the program's own `to_s` or `inspect`, the prelude takes over."""
 
 from refjit.model.calls import call_builtin
+from refjit.model.conversion import may_answer
 from refjit.model.core.inspection import inspect_scalar
-from refjit.model.core.protocols import is_original
 from refjit.model.errors import Unsupported
-from refjit.model.lookup import find_method, find_refined
+from refjit.model.lookup import find_method, find_refined, is_original
 from refjit.model.registry import primitive
 from refjit.model.values import RObject, RString, Symbol, Value
 from refjit.model.world import World
@@ -53,7 +53,8 @@ def print_values(world: World, self: Value, *values: Value) -> Value:
 @primitive("Kernel#puts")
 def put_lines(world: World, self: Value, *values: Value) -> Value:
     for index, value in enumerate(values or (world.string(""),)):
-        if (text := plain_text(world, value)) is None:
+        text = plain_text(world, value)
+        if text is None or (not isinstance(value, RString) and may_answer(world, value, "to_ary")):
             return call_builtin(world, self, "__puts_each", world.array(values[index:]))
         world.write(text if text.endswith("\n") else text + "\n")
     return None

@@ -2,6 +2,7 @@
 
 from refjit.model.bytecode import Function
 from refjit.model.calls import call_block, read_ivar, write_ivar
+from refjit.model.core.classes import real_class
 from refjit.model.core.coercion import type_name
 from refjit.model.core.desugared import lambda_literal
 from refjit.model.errors import GuestError, Unsupported
@@ -36,8 +37,8 @@ def proc(world: World, self: Value, *, block: Block | None) -> Value:
 
 @primitive("Proc.__wrap")
 def wrap(world: World, self: RModule, *, block: Block | None) -> Value:
-    block = required_block(block)
-    return block.proc if block.proc is not None and block.proc.cls.real is self else _rewrap(world, self, block)
+    cls, block = real_class(world, self), required_block(block)
+    return block.proc if block.proc is not None and block.proc.cls.real is self else _rewrap(world, cls, block)
 
 
 @primitive("Kernel#lambda")

@@ -1,7 +1,10 @@
 """What the prelude's collections ask of the values in them, and of their blocks."""
 
+from itertools import islice
+
 from refjit.model.arguments import arity_error
 from refjit.model.calls import call_block, call_builtin, invoke, read_ivar
+from refjit.model.cases import refuse_in_case
 from refjit.model.conversion import is_programs, may_answer
 from refjit.model.core.coercion import (
     array_argument,
@@ -18,21 +21,26 @@ from refjit.model.core.procs import arity, proc_arity
 from refjit.model.dispatch import call_method
 from refjit.model.errors import Unsupported
 from refjit.model.frames import Block
-from refjit.model.lookup import find_builtin, find_method
-from refjit.model.modules import RModule
+from refjit.model.lookup import find_method, is_original, own_stops, search
+from refjit.model.modules import Primitive
 from refjit.model.registry import primitive
 from refjit.model.values import RArray, RHash, RObject, Symbol, Value, symbol
 from refjit.model.world import World
 
 
-def is_original(cls: RModule, name: str) -> bool:
-    found, original = find_method(cls, name), find_builtin(cls, name)
-    return found is not None and original is not None and found.body is original.body
-
-
 @primitive("BasicObject#__original?")
 def has_original(world: World, self: Value, name: Symbol) -> Value:
     return is_original(world.class_of(self), name.name)
+
+
+@primitive("Array#__check_super", "Range#__check_super")
+def check_super(world: World, self: RObject, name: Symbol) -> Value:
+    """For a method that in CRuby leaves the work to `super`, where the prelude does it itself."""
+    core = world.classes["Array" if isinstance(self, RArray) else "Range"]
+    found = search(islice(own_stops(core), 1, None), name.name)
+    if found is None or found.body is not world.classes["Enumerable"].builtins[name.name].body:
+        raise Unsupported(f"{core.name}#{name.name} over a redefined Enumerable#{name.name}")
+    return None
 
 
 @primitive("BasicObject#__frozen_once")
@@ -54,6 +62,8 @@ def _same_or(world: World, name: str, left: Value, right: Value) -> Value:
             return True
     if (method := find_method(world.class_of(left), name)) is None:
         raise Unsupported(f"comparing an object that has no `{name}`")
+    if type(method.body) is not Primitive and (left is None or isinstance(left, bool)):
+        refuse_in_case(world, right)
     return invoke(world, method, left, [right])
 
 
@@ -144,6 +154,22 @@ def takes_several(world: World, self: Value, *, block: Block) -> Value:
     """Whether the block's arity is above one. Some methods give such a block several values in place of an Array."""
     stated = proc_arity(world, block.proc) if block.proc else arity(block.context.function, block.context.strict)
     return type(stated) is int and stated > 1
+
+
+@primitive("BasicObject#__sees_reuse?")
+def sees_reuse(world: World, self: Value, *, block: Block) -> Value:
+    """CRuby yields one Array again and again to a block of arity 0, or above 1. Only `{ |slice = nil| }` can tell."""
+    inner: Block | None = block
+    while inner and inner.context.function.in_prelude:
+        inner = inner.outer.home().block
+    if inner is None or inner.context.strict:
+        return False
+    shape = inner.context.function.parameters
+    if not shape.optional or shape.rest or shape.spreads:
+        return False
+    if inner is not block:
+        raise Unsupported("slices for a block with an optional parameter, through another core method")
+    return True
 
 
 @primitive("BasicObject#__yield_loosely")

@@ -1,6 +1,7 @@
 """String: making, growing, comparing and measuring. A String is valid UTF-8, held as a Python `str`."""
 
 from refjit.model.calls import call_builtin
+from refjit.model.cases import refuse_in_case
 from refjit.model.conversion import is_programs, may_answer
 from refjit.model.core.coercion import (
     check_array_size,
@@ -156,7 +157,10 @@ def prepend(world: World, self: RString, *pieces: Value) -> Value:
 def equal(world: World, self: RString, other: Value) -> Value:
     if isinstance(other, RString):
         return self.text == other.text
-    return may_answer(world, other, "to_str") and call_builtin(world, self, "__equal_if_convertible", other)
+    if not may_answer(world, other, "to_str"):
+        return False
+    refuse_in_case(world, other)
+    return call_builtin(world, self, "__equal_if_convertible", other)
 
 
 @primitive("String#eql?")

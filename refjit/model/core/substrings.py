@@ -9,6 +9,7 @@ from refjit.model.core.coercion import (
     index_argument,
     integer_argument,
     refuse_conversion,
+    refuse_range_like,
     small_argument,
     string_argument,
     type_name,
@@ -26,6 +27,8 @@ def _locate(world: World, size: int, where: Value, count: Value) -> slice | None
     if isinstance(where, RRange) and count is ABSENT:
         found = span(world, where, size)
         return found and slice(found[0], found[0] + found[1])
+    if count is ABSENT and type(where) is not int:
+        refuse_range_like(world, where)
     length = 1 if count is ABSENT else index_argument(world, count)
     start = index_argument(world, where)
     start += size if start < 0 else 0
@@ -69,6 +72,8 @@ def assign(world: World, self: RString, where: Value, second: Value, third: Valu
         if part is None:
             raise GuestError("IndexError", "string not matched")
     else:
+        if count is ABSENT:
+            refuse_range_like(world, where)
         start, length = index_argument(world, where), 1 if count is ABSENT else index_argument(world, count)
         if length < 0:
             raise GuestError("IndexError", f"negative length {length}")

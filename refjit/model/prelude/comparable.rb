@@ -23,6 +23,7 @@ module Comparable
 
   def clamp(low, high = (by_range = true; nil))
     if by_range
+      __refuse("clamp by an object that may act as a Range") if !low.__is_a?(Range) && low.__answers?(:begin)
       __raise(TypeError, "wrong argument type #{low.__type_name} (expected Range)") unless low.__is_a?(Range)
       __raise(ArgumentError, "cannot clamp with an exclusive range") if low.__exclude_end? && !low.__end.__nil?
       low, high = low.__begin, low.__end

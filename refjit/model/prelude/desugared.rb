@@ -1,17 +1,29 @@
 # The helpers that the front end calls for syntax that has no instruction of its own, where they call the program.
 
 class BasicObject
-  # Calls an optional conversion method, or gives nil if there is none.
-  def __probe(name)
-    return if __overrides?(:respond_to?) && !__asked_about?(name)
+  # Calls an optional conversion method, or gives `absent` if there is none.
+  def __probe(name, absent = nil)
+    return absent if __overrides?(:respond_to?) && !__asked_about?(name)
     return __call_method(name) if __has_method?(name)
-    return if __overrides?(:respond_to_missing?) && !__call_method(:respond_to_missing?, name, true)
-    return unless __overrides?(:method_missing)
+    return absent if __overrides?(:respond_to_missing?) && !__call_method(:respond_to_missing?, name, true)
+    return absent unless __overrides?(:method_missing)
     begin
       __call_method(name)
     rescue NoMethodError => error
       raise if __overrides?(:respond_to_missing?) || !error.name.__equal?(name)
+      absent
     end
+  end
+
+  # For `defined?`, which probes even for this.
+  def __claims?(name, include_all)
+    __asked_about?(:respond_to_missing?) && __call_method(:respond_to_missing?, name, include_all)
+  end
+
+  def __convert(name, target)
+    result = __probe(name, absent = [])
+    raise TypeError, "no implicit conversion of #{__type_name} into #{target}" if result.__equal?(absent)
+    __converted(result, name, target)
   end
 
   def __asked_about?(name)
@@ -23,15 +35,12 @@ class BasicObject
     items.__equal?(nil) ? [self] : __converted(items, name, Array).__to_new_a
   end
 
-  def __through_to_hash = __converted(__probe(:to_hash), :to_hash, Hash)
+  def __through_to_hash = __convert(:to_hash, Hash)
 
-  def __through_to_proc = __converted(__probe(:to_proc), :to_proc, Proc)
+  def __through_to_proc = __convert(:to_proc, Proc)
 
   def __converted(result, name, target)
     return result if result.__is_a?(target)
-    unless __has_method?(name) || !result.__equal?(nil)
-      raise TypeError, "no implicit conversion of #{__type_name} into #{target}"
-    end
     raise TypeError, "can't convert #{__class_name} to #{target} (#{__class_name}##{name} gives #{result.__class_name})"
   end
 

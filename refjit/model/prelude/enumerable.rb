@@ -23,13 +23,16 @@ module Enumerable
   # Whether `each` is Hash's own, which gives some methods the key and the value apart.
   def __gives_pairs? = false
 
+  # Whether `map` gives them apart to this block.
+  def __splits_pairs?(&block) = __gives_pairs? && __takes_several?(&block)
+
   def map(&block) = block_given? ? __mapped(&block) : __to_enum(:map)
 
   def collect(&block) = block_given? ? __mapped(&block) : __to_enum(:collect)
 
   def __mapped(&block)
     __check_listable
-    split = __gives_pairs? && __takes_several?(&block)
+    split = __splits_pairs?(&block)
     result = []
     each { |*values| result << (split ? yield(*values[0]) : yield(*values)); nil }
     result

@@ -41,7 +41,16 @@ class Enumerator
   def __run(&block) = __receiver.__send__(__name, *__arguments, **__keywords, &block)
 
   def __gives_pairs?
-    (:each == __name || :each_pair == __name) && Enumerable === __receiver && __receiver.__gives_pairs?
+    direct = :each == __name || :each_pair == __name || :find == __name || :detect == __name
+    direct && Enumerable === __receiver && __receiver.__gives_pairs?
+  end
+
+  def __splits_pairs?(&block)
+    case __name
+    when :each, :each_pair then Enumerable === __receiver && __receiver.__splits_pairs?(&block)
+    when :map, :collect, :find, :detect then __receiver.__original?(__name) && __receiver.__splits_pairs?(&block)
+    else false
+    end
   end
 
   def with_index(*arguments)
@@ -98,14 +107,15 @@ class Enumerator
   def __size_of(receiver)
     core = Array === receiver || Hash === receiver || Range === receiver || Set === receiver
     __refuse("the size of an Enumerator over a redefined `size`") if core && !receiver.__original?(:size)
+    __refuse("the size of an Enumerator over a redefined `respond_to?`") if core && receiver.__overrides?(:respond_to?)
     receiver.__probe(:size)
   end
 
   def inspect
     __refuse("inspecting a lazy Enumerator") if Enumerator::Lazy === self
-    return "#<#{__class_name}: uninitialized>" unless __name
+    return "#<#{__class.__to_s}: uninitialized>" unless __name
     call = __unless_recursive(:inspect, nil, "...") { "#{__receiver.__inspected}:#{__call_text}" }
-    "#<#{__class_name}: #{call}>"
+    "#<#{__class.__to_s}: #{call}>"
   end
 
   def __call_text

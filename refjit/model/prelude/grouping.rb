@@ -39,11 +39,12 @@ module Enumerable
     ::Set.new(self, &block) # CRuby looks this name up each time
   end
 
-  def each_slice(count)
+  def each_slice(count, &block)
     size = count.__as_index
     raise ArgumentError, "invalid slice size" if size <= 0
     return __to_enum(:each_slice, count) unless block_given?
     size = __at_most_size(size)
+    return __each_reused_slice(size, &block) if __sees_reuse?(&block)
     slice = []
     each do |*values|
       next if (slice << __item(values)).__size != size
@@ -54,15 +55,37 @@ module Enumerable
     self
   end
 
-  def each_cons(count)
+  def each_cons(count, &block)
     size = count.__as_index
     raise ArgumentError, "invalid size" if size <= 0
     return __to_enum(:each_cons, count) unless block_given?
     return self if __at_most_size(size) < size
+    return __each_reused_window(size, &block) if __sees_reuse?(&block)
     window = []
     each do |*values|
       window.__shift if window.__size == size
       yield window.__plain_copy if (window << __item(values)).__size == size
+    end
+    self
+  end
+
+  def __each_reused_slice(size)
+    slice = []
+    each do |*values|
+      next if (slice << __item(values)).__size != size
+      result = yield slice
+      slice.__clear
+      result
+    end
+    yield slice unless slice.__empty?
+    self
+  end
+
+  def __each_reused_window(size)
+    window = []
+    each do |*values|
+      window.__shift if window.__size == size
+      yield window if (window << __item(values)).__size == size
     end
     self
   end

@@ -9,7 +9,7 @@ class Hash
   end
 
   def self.[](*items)
-    table = __allocate
+    table = __real.__allocate
     if items.__size == 1 && Hash === items[0]
       table.__update(items[0])
     elsif items.__size == 1 && (pairs = items[0].__try_array)
@@ -31,6 +31,7 @@ class Hash
 
   def __resolve_and_call(name, key, *arguments)
     code = [own = key.hash].__mixed
+    __unsurveyed_keys.__each { |other| __note_hash(other.__call_original(:hash)) }
     __refuse("a key that has the hash of a built-in one in the same Hash") if __mimicked?(own)
     twin = __keys_hashed(code).__find { |stored| key.__same_or_eql?(stored) }
     __call_original(name, __resolved_key(key, code, twin), *arguments)

@@ -47,7 +47,7 @@ class Array
 
   def max(count = nil, &block) = nil.__equal?(count) ? __extreme(1, &block) : __few(count, 1, false, &block)
 
-  def minmax(&block) = block_given? ? __bounds(false, &block) : [__min, __max]
+  def minmax(&block) = block_given? ? super : [__min, __max]
 
   # The least item if `sign` is -1, the greatest if it is 1.
   def __extreme(sign, &block) = (!block_given? && __native_extreme(sign)) || __extreme_by_asking(sign, &block)

@@ -51,7 +51,9 @@ class Proc
   end
 
   def __callable(other)
-    __raise TypeError, "callable object is expected" unless other.__responds?(:call, true)
+    return other if other.__is_a?(Proc) || other.__is_a?(Method)
+    callable = other.__overrides?(:respond_to?) ? other.__asked_about?(:call) : other.__responds?(:call, true)
+    __raise TypeError, "callable object is expected" unless callable
     other
   end
 

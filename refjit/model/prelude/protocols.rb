@@ -14,7 +14,7 @@ class BasicObject
 
   # Of a primitive's receiver and arguments, the one at `index` is not yet a `target`.
   def __convert_and_restart(primitive, operands, index, name, target)
-    operands[index] = operands[index].__converted(operands[index].__probe(name), name, target)
+    operands[index] = operands[index].__convert(name, target)
     operands.__shift.__call_original(primitive, *operands)
   end
 

@@ -65,7 +65,7 @@ class Range
   def reverse_each(&block)
     return __to_enum(:reverse_each) unless block_given?
     raise TypeError, "can't iterate from NilClass" if __endless?
-    return __listed.__reverse_each(&block) && self unless __end.__integer? && (__beginless? || __integral?)
+    return super unless __end.__integer? && (__beginless? || __integral?)
     item = __stop
     yield item -= 1 while __beginless? || item > __begin
     self
@@ -92,15 +92,20 @@ class Range
     __each_successor { |item| yield item if (index += 1) % unit == 0 }
   end
 
-  def to_a
+  def to_a = __listed_as(:to_a)
+
+  def entries = __listed_as(:entries)
+
+  def __listed_as(name)
     raise RangeError, "cannot convert endless range to an array" if __endless?
+    __check_super(name)
     (__original?(:each) && __integers) || __listed
   end
-  alias entries to_a
 
   def to_set(*arguments, &block)
     raise RangeError, "cannot convert endless range to a set" if __endless?
     __refuse("to_set with arguments") unless arguments.__empty?
+    __check_super(:to_set)
     ::Set.new(self, &block)
   end
 
@@ -140,7 +145,7 @@ class Range
     return __end if count.__empty?
     __refuse("Range#last over a redefined `to_a`") unless __original?(:to_a) || __original?(:each)
     counted = __end.__integer? && (__beginless? || __integral?) && __original?(:each)
-    return __entries.__last(*count) unless counted
+    return __to_a.__last(*count) unless counted
     return [] if __begin && __stop <= __begin
     start = __stop - [].__size_argument(__optional(count))
     __range(__begin && __begin > start ? __begin : start, __stop, true).__integers
@@ -174,7 +179,7 @@ class Range
     raise TypeError, "cannot exclude end value with non Integer begin value"
   end
 
-  def minmax(&block) = block_given? ? __bounds(false, &block) : [max, min].__reverse
+  def minmax(&block) = block_given? ? super : [max, min].__reverse
 
   def ===(value)
     return false unless __beginless? || __relation(__begin, value) <= 0

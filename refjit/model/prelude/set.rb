@@ -1,7 +1,7 @@
 # Set, as the keys of a hidden Hash.
 
 class Set
-  def self.[](*items) = __allocate.__start.__add_all(items)
+  def self.[](*items) = __real.__allocate.__start.__add_all(items)
 
   def initialize(items = nil)
     __check_unfrozen

@@ -22,6 +22,10 @@ from refjit.model.values import symbol
 
 _UNARY_NAMES = {"-": "-@", "+": "+@", "not": "!"}
 _PRELUDE_NAMES = {"block_given?": "__block_given?", "raise": "__raise"}
+_INERT = frozenset(
+    {"integer", "float", "nil", "true", "false", "self", "simple_symbol", "hash_key_symbol", "lambda"}
+    | {"constant", "instance_variable", "class_variable", "global_variable"}
+)
 
 
 @frozen
@@ -35,7 +39,8 @@ class Arguments:
         return {"arguments": self.slots, "splats": self.splats, "keywords": self.keywords, "block": self.block}
 
 
-def arguments(c: Compiler, nodes: Sequence[Node], later: int = 0) -> Arguments:
+def arguments(c: Compiler, nodes: Sequence[Node], later: int = 0, copies: bool = False) -> Arguments:
+    """`copies` asks for a copy of a splat even if CRuby's rule for a call would share it."""
     passed = nodes[-1] if nodes and nodes[-1].kind == "block_argument" else None
     if passed and not c.scope.home.passes_block_on(passed.variable):
         later |= passed.effects
@@ -43,27 +48,49 @@ def arguments(c: Compiler, nodes: Sequence[Node], later: int = 0) -> Arguments:
     if len(items) > BATCH:
         items = [c.node.derive("splat_argument", [c.node.derive("array", items)])]
     hidden = pairs[0].variable if len(pairs) == 1 else None
-    slots, splats = positional(c, items, later if hidden else later | total_effects(pairs))
-    if pairs:
-        slots.append(
-            c.read(hidden) if hidden else _keywords(c, pairs, bool(splats), passed is not None and not c.in_prelude)
-        )
+    trailing = [*pairs, passed] if passed else pairs
+    shares = not copies and all(_is_inert(part) for node in trailing for part in node.children)
+    slots, splats = positional(c, items, later if hidden else later | total_effects(pairs), shares)
+    if hidden:
+        slots.append(c.read(hidden))
+    elif len(pairs) == 1 and pairs[0].kind != "pair":
+        keywords, block = _double_splat(c, pairs[0].children[0], passed)
+        return Arguments((*slots, keywords), splats, True, block)
+    elif pairs:
+        slots.append(_keywords(c, pairs, bool(splats)))
     return Arguments(tuple(slots), splats, bool(pairs), _passed_block(c, passed) if passed else None)
 
 
-def _keywords(c: Compiler, pairs: Sequence[Node], after_splat: bool, passes_block: bool) -> int:
+def _is_inert(node: Node) -> bool:
+    """Whether CRuby trusts it to change no splat before it, although `to_proc` or `const_missing` still can."""
+    if node.kind in ("array", "scope_resolution"):
+        return all(map(_is_inert, node.children))
+    if node.kind == "identifier":
+        return node.variable is not None
+    literal = node.kind in ("string", "delimited_symbol") and all(
+        part.kind != "interpolation" for part in node.children
+    )
+    return literal or node.kind in _INERT
+
+
+def _double_splat(c: Compiler, operand: Node, passed: Node | None) -> tuple[int, BlockSource | int | None]:
+    """A call's only keywords, and its block. The Hash is copied after an inert block has become a Proc."""
+    top = c.top
+    value = c.value(operand)
+    c.top = top
+    table = c.ask(value, "__to_hash")
+    block = _passed_block(c, passed) if passed and all(map(_is_inert, passed.children)) else None
+    c.helper(table, "__as_keywords", c.produce(op.Literal, passed is not None and not c.in_prelude), dst=table)
+    return table, _passed_block(c, passed) if passed and block is None else block
+
+
+def _keywords(c: Compiler, pairs: Sequence[Node], after_splat: bool) -> int:
     names = [name for pair in pairs if pair.kind == "pair" and (name := plain_symbol(pair["key"]))]
     if len(set(names)) < len(names) == len(pairs) and not after_splat:  # a repeated one takes its last place too
         slots = c.values([pair["value"] for pair in pairs])
         last = {name: slots[index] for index, name in enumerate(names) if name not in names[index + 1 :]}
         return c.produce(op.NewHash, tuple(last), tuple(last.values()))
-    if len(pairs) > 1 or pairs[0].kind == "pair":
-        return c.value(c.node.derive("hash", pairs))
-    top = c.top
-    table = c.ask(c.value(pairs[0].children[0]), "__to_hash")
-    flag = c.produce(op.Literal, passes_block)
-    c.top = top
-    return c.ask(table, "__as_keywords", flag)
+    return c.value(c.node.derive("hash", pairs))
 
 
 def _passed_block(c: Compiler, node: Node) -> BlockSource | int:
@@ -231,6 +258,8 @@ def _own_arguments(c: Compiler, node: Node) -> list[Node]:
                 keywords.insert(0, node.derive("hash_splat_argument", [value]))
             case _:
                 items.append(value)
+    if len(keywords) > 1 and keywords[0].kind == "hash_splat_argument":
+        c.helper(c.value(keywords[0].children[0]), "__check_plain_dup")
     return items + keywords
 
 

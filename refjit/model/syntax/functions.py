@@ -54,6 +54,7 @@ def _parameters(scope: Scope, nodes: Sequence[Node]) -> Parameters:
     optional, rest = kinds["optional_parameter"], bool(kinds["splat_parameter"])
     keywords = {symbol(node["name"].text): node for node in nodes if node.kind == "keyword_parameter"}
     trailing_comma = _TRAILING_COMMA.match(nodes[-1].source.data, nodes[-1].end) is not None
+    anonymous = tuple(index for index, each in enumerate(scope.parameters[1:]) if each.name in ("%*", "%**"))
     several = sum(plain) + optional > 1 or (any(plain) and rest)
     return Parameters(
         required=required,
@@ -65,6 +66,8 @@ def _parameters(scope: Scope, nodes: Sequence[Node]) -> Parameters:
         required_keywords=frozenset(name for name, node in keywords.items() if node.get("value") is None),
         refuses_keywords=bool(kinds["hash_splat_nil"]),
         spreads=scope.kind is FunctionKind.BLOCK and (several or trailing_comma),
+        anonymous=anonymous if scope.kind is FunctionKind.METHOD else (),
+        only_forwards=nodes[0].text == "...",
         block_name=scope.block.name.removeprefix("%") if scope.block else None,
     )
 

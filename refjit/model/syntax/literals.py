@@ -142,10 +142,16 @@ def split_keywords(nodes: Sequence[Node]) -> tuple[Sequence[Node], Sequence[Node
     return nodes[:count], nodes[count:]
 
 
-def positional(c: Compiler, nodes: Sequence[Node], later: int = 0) -> tuple[list[int], frozenset[int]]:
-    """The slots of a list of items, and which of them hold Arrays to be splatted."""
+def positional(
+    c: Compiler, nodes: Sequence[Node], later: int = 0, shares: bool = False
+) -> tuple[list[int], frozenset[int]]:
+    """The slots of a list of items, and which of them hold Arrays to be splatted.
+
+    With `shares`, an only splat at the end is not copied, so what happens to it later shows in the call.
+    """
+    shared = nodes[-1] if shares and sum(node.kind == "splat_argument" for node in nodes) == 1 else None
     slots = [
-        splatted(c, node, after) if node.kind == "splat_argument" else c.value(node, after)
+        splatted(c, node, 0 if node is shared else after) if node.kind == "splat_argument" else c.value(node, after)
         for node, after in zip(nodes, effects_after(nodes, later), strict=True)
     ]
     return slots, frozenset(index for index, node in enumerate(nodes) if node.kind == "splat_argument")
@@ -219,7 +225,10 @@ def _store_pairs(c: Compiler, table: int, pairs: Sequence[Node]) -> None:
 def _merge_splats(c: Compiler, table: int, splats: Sequence[Node]) -> None:
     top = c.top
     for splat in splats:
-        other = c.read(splat.variable) if splat.variable else c.ask(c.value(splat.children[0]), "__to_hash")
+        if splat.variable:
+            other = c.ask(c.read(splat.variable), "__check_loan")
+        else:
+            other = c.ask(c.value(splat.children[0]), "__to_hash")
         c.helper(table, "__splat", other)
         c.top = top
 

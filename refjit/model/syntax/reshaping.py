@@ -45,7 +45,6 @@ def _complete_pair(pair: Node) -> None:
 def _give_parameters_to_block(node: Node) -> None:
     *parameters, block = node.children
     block.children[:0] = parameters
-    block.start = node.start
     node.children = [block]
 
 

@@ -136,15 +136,14 @@ def _method_place(c: Compiler, node: Node, later: int, absent: Label | None) -> 
         if absent is None:
             raise node.error("&. cannot be part of this assignment")
         c.jump_if(receiver, True, absent, Test.NIL)
-    index = arguments(c, parts, later) if indexed else Arguments()
+    plain = c.node.kind == "assignment" and c.node["left"] is node
+    index = arguments(c, parts, later, copies=plain) if indexed else Arguments()
     name, lookup = (
         ("[]", lookup_for(c, target, True)) if indexed else call_name(c, parts[0].text, lookup_for(c, target))
     )
 
-    alone = not indexed and c.node.kind == "assignment" and c.node["left"] is node
-
     def store(src: int) -> None:
-        with c.placed_at(parts[0] if alone else node):
+        with c.placed_at(parts[0] if plain and not indexed else node):
             send(c, receiver, f"{name}=", lookup, evolve(index, slots=(*index.slots, src)), None, operator=indexed)
 
     return Place(lambda dst: send(c, receiver, name, lookup, index, dst, operator=indexed), store)
