@@ -32,12 +32,14 @@ def splat(world: World, self: Value) -> Value:
     """The items of `*self`."""
     if isinstance(self, RArray):
         return self
-    return world.array([]) if self is None else _convert(world, self, "to_a")
+    return world.array([]) if self is None else _convert(world, self, "to_a", "__items_through")
 
 
 @primitive("BasicObject#__to_new_a")
 def splat_copy(world: World, self: Value) -> Value:
-    return world.array(self.items[:]) if isinstance(self, RArray) else splat(world, self)
+    if isinstance(self, RArray):
+        return world.array(self.items[:])
+    return world.array([]) if self is None else _convert(world, self, "to_a")
 
 
 @primitive("BasicObject#__to_ary")
@@ -46,9 +48,9 @@ def destructure(world: World, self: Value) -> Value:
     return self if isinstance(self, RArray) else _convert(world, self, "to_ary")
 
 
-def _convert(world: World, value: Value, name: str) -> Value:
+def _convert(world: World, value: Value, name: str, through: str = "__new_items_through") -> Value:
     if may_answer(world, value, name):
-        return call_builtin(world, value, "__items_through", symbol(name))
+        return call_builtin(world, value, through, symbol(name))
     return world.array([value])
 
 

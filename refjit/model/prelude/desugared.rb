@@ -32,8 +32,10 @@ class BasicObject
 
   def __items_through(name)
     items = __probe(name)
-    items.__equal?(nil) ? [self] : __converted(items, name, Array).__to_new_a
+    items.__equal?(nil) ? [self] : __converted(items, name, Array)
   end
+
+  def __new_items_through(name) = __items_through(name).__to_new_a
 
   def __through_to_hash = __convert(:to_hash, Hash)
 

@@ -12,7 +12,7 @@ class BasicObject
   end
 
   def __yield_spread
-    yield __items_through(:to_ary)
+    yield __new_items_through(:to_ary)
   end
 
   def __run_hooks(result, calls)
