@@ -148,7 +148,7 @@ def ends_with(world: World, self: RString, *suffixes: Value) -> Value:
 @primitive("String#index")
 def find(world: World, self: RString, wanted: Value, offset: Value = 0) -> Value:
     start = index_argument(world, offset)
-    found = self.text.find(string_argument(world, wanted), start) if start >= -len(self.text) else -1
+    found = self.text.find(string_argument(world, wanted), start) if abs(start) <= len(self.text) else -1
     return found if found >= 0 else None
 
 

@@ -4,6 +4,12 @@ from tests.model.scalars.judging import judging
 
 
 @pytest.fixture(scope="session")
-def judge(ruby):
+def session_judge(ruby):
     with judging(ruby) as made:
         yield made
+
+
+@pytest.fixture
+def judge(session_judge):
+    with session_judge.counting_refusals() as judge:
+        yield judge

@@ -75,11 +75,20 @@ class Judge:
         return wrong, refused
 
     def check(self, expressions, answered=1.0):
-        """No answer is wrong, and refusing does not stand in for answering."""
+        """No answer is wrong. `answered` is the share that must not be refused, over the whole test."""
         expressions = list(expressions)
         wrong, refused = self.disagreements(expressions)
         assert not wrong, "\n".join(map(str, wrong))
-        assert len(refused) <= (1 - answered) * len(expressions), refused
+        assert answered < 1 or not refused
+        self.refused += refused
+        self.allowance += (1 - answered) * len(expressions)
+
+    @contextlib.contextmanager
+    def counting_refusals(self):
+        """Refusing does not stand in for answering. One example is too small a sample to tell."""
+        self.refused, self.allowance = [], 0.0
+        yield self
+        assert len(self.refused) <= self.allowance, self.refused[:20]
 
 
 @contextlib.contextmanager

@@ -94,3 +94,7 @@ def test_identity_blocks_and_errors(judge):
         ["Az", "zz99", "a9", "1.9", "1.9.9", "-9", "a-9", "Z", "", "**", "1.z"].map(&:succ)
     """
     judge.check(cases(table))
+
+
+def test_an_offset_outside_the_string_is_seen_before_a_wrong_argument(judge):
+    judge.check(f'"ab".{name}(1, {offset})' for name in ("index", "rindex") for offset in range(-3, 4))
