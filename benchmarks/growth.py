@@ -39,6 +39,8 @@ def main():
     names = parser.parse_args().names or COMMANDS
     if unknown := set(names) - COMMANDS.keys():
         parser.error(f"no command named {', '.join(unknown)}")
+    if RUBY is None and "diff" in names:
+        parser.error("diff needs CRuby 4.0: `make ruby` installs it")
     columns = (f"{size} and {10 * size:,} {shape}" for shape, size in SHAPES.items())
     print(f"| Command | {' | '.join(columns)} | Peak memory |\n{'|---' * (len(SHAPES) + 2)}|")
     with tempfile.TemporaryDirectory() as scratch:
