@@ -263,9 +263,7 @@ class _Job:
 def _internal(error: Exception) -> Mismatch:
     if isinstance(error, MachineFault | RefjitError):
         return Mismatch("fault" if isinstance(error, MachineFault) else "stopped", "goes on", str(error))
-    if isinstance(
-        error, RecursionError
-    ):  # where it strikes depends on the caller, so a replay would name another place
+    if isinstance(error, RecursionError):  # a replay, with other callers, would meet it in another place
         return Mismatch("RecursionError", "goes on", "recurses past Python's limit")
     origin = traceback.extract_tb(error.__traceback__)[-1]
     return Mismatch(f"{type(error).__name__} in {origin.name}", "goes on", f"{error!r} at line {origin.lineno}")

@@ -68,8 +68,10 @@ def fuzz(
                 failing = [result.failing_isa] if result.failing_isa else isas
                 elapsed = time.monotonic() - started
                 trial = draw_trial(Choices.seeded(summary.seed, index))
-                found = trial.program.source, origin(summary.seed, index), result.failure, trial.configuration
-                finding = reduced(*found, failing, Path(out), timeout, reduction_seconds)
+                source, where = trial.program.source, origin(summary.seed, index)
+                finding = reduced(
+                    source, where, result.failure, trial.configuration, failing, Path(out), timeout, reduction_seconds
+                )
                 yield evolve(finding, found_after=elapsed)
     summary.seconds = time.monotonic() - started
     yield summary

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from refjit.differential.generator.draft import Variable
 from refjit.differential.generator.grammar import ATOM, CONDITION, NUMBER, SURPRISE, Feature
-from refjit.differential.generator.numbers import LOOKALIKES, NUMERIC, Edge, Kind
+from refjit.differential.generator.numbers import GREATEST_FIXNUM, LEAST_FIXNUM, LOOKALIKES, NUMERIC, Edge, Kind
 from refjit.differential.generator.scope import Scope
 from refjit.differential.generator.text import closed, commas, operand
 
@@ -95,7 +95,7 @@ def scheduled_surprise(scope: Scope) -> str:
 
 @NUMBER.rule(Feature.EDGES, weight=4, when=_wants_integer)
 def creeping_past_a_bound(scope: Scope) -> str:
-    bound, late = (1 << 62) - 1, scope.program.late_round()
+    bound, late = GREATEST_FIXNUM, scope.program.late_round()
     return scope.choose.pick((f"{scope.round} + {bound - late}", f"-{bound - late} - {scope.round}"))
 
 
@@ -193,7 +193,7 @@ def other_kind_of_number(scope: Scope) -> str:
 
 @SURPRISE.rule(weight=4)
 def great_integer(scope: Scope) -> str:
-    return str(scope.choose.pick(((1 << 62) - 1, -(1 << 62), 1 << 64)))
+    return str(scope.choose.pick((GREATEST_FIXNUM, LEAST_FIXNUM, 1 << 64)))
 
 
 @SURPRISE.rule(weight=8)

@@ -56,25 +56,25 @@ EDGES = (
     _around(62),  # the fixnum bound
 )
 
-_GREATEST, _LEAST = (1 << 62) - 1, -(1 << 62)
+GREATEST_FIXNUM, LEAST_FIXNUM = (1 << 62) - 1, -(1 << 62)
 
-# Each operation gives no fixnum for its fixnum, but does for all that are nearer to zero.
+# Each operation overflows for its fixnum, and for none that is nearer to zero.
 LAST_STEPS = (
-    (_GREATEST - 2, "{} + 3"),
-    (_GREATEST - 2, "3 + {}"),
+    (GREATEST_FIXNUM - 2, "{} + 3"),
+    (GREATEST_FIXNUM - 2, "3 + {}"),
     (1 << 61, "{0} + {0}"),
-    (_LEAST + 2, "{} - 3"),
-    (_GREATEST - 2, "{} - -3"),
+    (LEAST_FIXNUM + 2, "{} - 3"),
+    (GREATEST_FIXNUM - 2, "{} - -3"),
     (1 << 61, "{} * 2"),
     (1 << 31, "{0} * {0} % 1009"),
     (1 << 60, "{} << 2"),
-    (_GREATEST, "{}.succ"),
-    (_LEAST, "0 - {}"),
-    (_LEAST, "{} / -1"),
+    (GREATEST_FIXNUM, "{}.succ"),
+    (LEAST_FIXNUM, "0 - {}"),
+    (LEAST_FIXNUM, "{} / -1"),
 )
 
 # Constants that a careless comparison, or a careless join of their types, takes for one.
 LOOKALIKES = {
     Kind.FLOAT: (("0.0", "-0.0"), ("1.0", "1"), ("1.5", "2.5"), ("0.0", "0"), ("2.5", "2.5"), ("0.5", "1.0e+300")),
-    Kind.INTEGER: (("1", "2"), ("3", "3"), ("7", str(1 << 64)), (str((1 << 62) - 1), str(1 << 62))),
+    Kind.INTEGER: (("1", "2"), ("3", "3"), ("7", str(1 << 64)), (str(GREATEST_FIXNUM), str(GREATEST_FIXNUM + 1))),
 }
