@@ -3,7 +3,7 @@
     python -m benchmarks.faults [--jobs N] [--seconds N] [--seed S] [--no-reduce] [FAULT ...]
 
 Each search starts from generated programs alone. A finding counts only if it is a kind of mismatch that the fault
-should cause, and its program passes without the fault. An internal error or a time-out never counts.
+should cause, and its program passes without the fault. Any other error, or a time-out, never counts.
 """
 
 import argparse

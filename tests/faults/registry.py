@@ -4,7 +4,7 @@ P: an obligation is refuted. D: the differential checker finds it. M: the metada
 
 Any module of this package that is not a test says how to plant some of them, with `plant` or `inexpressible`.
 A fault counts as caught only by its expected outcome: `refuted_by` for P, `rejected_by` for M, and its entry in
-`witnesses` for D. An exception or a time-out is never one.
+`witnesses` for D. A time-out is never one, nor is an exception that the entry does not name.
 """
 
 import importlib
@@ -78,6 +78,15 @@ _TABLE = {
         ("virtual_built_twice", "MD", "A virtual object live in two scopes is built twice"),
         ("points_keyed_by_pc", "D", "Deopt points are keyed by pc without the scope"),
         ("caller_reexecutes", "MD", "A caller scope re-executes its call"),
+    ],
+    "corners": [
+        ("frozen_array_written", "D", "Array#[]= does not test whether the Array is frozen"),
+        ("break_skips_ensure", "D", "A break jumps over the ensure clause of an inlined callee"),
+        ("self_class_stale_across_call", "D", "The class of self is still trusted after a call, which may extend it"),
+        ("save_area_of_eight", "D", "A call's save area has eight words, so a ninth live Float overwrites the first"),
+        ("sqrt_keeps_negative_zero", "D", "Math.sqrt(-0.0) is -0.0, as on the processor, and not Ruby's 0.0"),
+        ("singleton_taken_for_class", "D", "An object's singleton class is taken for its superclass"),
+        ("splatted_operand_moves", "D", "An intrinsic materializes the virtual Array that holds its own arguments"),
     ],
 }
 

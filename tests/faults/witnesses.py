@@ -194,6 +194,60 @@ end
 bags = Array.new(8) { Bag.new }
 bags.each { |bag| bag.fill }
 """
+FREEZES_AN_ARRAY = """
+def put(items, value) = items[0] = value
+items = [0]
+12.times { |i| items.freeze if i == 8; p((put(items, i) rescue $!.class)) }
+"""
+BREAKS_THROUGH_AN_ENSURE = """
+$left = 0
+def guarded
+  yield
+ensure
+  $left += 1
+end
+def leave = guarded { break 1 }
+12.times { leave }
+p $left
+"""
+EXTENDS_SELF = """
+module Loud; def volume = 2; end
+class Voice
+  def volume = 1
+  def change(manner)
+    before = volume
+    extend(manner)
+    before + volume
+  end
+end
+12.times { p Voice.new.change(Loud) }
+"""
+TEN_FLOATS_ACROSS_A_CALL = f"""
+def keep(x)
+  {"; ".join(f"v{index} = x + {index}.5" for index in range(10))}
+  x.to_s
+  {" + ".join(f"v{index}" for index in range(10))}
+end
+9.times {{ |i| p keep(i * 1.0) }}
+"""
+ROOT_OF_NEGATIVE_ZERO = """
+def root(x) = (result = Math.sqrt(x))
+12.times { |i| p root(i < 8 ? i + 0.5 : -0.0) }
+"""
+TESTS_A_SINGLETON_CLASS = """
+class Plain; end
+def member?(group, one) = (answer = group === one)
+group, other = Plain.new.singleton_class, Plain.new
+12.times { p member?(group, other) }
+"""
+SPLATS_ITS_OWN_ITEM = """
+def pick(i)
+  key = [i % 2]
+  table = [key, :other]
+  table[*key]
+end
+12.times { |i| p pick(i) }
+"""
 
 # A wrong value may steer a branch or a call before any frame holds it.
 WRONG_VALUE = ("value", "not a value", "position", "chain")
@@ -270,3 +324,11 @@ witness("undescribed_caller", INLINED_SCOPES, WRONG_VALUE, "block in <main> self
 witness("virtual_built_twice", INLINED_SCOPES, ("aliasing",), "initialize self")
 witness("points_keyed_by_pc", INLINED_SCOPES, WRONG_PATH, "work")
 witness("caller_reexecutes", INLINED_SCOPES, ("continuation",), "work")
+
+witness("frozen_array_written", FREEZES_AN_ARRAY, WRONG_PATH, "put")
+witness("break_skips_ensure", BREAKS_THROUGH_AN_ENSURE, WRONG_PATH, "leave")
+witness("self_class_stale_across_call", EXTENDS_SELF, WRONG_VALUE, "volume function")
+witness("save_area_of_eight", TEN_FLOATS_ACROSS_A_CALL, WRONG_VALUE, "keep v0")
+witness("sqrt_keeps_negative_zero", ROOT_OF_NEGATIVE_ZERO, WRONG_VALUE, "root result")
+witness("singleton_taken_for_class", TESTS_A_SINGLETON_CLASS, WRONG_VALUE, "member? answer")
+witness("splatted_operand_moves", SPLATS_ITS_OWN_ITEM, ("KeyError in claims",), "")  # the fault is this very crash

@@ -5,6 +5,7 @@ from typing import Self
 
 from attrs import Factory, define
 
+from refjit.model.bytecode import Function
 from refjit.model.errors import RefjitError
 from refjit.model.objects.values import ABSENT, RArray, RModule, RObject, RString, RVector
 from refjit.runtime.cpu.interface import MachineFault
@@ -64,6 +65,8 @@ def brief(value: object) -> str:
             return f"an Array of {len(value.items)}"
         case RObject():
             return f"#<{value.cls.real}>"
+        case Function():
+            return f"{value.name} of line {value.position.line}"
         case str():
             return value
     return "no value" if value is ABSENT else repr(value)
