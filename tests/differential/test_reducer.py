@@ -1,10 +1,12 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from refjit.differential.generator import Choices, generate
 from refjit.differential.reducer import reduce
-from refjit.differential.reducer.tree import lay_out
+from refjit.differential.reducer.integers import lower
+from refjit.differential.reducer.tree import lay_out, parse
 from refjit.model.errors import RefjitError
 from refjit.oracle.reference import Reference
 from refjit.oracle.scratch import Case
@@ -54,7 +56,7 @@ def test_only_the_cause_is_left():
     reduced = reduce(NESTED, prints("-0.0", asked))
     assert prints("-0.0")(reduced)
     assert reduced.count("\n") <= 3
-    assert "-7" in reduced
+    assert "-1" in reduced
     assert not {"class", "def", "each", "ensure", "#"} & set(reduced.replace(".", " ").split())
     assert len(asked) == len(set(asked)) < 120
 
@@ -66,6 +68,7 @@ def test_a_long_program_takes_few_questions():
     assert len(asked) < 40
 
 
+@pytest.mark.thorough
 def test_generated_programs_shrink_to_a_few_lines():
     sources = (generate(Choices.seeded(0, index)).source for index in range(2000))
     failing = filter(prints("ZeroDivisionError"), sources)
@@ -111,6 +114,62 @@ def test_files_as_people_write_them(source):
 )
 def test_nothing_is_left_around_the_cause(source):
     assert reduce(source, prints("hit")) == "p :hit\n"
+
+
+def is_valid_with(*wanted):
+    return lambda source: all(each in source for each in wanted) and not parse(source.encode()).has_error
+
+
+@pytest.mark.parametrize("loop", ["{}.times {{ work }}", "(1..{}).each {{ work }}", "work while turn < {}"])
+@pytest.mark.parametrize("threshold", [2, 30, 1001])
+def test_a_warm_up_count_falls_to_the_threshold(loop, threshold):
+    shape, asked = re.compile(re.escape(loop.format("N")).replace("N", r"([\d_]+)")), []
+
+    def gets_hot(source):
+        asked.append(source)
+        return bool(found := shape.search(source)) and int(found[1]) >= threshold
+
+    assert reduce(loop.format("2_000_000") + "\n", gets_hot) == loop.format(threshold) + "\n"
+    assert len(asked) < 40
+
+
+def test_a_number_that_must_be_exact_costs_two_questions():
+    asked = []
+    lower(123_456, lambda value: bool(asked.append(value)))
+    assert asked == [1, 123_455]
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted", "reduced"),
+    [
+        ("puts <<~A, 1\n  a\nA\nputs(<<B)\nb\nhit\nc\nB\n", ["<<B", "hit"], "<<B\nhit\nB\n"),
+        ("# a\n# encoding: binary\n# b\np 1\n", ["encoding"], "# encoding: binary\n"),
+        ("p 1\n__END__\na\nhit\nb\n", ["__END__\n", "hit"], "__END__\nhit\n"),
+        ("module A\n  class B < C\n    def self.f = $~[/hit/]\n  end\nend\n", ["/hit/"], "/hit/\n"),
+        ('p "a#{1}b#{hit}"\n', ["hit"], "hit\n"),
+        ("def gone = 1\nhit(gone)\n", ["hit(gone)"], "hit(gone)\n"),
+    ],
+    ids=["heredocs", "a magic comment", "data", "definitions", "interpolation", "an undefined name"],
+)
+def test_any_ruby_shrinks(source, wanted, reduced):
+    assert reduce(source, is_valid_with(*wanted)) == reduced
+
+
+def test_variables_and_bare_calls_are_inlined():
+    source = "def half\n  total = 5\n  total / 2.0\nend\nresult = half\np result + 40\n"
+    assert reduce(source, prints("42.5")).count("\n") == 1
+
+
+def test_a_program_that_does_not_parse_shrinks_by_lines_and_tokens():
+    source = NESTED.replace("p(kept * 0.0)", "p(kept *** \udcff ]) )")
+    assert reduce(source, lambda text: "***" in text and "\udcff" in text).split() == ["***", "\udcff"]
+
+
+def test_unused_definitions_go_in_few_questions():
+    methods = "".join(f"  def unused_{number}(a)\n    a + {number}\n  end\n" for number in range(300))
+    source, asked = f"class Big\n{methods}  def used = :hit\nend\np Big.new.used\n", []
+    assert reduce(source, prints("hit", asked)) == "p :hit\n"
+    assert len(asked) < 25
 
 
 def test_layout_indents_patterns():

@@ -85,7 +85,7 @@ def test_one_fault_is_reported_once_and_two_are_reported_apart(run, faulty, tmp_
     duplicate = findings[0].reduced.with_stem(f"{findings[0].reduced.stem}-duplicate")
     assert summary.duplicate_files == {str(findings[0].reduced): [str(duplicate)]}
     assert set((tmp_path / "out").iterdir()) == {duplicate, *(finding.reduced for finding in findings)}
-    assert f"{shlex.quote(str(duplicate))}\ndef f = 1.pred\n" in duplicate.read_text()
+    assert f"{shlex.quote(str(duplicate))}\np 1.pred\n" in duplicate.read_text()
 
 
 def test_a_difference_that_is_not_the_jits_is_marked(run, faulty):

@@ -1,6 +1,6 @@
 """What the reducer needs to know of a Ruby syntax tree, and how it lays one out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import tree_sitter_ruby
@@ -17,6 +17,7 @@ _INDENTING = frozenset(
 )
 _OUTDENTED = frozenset({"end", "}", "]", ")", "else", "elsif", "when", "in", "rescue", "ensure"})
 _VERBATIM = frozenset({"string", "heredoc_body", "string_array", "symbol_array", "uninterpreted", "comment"})
+_EXTRAS = frozenset({"comment", "heredoc_body"})  # may stand between any two tokens
 _DEFINING_LISTS = PARAMETER_LISTS | {"left_assignment_list", "destructured_parameter", "exception_variable"}
 
 
@@ -37,12 +38,24 @@ def walk(root: Node) -> list[Node]:
     return nodes
 
 
+def of_type(root: Node, types: Iterable[str]) -> list[Node]:
+    wanted = frozenset(types)
+    return [node for node in walk(root) if node.type in wanted]
+
+
+def heredocs(root: Node) -> list[tuple[Node, Node]]:
+    """Each opening, with its body."""
+    nodes = sorted(of_type(root, ["heredoc_beginning", "heredoc_body"]), key=lambda node: node.start_byte)
+    openings = [node for node in nodes if node.type == "heredoc_beginning"]
+    return list(zip(openings, (node for node in nodes if node.type == "heredoc_body"), strict=False))
+
+
 def text(node: Node) -> bytes:
     return node.text or b""
 
 
 def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
+    return [child for child in node.named_children if child.type not in _EXTRAS] if node else []
 
 
 def field(node: Node, name: str) -> Node | None:
