@@ -14,6 +14,7 @@ _HOMES = {
     "Settings": "compiler.settings",
     "fuzz": "differential.campaign.fuzz",
     "reduce_finding": "differential.campaign.reduction",
+    "reduce": "differential.reducer.command:reduce_with_command",
     "CheckReport": "differential.report",
     "check": "differential.check",
     "explain_finding": "explain.explanation",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from refjit.differential.campaign.fuzz import fuzz as fuzz
     from refjit.differential.campaign.reduction import reduce_finding as reduce_finding
     from refjit.differential.check import check as check
+    from refjit.differential.reducer.command import reduce_with_command as _reduce_with_command
     from refjit.differential.report import CheckReport as CheckReport
     from refjit.explain.explanation import explain_finding as explain_finding
     from refjit.explain.explanation import explain_program as explain_program
@@ -77,6 +79,7 @@ if TYPE_CHECKING:
     from refjit.verify.runner import verify as _verify
 
     prove = _verify
+    reduce = _reduce_with_command
 else:
     __all__ = list(_HOMES)
 

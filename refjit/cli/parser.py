@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from refjit import __version__
-from refjit.cli import campaigns, check, completion, explain, options, oracle, run, verify
+from refjit.cli import campaigns, check, completion, explain, options, oracle, reduce, run, verify
 
 _DESCRIPTION = "A speculative JIT for Ruby whose deoptimization is proved and checked."
 _EXAMPLES = (
@@ -31,6 +31,7 @@ def build_parser() -> ArgumentParser:
     run.add_to(commands)
     verify.add_to(commands)
     campaigns.add_fuzz_to(commands)
+    reduce.add_to(commands)
     explain.add_to(commands)
     oracle.add_to(commands)
     completion.add_to(commands, parser)
