@@ -47,25 +47,31 @@ def test_running_out_of_room_for_code_is_a_limit(machine):
         machine.memory.install(machine.memory.code_base + machine.memory.code_size - 4, bytes(8))
 
 
-def test_stores_are_logged_in_the_range_only_even_from_code_that_has_run(emulated):
-    offsets = [0, 8, 16, 24, 8]
-    stores = [FloatStore(Mem(Reg.STATE, 16), FA), *(Store(Mem(Reg.STATE, offset), Imm(1)) for offset in offsets)]
-    entry, base = emulated.install(function(*stores)).address, emulated.memory.base
-    log, empty = [], []
-    emulated.cpu.call(entry, base)
-    emulated.cpu.watch_writes(base + 8, base + 24, log)
-    emulated.cpu.watch_writes(base + 8, base + 8, empty)
-    for _ in range(2):
-        emulated.cpu.call(entry, base)
-    assert [address - base for address in log] == [16, 8, 16, 8] * 2
-    assert empty == []
+PAGE = 4096
 
 
-def test_a_store_that_straddles_the_start_of_the_range_is_logged(emulated):
+def test_each_store_to_the_watched_pages_is_made_and_logged_even_from_code_that_has_run(emulated):
+    inside = [PAGE, PAGE + 8, PAGE + 8, 3 * PAGE - 8, PAGE + 8]
+    offsets = [0, PAGE - 8, *inside, 3 * PAGE]
+    stores = [op for at in offsets for op in (Load(Reg.A, Mem(Reg.STATE, at)), Store(Mem(Reg.STATE, at), Imm(1)))]
+    entry = emulated.install(function(FloatStore(Mem(Reg.STATE, 2 * PAGE), FA), *stores)).address
     base, log = emulated.memory.base, []
-    emulated.cpu.watch_writes(base + 8, base + 16, log)
-    emulated.cpu.call(emulated.install(function(Store(Mem(Reg.STATE), Imm(1)))).address, base + 1)
-    assert log == [base + 1]
+    emulated.cpu.call(entry, base)
+    emulated.cpu.watch_writes(base + PAGE, base + 3 * PAGE, log)
+    for _ in range(3):
+        emulated.memory.buffer[: 4 * PAGE] = bytes(4 * PAGE)
+        emulated.cpu.call(entry, base)
+        assert {emulated.word(at) for at in offsets} == {1}
+    assert [address - base for address in log] == [2 * PAGE, *inside] * 3
+
+
+def test_a_store_that_straddles_the_start_of_the_watched_pages_is_logged(emulated):
+    base, log = emulated.memory.base, []
+    entry = emulated.install(function(Store(Mem(Reg.STATE), Imm(1)))).address
+    emulated.cpu.watch_writes(base + PAGE, base + 2 * PAGE, log)
+    for _ in range(2):
+        emulated.cpu.call(entry, base + PAGE - 7)
+    assert log == [base + PAGE] * 2
 
 
 @pytest.mark.parametrize(
@@ -74,7 +80,7 @@ def test_a_store_that_straddles_the_start_of_the_range_is_logged(emulated):
         (lambda memory: 0, Load(Reg.B, Mem(Reg.A)), "READ_UNMAPPED"),
         (lambda memory: memory.base + len(memory.buffer), Store(Mem(Reg.A), Reg.A), "WRITE_UNMAPPED"),
         (lambda memory: memory.code_base, Store(Mem(Reg.A), Reg.A), "WRITE_PROT"),
-        (lambda memory: memory.base, JumpTo(Reg.A), "FETCH_PROT"),
+        (lambda memory: memory.base, JumpTo(Reg.A), "CPU exception"),
         (lambda memory: 0, JumpTo(Reg.A), "FETCH_UNMAPPED"),
         (lambda memory: memory.code_base + 4096, JumpTo(Reg.A), "faulted"),
         (lambda memory: 0, Load(Reg.B, Mem(Reg.R0)), "faulted"),

@@ -65,7 +65,7 @@ class Cpu(Protocol):
         """Runs from the `Enter` at `entry` to a `Leave`. No register keeps its value from one call to the next."""
 
     def watch_writes(self, start: int, end: int, log: list[int]) -> None:
-        """From now on, appends to `log` the address of each store that touches `start <= address < end`."""
+        """From now on, appends to `log` the address of each store to the pages of `start <= address < end`."""
 
     def close(self) -> None:
         """Releases the processor and its memory."""
