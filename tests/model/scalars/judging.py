@@ -16,8 +16,11 @@ from refjit.model.syntax import compile_program
 # Strings are shown as bytes, so that no other test depends on String#inspect.
 HARNESS = """
 def show(value)
-  return "[#{value.map { |item| show(item) }.join(", ")}]" if Array === value
-  String === value ? "<#{value.bytes.join(" ")}>" : value.inspect
+  return "<#{value.unpack1("H*")}>" if String === value
+  return value.inspect unless Array === value
+  text = +"["
+  value.each { |item| text << show(item) << "," }
+  text << "]"
 end
 
 def with_encodings(value)
