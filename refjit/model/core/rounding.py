@@ -42,6 +42,9 @@ def _scale_and_round(number: float, scale: float, mode: str) -> float:
     if mode == "floor":
         low = float(math.floor(number * scale))
         return low if (low + 1) / scale > number else low + 1
+    if mode == "down":  # a negative tie that rounds to zero loses its sign
+        nearest = round_half_away(number * scale)
+        return nearest - math.copysign(1, number) if (abs(nearest) - 0.5) / scale >= abs(number) else nearest
     if number < 0:
         return -_scale_and_round(-number, scale, mode)
     if mode == "even":
@@ -51,9 +54,7 @@ def _scale_and_round(number: float, scale: float, mode: str) -> float:
         part += 1 if rest > 0.5 else low % 2 if rest == 0.5 or (low + 0.5) / scale <= number else 0
         return whole * scale + part  # past 2**53, the order of the additions shows
     nearest = round_half_away(number * scale)
-    if mode == "up":
-        return nearest + (scale != 1 and (nearest + 0.5) / scale <= number)
-    return nearest - ((nearest - 0.5) / scale >= number)
+    return nearest + (scale != 1 and (nearest + 0.5) / scale <= number)
 
 
 def _round_float(number: float, digits: int, mode: str) -> Number:

@@ -27,10 +27,16 @@ _SPACE = "\0\t\n\v\f\r "
 
 
 def _operand_texts(world: World, self: RString, arguments: tuple[Value, ...]) -> tuple[str, ...]:
-    strings = [string_object(world, argument) for argument in arguments]
-    if not all(string.is_ascii or string.encoding is self.encoding for string in strings):
-        raise Unsupported("an argument in another encoding than the String's")
-    return tuple(map(valid_text, strings))
+    texts: list[str] = []
+    for argument in arguments:
+        if not isinstance(argument, RString):
+            for selector in texts:
+                _expand(selector)  # CRuby may reject an earlier selector before it sees this argument
+        string = string_object(world, argument)
+        if not string.is_ascii and string.encoding is not self.encoding:
+            raise Unsupported("an argument in another encoding than the String's")
+        texts.append(valid_text(string))
+    return tuple(texts)
 
 
 def _transform(
@@ -54,6 +60,8 @@ def _transform(
 
         @primitive(*(f"String#{name}!" for name in names))
         def in_place(world: World, self: RString, *arguments: Value) -> Value:
+            if most == 1 and (least == 0 or len(arguments) == 1):  # an affix is read after the check for frozen
+                world.modify(self)
             before, after = self.text, apply(world, self, arguments)
             if before == after and (self.frozen or names[0] in ("tr", "tr_s")):
                 raise Unsupported(f"String#{names[0]}! that changes nothing")

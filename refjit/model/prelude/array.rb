@@ -251,6 +251,7 @@ class Array
 
   def join(separator = nil)
     return "" if __empty?
+    separator = separator.__convert(:to_str, String) unless nil.__equal?(separator) || String === separator
     joined = __unless_recursive(:join, nil, nil) do
       __map { |item| item.__joinable(separator) }.__join_strings(separator)
     end

@@ -251,9 +251,12 @@ class Hash
     true
   end
 
-  def <=(other) = __size <= other.__as_hash.__size && __within?(other) { |mine, theirs| mine.__same_or_equal?(theirs) }
+  def <=(other)
+    other = other.__as_hash
+    __size <= other.__size && __within?(other) { |mine, theirs| mine.__same_or_equal?(theirs) }
+  end
 
-  def <(other) = __size < other.__as_hash.__size && self <= other
+  def <(other) = __size < (other = other.__as_hash).__size && self <= other
 
   def >=(other) = other.__as_hash <= self
 

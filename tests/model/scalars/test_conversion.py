@@ -78,6 +78,7 @@ def test_conversions_that_the_sweep_does_not_reach(converting):
         "a".dup.force_encoding(S("BINARY")).encoding ¦ String.new(S("a"), capacity: 1) ¦ "a,b".split(S(","), I(1))
         "ab".sub(S("a")) { it.upcase } ¦ "ab".gsub(S("a"), "a" => 1) ¦ "a".upto(S("c")).to_a ¦ [1, 2].join(S("-"))
         "a".dup.setbyte(I("0"), 1) ¦ "a".center(I(3), S(1)) ¦ "a".dup.setbyte(0, I(300)) ¦ Array.new(I(2)) { it }
+        [[1, [2, 3]], 4].join(S("-")) ¦ [].join(S("-")) ¦ [1].join(S(1))
     """
     table = table.replace("S(", "LikeString.new(log, 0, ").replace("I(", "LikeInteger.new(log, 1, ")
     converting.check(f"log = []; [({case}), log]" for case in cases(table))

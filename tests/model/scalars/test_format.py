@@ -1,8 +1,8 @@
 """`format` and the methods that write to standard output, judged by live CRuby."""
 
 from hypothesis import given
-from hypothesis import strategies as st
 
+from tests.model.batches import generators
 from tests.model.scalars.judging import cases
 from tests.model.scalars.test_numbers import any_float, any_integer, any_number, literal
 
@@ -18,7 +18,7 @@ def directive(random):
     return f"format('<%{flags}{width}{precision}{kind}>', {', '.join([*stars, value])})"
 
 
-@given(st.randoms(use_true_random=True))
+@given(generators)
 def test_random_directives(judge, random):
     judge.check((directive(random) for _ in range(20)), answered=0.6)
 

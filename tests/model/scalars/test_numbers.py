@@ -6,10 +6,10 @@ from itertools import product
 
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 from refjit.model.errors import LimitReached, Unsupported
 from refjit.model.run import interpret
+from tests.model.batches import generators
 from tests.model.scalars.judging import cases
 
 INTEGERS = [0, 1, -1, 2, -7, 2**53 + 1, 2**62 - 1, -(2**62), 2**62, -(2**63), 2**64, 10**400]
@@ -81,6 +81,12 @@ def test_rounding_at_the_edge_of_a_floats_precision(judge):
     judge.check(f"%i[even up down].map {{ ({number}).round({digits}, half: it) }}" for number, digits in pairs)
 
 
+def test_the_sign_of_a_rounded_zero(judge):
+    numbers = product("+-", (4, 5, 6), (1, 2, 6, 14, 15))
+    calls = (f"({sign}{last}e-{digits + 1}).round({digits}, half: it)" for sign, last, digits in numbers)
+    judge.check(f"%i[even up down].map {{ {call} }}" for call in calls)
+
+
 def rounding(random):
     number, digits = literal(any_float(random)), random.choice([0, random.randint(-4, 18), random.randint(-25, 330)])
     places = random.randint(1, 6)
@@ -116,12 +122,12 @@ def test_math_on_edge_values(judge):
     judge.check((f"Math.{name}({literal(number)})" for name, number in product(MATH, [*FLOATS, -1, 10**400])), 0.98)
 
 
-@given(st.randoms(use_true_random=True))
+@given(generators)
 def test_random_operations(judge, random):
     judge.check((operation(random) for _ in range(20)), answered=0.5)
 
 
-@given(st.randoms(use_true_random=True))
+@given(generators)
 def test_random_rounding_and_printing(judge, random):
     judge.check((rounding(random) for _ in range(20)), answered=0.6)
 

@@ -1,8 +1,8 @@
 """`pack` and `unpack`, judged by live CRuby."""
 
 from hypothesis import given
-from hypothesis import strategies as st
 
+from tests.model.batches import generators
 from tests.model.scalars.judging import BYTE_ALPHABETS, cases, encoded_text
 
 INTEGERS = [*"cCnNvVUw", *(letter + modifier for letter in "sSiIlLqQjJ" for modifier in ("", "<", ">", "_", "!>"))]
@@ -40,7 +40,7 @@ def unpacking(random):
     return f"with_encodings({text(random, 18)}.{random.choice(['unpack', 'unpack', 'unpack1'])}('{template}'{offset}))"
 
 
-@given(st.randoms(use_true_random=True))
+@given(generators)
 def test_random_templates(judge, random):
     judge.check((make(random) for make in (packing, unpacking) * 10), answered=0.75)
 

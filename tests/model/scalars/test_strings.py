@@ -1,8 +1,8 @@
 """String and Symbol, judged by live CRuby."""
 
 from hypothesis import given
-from hypothesis import strategies as st
 
+from tests.model.batches import generators
 from tests.model.scalars.judging import BYTE_ALPHABETS, ENCODINGS, cases, encoded_text, quoted
 
 ALPHABETS = ["ab", "ab ", "azAZ09-.", "a \t\n\r\0\v", "aéßΣǆİ日😀", "abc-^", "a\\0&1", '#{$@"\\\a\x1b\x7f\x85é\u2028']
@@ -91,17 +91,25 @@ def test_corners_that_random_calls_have_found(judge):
     assert judge.disagreements(['Integer("1_1\\0")', 'Integer("1\\0")'])[0] == []
 
 
-@given(st.randoms(use_true_random=True))
+def test_which_error_comes_first(judge):
+    names = ["chomp!", "delete_prefix!", "delete_suffix!", "delete!", "squeeze!"]
+    judge.check(f'"ab".freeze.{name}({wrong})' for name in names for wrong in (":a", "1", '"b", :a'))
+    judge.check(f'"ab".freeze.{name}("z")' for name in names[:3])
+    selectors = [f'"ab".dup.{name}("b-a", 1)' for name in ("count", "delete", "squeeze!")]
+    assert judge.disagreements([*selectors, r'"é".count("\xff".b, 1)'])[0] == []
+
+
+@given(generators)
 def test_random_string_calls(judge, random):
     judge.check((string_call(random) for _ in range(20)), answered=0.5)
 
 
-@given(st.randoms(use_true_random=True))
+@given(generators)
 def test_random_calls_across_encodings(judge, random):
     judge.check((encoded_call(random) for _ in range(20)), answered=0.65)
 
 
-@given(st.randoms(use_true_random=True))
+@given(generators)
 def test_reading_numerals_and_inspecting_symbols(judge, random):
     judge.check((reading(random) for _ in range(20)), answered=0.7)
 
