@@ -36,17 +36,22 @@ def payload_size(things: Iterable[object]) -> int:
     return sum(sizes.values())
 
 
-def live_size(world: World) -> int:
-    """Of all that a program in the reference can reach."""
+def _is_past_limit(world: World) -> bool:
+    """Takes a census of all that a program in the reference can reach, and stops as soon as that is too much."""
     found: dict[int, object] = {}
     level: list[object] = [world.frame, *world.roots()]
+    size = 0
     while level:
-        fresh = {id(thing): thing for thing in level if id(thing) not in found}
+        distinct = dict(zip(map(id, level), level, strict=True))  # quicker than a loop, over a long Array of one item
+        fresh = {key: thing for key, thing in distinct.items() if key not in found}
         found |= fresh
+        objects = [thing for thing in fresh.values() if isinstance(thing, RObject)]
+        slots = sum(len(each.items if isinstance(each, RVector) else each.ivars) for each in objects)
+        size += len(objects) * _OBJECT_SIZE + slots * _SLOT_SIZE
+        if size > HEAP_LIMIT:
+            return True
         level = gc.get_referents(*(thing for thing in fresh.values() if isinstance(thing, _HOLDERS)))
-    objects = [thing for thing in found.values() if isinstance(thing, RObject)]
-    slots = sum(len(each.items if isinstance(each, RVector) else each.ivars) for each in objects)
-    return len(objects) * _OBJECT_SIZE + slots * _SLOT_SIZE + payload_size(found.values())
+    return size + payload_size(found.values()) > HEAP_LIMIT
 
 
 class HeapWatch:
@@ -64,7 +69,7 @@ class HeapWatch:
         self._polled, peak = now, _peak_memory()
         # Below a peak that an earlier run has set, growth does not show, so there the clock decides.
         if peak > HEAP_LIMIT and (peak > 1.25 * self._peak or self._world.clock > 2 * self._clock):
-            if live_size(self._world) > HEAP_LIMIT:
+            if _is_past_limit(self._world):
                 raise heap_exhausted()
             self._peak, self._clock = _peak_memory(), max(self._clock, self._world.clock)
 

@@ -35,7 +35,7 @@ def _splice(world: World, array: RArray, start: int, length: int, items: Sequenc
     else:
         array.items[where] = items
     if start > size:
-        array.items[size:size] = [None] * (start - size)
+        world.store.fill_items(array, slice(size, size), None, start - size)
 
 
 def _position(array: RArray, index: int) -> int:
@@ -231,5 +231,6 @@ def fill_span(world: World, self: RArray, index: Value = None, length: Value = A
 @primitive("Array#__fill_with")
 def fill_with(world: World, self: RArray, item: Value, start: int, stop: int) -> Value:
     if start < stop:
-        _splice(world, self, start, stop - start, [item] * (stop - start))
+        world.modify(self)
+        world.store.fill_items(self, slice(start, stop), item, stop - start)
     return self

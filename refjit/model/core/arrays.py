@@ -189,25 +189,32 @@ def all_products(world: World, self: RArray, *others: Value) -> Value:
 
 @primitive("Array#flatten")
 def flatten(world: World, self: RArray, depth: Value = None) -> Value:
-    levels = -1 if depth is None else small_argument(world, depth)
+    levels = -1 if depth is None else max(small_argument(world, depth), -1)
     flat: list[Value] = []
-    path: list[tuple[RArray, Iterator[Value]]] = [(self, iter(self.items[:]))]
-    open_arrays = {self}
+    # Where in `flat` each Array went, by the levels left, so that one that is shared is walked once. None while open.
+    spans: dict[tuple[RArray, int], range | None] = {(self, levels): None}
+    path: list[tuple[RArray, int, int, Iterator[Value]]] = [(self, levels, 0, iter(self.items[:]))]
     while path:
-        item = next(path[-1][1], ABSENT)
+        array, left, start, items = path[-1]
+        item = next(items, ABSENT)
         if item is ABSENT:
-            open_arrays.discard(path.pop()[0])
-        elif 0 <= levels < len(path):
+            spans[array, left] = range(start, len(flat))
+            path.pop()
+        elif left == 0:
             flat.append(item)
-        elif isinstance(item, RArray):
-            if levels < 0 and item in open_arrays:
-                raise GuestError("ArgumentError", "tried to flatten recursive array")
-            check_array_size(len(flat) + len(path) + len(item.items))
-            open_arrays.add(item)
-            path.append((item, iter(item.items[:])))
-        else:
+        elif not isinstance(item, RArray):
             refuse_conversion(world, item, "to_ary")
             flat.append(item)
+        elif (inner := (item, max(left - 1, -1))) not in spans:
+            check_array_size(len(flat) + len(path) + len(item.items))
+            spans[inner] = None
+            path.append((*inner, len(flat), iter(item.items[:])))
+        elif (done := spans[inner]) is None:
+            raise GuestError("ArgumentError", "tried to flatten recursive array")
+        else:
+            check_array_size(len(flat) + len(done))
+            flat += flat[done.start : done.stop]
+    check_array_size(len(flat))
     return world.array(flat)
 
 

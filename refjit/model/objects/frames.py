@@ -136,6 +136,10 @@ class Store:
         """Replaces some items of one Array by some of another. A store may move them without reading them."""
         target.items[where] = source.items[part]
 
+    def fill_items(self, target: RArray, where: slice, item: Value, count: int) -> None:
+        """Replaces some items of an Array by `count` of the same."""
+        target.items[where] = [item] * count
+
     def header_changed(self, value: RObject) -> None:
         """The object was frozen, or got a singleton class."""
 

@@ -56,6 +56,19 @@ class Enumerator
 
   def __run(&block) = __receiver.__send__(__name, *__arguments, **__keywords, &block)
 
+  # A Hash can give its first entry at once. Leaving its iteration early would cost compiled code a deopt.
+  def __first_item
+    return __first_of_each unless __original?(:each)
+    return __field(:source).__first_item if Enumerator::Lazy === self && Hash === __field(:source)
+    direct = Hash === __receiver && __receiver.__original?(__name) && __arguments.__empty? && __keywords.__empty?
+    case direct && __name
+    when :each, :each_pair then __receiver.__first_pair
+    when :each_key then __receiver.__first_pair&.__first
+    when :each_value then __receiver.__first_pair&.__last
+    else __first_of_each
+    end
+  end
+
   def __gives_pairs?
     direct = :each == __name || :each_pair == __name || :find == __name || :detect == __name
     direct && Enumerable === __receiver && __receiver.__gives_pairs?

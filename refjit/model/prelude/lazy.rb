@@ -3,7 +3,9 @@
 module Enumerable
   def lazy
     __refuse("lazy over this kind of enumeration") unless __original?(:each) && __ignores_answers?
-    __lazily { |yielder, item| yielder << item }
+    lazy = Enumerator::Lazy.__allocate.__produce_by { |yielder| __feed { |item| yielder << item; nil } }
+    lazy.__set_field(:source, self)
+    lazy
   end
 
   # Whether `each` gives single values and ignores what its block answers, which under CRuby's `lazy` is the outcome of

@@ -24,6 +24,10 @@ from refjit.runtime.memory.heap import vector_of
 from refjit.runtime.memory.stack import MachineStore, machine_frame
 
 _UNMARKED = re.compile(b"\0+")
+_LONG = (
+    64  # items. A vector this long is first searched for a pointer by its tags, which is far quicker than reading it
+)
+_IMMEDIATE_BYTES = bytes(byte for byte in range(256) if byte & words.IMMEDIATE_MASK)
 
 
 def parts(thing: object) -> tuple[object, ...]:
@@ -128,8 +132,9 @@ class Collection:
         if class_id not in (ClassId.FLOAT, ClassId.BIGNUM):
             data = space[word + CellField.DATA]
             self._mark(data, space[word + CellField.CAPACITY] * WORD)
-            items = space.read(data, space[word + CellField.LENGTH])
-            self.pending_words += [item for item in items if not item & words.IMMEDIATE_MASK]
+            length = space[word + CellField.LENGTH]
+            if length < _LONG or space.low_bytes(data, length).translate(None, _IMMEDIATE_BYTES):
+                self.pending_words += [item for item in space.read(data, length) if not item & words.IMMEDIATE_MASK]
             self.pending.append(self.heap.held.get(word))
 
     def _trace_frame(self, frame: int) -> None:

@@ -94,9 +94,15 @@ class MachineStore(Store):
         if not isinstance(source.items, Vector):
             super().copy_items(target, where, source, part)
             return
+        self._vector(target).splice_words(where, array("Q", source.items.words()[part].tobytes()))
+
+    def fill_items(self, target: RArray, where: slice, item: Value, count: int) -> None:
+        self._vector(target).splice_words(where, array("Q", [self.heap.encode(item)]) * count)
+
+    def _vector(self, target: RArray) -> Vector:
         self.heap.encode(target)  # which gives it a cell
         assert isinstance(target.items, Vector)
-        target.items.splice_words(where, array("Q", source.items.words()[part].tobytes()))
+        return target.items
 
     def capture(self, frame: Frame) -> Frame:
         """Promotes the frame to the heap, with every frame that it points to."""

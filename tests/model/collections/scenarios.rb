@@ -4,6 +4,8 @@ h = {}; h[:self] = h; g = {}; g[:self] = g; p h, h == g, [h, h]
 a = [[]] * 2; p a, a.flatten, a.join("-"), [1, [], [2, [3]], nil].join("-")
 o = Object.new; def o.inspect = raise("no"); a = [o]; p attempt { a.inspect }; a[0] = 1; p a
 
+a = [1, [2]]; b = [a, [a, [a]], a]; p b.flatten, (0..4).map { b.flatten(it) }, b.flatten(-2); a << b; p attempt { b.flatten }, b.flatten(3)
+
 # Keys
 s = +"a"; h = { s => 1 }; s << "b"; p h, h.keys[0].frozen?, h["a"], h[s]
 p({ 1 => :i, 1.0 => :f, true => :t, "1" => :s, [1] => :a, [1.0] => :b, nil => :n, false => :no, 0 => :z, 0.0 => :fz }.then { [it, it[-0.0], it[[1.0]], it[true]] })
@@ -26,6 +28,8 @@ p attempt { Array.new(-1) }, attempt { Array.new("a") }, attempt { Array.new(nil
 p Array(nil), Array([1]), Array(1..2), Array(a: 1), Array(1), Array(Pair.new), Array.try_convert(1), List[1].dup.class, List.new(2).class
 p Range.new(1, 2, true), attempt { Range.new(1, "a") }, attempt { x = "a"; 1..x }, (1..2).frozen?, (1..2).dup.frozen?, (1..2).clone, Class.new(Range).new(1, 2).frozen?
 p({ **nil, a: 1, **{ "b" => 2, a: 3 } }, attempt { x = 1; { **x } }, [*1..2, *nil, *{ a: 1 }], %i[a b].map(&{ a: 1 }))
+o = Object.new; def o.to_hash = p({ a: 1, b: 2 }); p({ a: 1 } <= o, { a: 1 } < o, { a: 2 } < o, { a: 1 } >= o, { a: 1 } > o)
+a = [1, 2, 3]; p a.dup.fill(2.5, 1, 4), a.dup.fill(2**70, 5, 2), a.dup.fill("a", 1, 1), a.dup.insert(5, 1), Array.new(2, +"a").map { it << "b" }
 
 # Changes during iteration
 a = [1, 2]; a.each { a << it * 2 if a.size < 6 }; p a, a.each_with_index { |_, i| a.pop if i.odd? }, a.inject { |s, x| a.pop; s + x }
@@ -49,6 +53,8 @@ p Enumerator.new(2) { |y| [1, 2].each(&y) }.then { [it.size, it.to_a] }
 o = Object.new; def o.walk(n, by: 1) = block_given? ? yield(n, by) : to_enum(:walk, n, by:) { n }; p o.walk(2, by: 3).to_a, o.walk(4).size
 p (1..).lazy.map { it * 2 }.select { it % 3 == 0 }.first(2), (1..Float::INFINITY).first(2), (1..).step(5).first(2), (1..).each_cons(2).first, loop.size
 p 1.step(10, 4).to_a, 1.0.step(2.0, 0.5).map { it }, 1.step(by: 2).first(2), 10.downto(7).size, "ab".each_char.with_index.to_a, 5.times.each_slice(2).map(&:sum)
+[{ a: 1, b: 2 }, {}].each { |h| p h.each.first, h.each_pair.first, h.each_key.first, h.each_value.first, h.lazy.first, h.lazy.drop(1).first, h.map.first, attempt { h.to_enum(:each_key, 1).first } }
+h = { a: 1 }; e, l = h.each_key, h.lazy; def h.each_key = yield(5); def h.each = yield(6); p e.first, l.first; def e.each = yield(7); p e.first
 
 def two(a, b) = [b, a]; p({ a: 1 }.map(&method(:two)), [1].zip([2], &method(:two)), attempt { { a: 1 }.each(&method(:two)) }, Hash.try_convert(1))
 p({ a: 1 }.find(&->(k, v = 2) { p [k, v] }), { a: 1 }.map(&->(k, v = 2) { [k, v] }), (..3).last(2), [1, 2].each_with_index.select(&->(a, b) { b > 0 }))

@@ -101,6 +101,7 @@ def test_refusals(source):
         "(1..10**10).map { it }",
         "(1..Float::INFINITY).to_a",
         "a = [0] * 1000; a.product(a, a, a)",
+        "a = [1]; 40.times { a = [a, a] }; a.flatten",
     ],
 )
 def test_huge_collections_reach_the_limit(source):
