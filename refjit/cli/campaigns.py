@@ -26,11 +26,15 @@ def add_fuzz_to(commands: options.Commands) -> None:
         commands,
         "fuzz",
         fuzz,
-        "generate programs, and check them",
+        "generate or mutate programs, and check them",
         "refjit fuzz --seconds 600",
         "refjit fuzz --programs 1000 --seed 7 --out findings --json",
+        "refjit fuzz --corpus corpus my_tests/",
     )
+    options.add_files(parser, "*")
     _add_shared(parser)
+    kept = "keep each program that reaches something new here, and mutate those"
+    options.add_path(parser, "--corpus", "directory", metavar="DIR", help=kept)
     options.add_isa(parser)
     parser.add_argument("--cluster", metavar="ADDRESS", help="work on this dask scheduler; needs refjit[cluster]")
 
@@ -68,12 +72,13 @@ def _add_shared(parser: ArgumentParser) -> None:
 
 
 def fuzz(arguments: Namespace) -> int:
-    """Generates programs and JIT settings, and checks each as `refjit check` does. The first
-    program that fails in each way is reduced, and saved with the command that replays it.
+    """Generates programs, or mutates the files, and checks each as `refjit check` does, under
+    random JIT settings. The first program that fails in each way is reduced, and saved with
+    the command that replays it.
     """
-    keywords = options.given(arguments, *_SHARED, "cluster")
+    keywords = options.given(arguments, *_SHARED, "cluster", "corpus")
     with Progress(arguments.programs, "programs") as progress:
-        events = refjit.fuzz(isas=options.isas(arguments), progress=progress.reach, **keywords)
+        events = refjit.fuzz(arguments.files, isas=options.isas(arguments), progress=progress.reach, **keywords)
         return _report(events, progress, arguments)
 
 

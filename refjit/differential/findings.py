@@ -134,13 +134,13 @@ def _comments(lines: Sequence[str]) -> str:
     return "".join(f"# {printable(line)}".rstrip() + "\n" for line in lines)
 
 
-def prepare_directory(directory: Path) -> None:
+def prepare_directory(directory: Path, what: str = "findings") -> None:
     """Fails now, rather than when there is a finding to lose."""
     try:
         directory.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=directory).close()
     except OSError as error:
-        raise BadInput(f"cannot write findings to {directory}: {error.strerror}") from None
+        raise BadInput(f"cannot write {what} to {directory}: {error.strerror}") from None
 
 
 def path_for(directory: Path, failure: Failure, program: str, command: Sequence[str]) -> Path:

@@ -7,11 +7,11 @@ from attrs import evolve
 
 from refjit.compiler.settings import EAGER
 from refjit.differential import findings
-from refjit.differential.campaign import fuzz as campaign
-from refjit.differential.campaign import reduction, trials
+from refjit.differential.campaign import attempts, reduction, trials
 from refjit.differential.campaign.fuzz import fuzz
 from refjit.differential.campaign.trials import Configuration, Result, run_trial
 from refjit.differential.findings import Failure
+from refjit.differential.generator import Choices
 from refjit.model.errors import BadInput
 from tests.faults.registry import Patch, faults, patched
 
@@ -31,7 +31,7 @@ def checker(monkeypatch):
     """Puts a function of the source in place of the real check. Workers are forked, so they have it too."""
 
     def install(judge):
-        for module in (campaign, reduction):
+        for module in (attempts, reduction):
             monkeypatch.setattr(module, "run_trial", lambda source, *_, **__: judge(source))
 
     return install
@@ -55,7 +55,7 @@ def test_a_planted_fault_is_found_and_saved(tmp_path):
     with faults()["restore_from_parked"].planted():
         finding = next(fuzz(programs=40, seed=0, isas=["x86_64"], out=tmp_path, reduction_seconds=0))
         saved = finding.reduced.read_text()
-        drawn = trials.draw_trial(campaign.Choices.seeded(0, int(finding.origin.split()[-1]))).configuration
+        drawn = trials.draw_trial(Choices.seeded(0, int(finding.origin.split()[-1]))).configuration
         assert run_trial(saved, str(finding.reduced), drawn, ["x86_64"]).failure == finding.failure
     assert run_trial(saved, "-", drawn, ["x86_64"]).failure is None
     assert saved.startswith("# refjit finding, format 1\n")
@@ -151,7 +151,7 @@ def test_an_internal_error_is_a_finding(run, monkeypatch):
 
 def test_a_campaign_that_compiles_nothing_fails(run, monkeypatch):
     never = Configuration(evolve(EAGER, call_threshold=10**9, loop_threshold=10**9), None)
-    monkeypatch.setattr(campaign, "run_trial", lambda source, file, _, isas: run_trial(source, file, never, isas))
+    monkeypatch.setattr(attempts, "run_trial", lambda source, file, _, isas: run_trial(source, file, never, isas))
     _, summary = run(programs=2)
     assert (summary.programs, summary.problem, summary.status) == (2, "nothing was compiled", 4)
 

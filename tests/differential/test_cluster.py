@@ -4,9 +4,11 @@ import socket
 from functools import partial
 
 import pytest
+from attrs import evolve
 
 from refjit.differential.campaign import fuzz as campaign
 from refjit.differential.campaign import reduction
+from refjit.differential.campaign.attempts import prepare
 from refjit.differential.campaign.fuzz import fuzz
 from refjit.differential.campaign.trials import Result
 from refjit.differential.findings import Failure
@@ -41,13 +43,13 @@ def test_a_killed_worker_loses_no_finding(address, tmp_path, monkeypatch):
     doomed.touch()
 
     # Nested functions are sent to the workers by value. Each program fails in a way of its own.
-    def fail(seed, isas, index):
-        if index == 10 and doomed.exists():
+    def fail(isas, signalling, recipe):
+        if recipe.index == 10 and doomed.exists():
             doomed.unlink()
             os.kill(os.getppid(), signal.SIGKILL)  # the dask worker, halfway through a batch
-        return index, Result(Failure(f"fault {index}", "a report"))
+        return evolve(prepare(recipe), result=Result(Failure(f"fault {recipe.index}", "a report")))
 
-    monkeypatch.setattr(campaign, "_run", fail)
+    monkeypatch.setattr(campaign, "attempt", fail)
     monkeypatch.setattr(reduction, "run_trial", lambda *_, **__: Result())
     monkeypatch.setattr(campaign, "ClusterExecutor", partial(ClusterExecutor, batch_size=4))
     *found, summary = fuzz(programs=PROGRAMS, seed=0, cluster=address, out=tmp_path / "out", reduction_seconds=0)

@@ -1,4 +1,4 @@
-"""`refjit fuzz`: generate programs, check each, and reduce the first that fails in each way."""
+"""`refjit fuzz`: generate or mutate programs, check each, and reduce the first that fails in each way."""
 
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -9,21 +9,23 @@ from pathlib import Path
 from attrs import evolve
 
 from refjit.codegen.backends import ISAS
-from refjit.differential.campaign.limits import fresh_seed, indices, origin, require_positive
-from refjit.differential.campaign.reduction import reduced, unsaved, worker_failure
-from refjit.differential.campaign.summary import GRAMMAR_RULE, FuzzSummary
-from refjit.differential.campaign.trials import Result, draw_trial, run_trial
+from refjit.differential.campaign.attempts import attempt, attempt_again
+from refjit.differential.campaign.limits import fresh_seed, indices, require_positive
+from refjit.differential.campaign.reduction import reduced, unsaved
+from refjit.differential.campaign.summary import FuzzSummary
 from refjit.differential.check import require_isas
+from refjit.differential.feedback.supply import Supply
 from refjit.differential.findings import REDUCTION_SECONDS, Finding, if_interrupted, prepare_directory
-from refjit.differential.generator import Choices
+from refjit.differential.generator import CHECK_REPETITIONS
 from refjit.executors import Executor, Lost
 from refjit.executors.cluster import ClusterExecutor
 from refjit.executors.local import LocalExecutor
-from refjit.executors.worker import Worker
 
 
 def fuzz(
+    paths: Sequence[str | Path] = (),
     *,
+    corpus: str | Path | None = None,
     programs: int | None = None,
     seconds: float | None = None,
     seed: int | None = None,
@@ -37,6 +39,9 @@ def fuzz(
 ) -> Generator[Finding | FuzzSummary, None, None]:
     """Yields each finding, then the summary.
 
+    `paths` are files, or folders of `.rb` files, to mutate in place of generating programs. The folder `corpus` keeps
+    each program that reaches something new, and most programs are then mutants of those.
+
     `cluster` is the address of a dask scheduler. `timeout` is for one program. `progress` gets the number done.
     """
     started = time.monotonic()
@@ -44,53 +49,42 @@ def fuzz(
     require_isas(isas)
     executor: Executor = LocalExecutor(jobs) if cluster is None else ClusterExecutor(cluster)
     numbers = indices(programs, seconds)
+    supply = Supply(fresh_seed() if seed is None else seed, CHECK_REPETITIONS, paths, corpus)
     prepare_directory(Path(out))
-    summary = FuzzSummary(fresh_seed() if seed is None else seed)
+    summary = FuzzSummary(supply.seed, skipped=supply.skipped, corpus=supply.corpus)
     firsts: dict[str, Finding] = {}  # by kind
-    outcomes = executor.map(partial(_run, summary.seed, isas), numbers, timeout)
+    run = partial(attempt, isas, supply.corpus is not None)
     with (
         if_interrupted(lambda: f"stopped early: {evolve(summary, seconds=time.monotonic() - started)}"),
-        closing(outcomes),
+        closing(executor.map(run, map(supply.recipe, numbers), timeout)) as outcomes,
     ):
         for outcome in outcomes:
             if isinstance(outcome, Lost):
-                where = "" if outcome.task is None else f"{origin(summary.seed, outcome.task)}: "
-                summary.lost.append(where + outcome.reason)
-                index, result = outcome.task, _recheck(summary.seed, outcome.task, isas, timeout)
+                summary.lost.append(f"{outcome.task.origin}: {outcome.reason}" if outcome.task else outcome.reason)
+                tried = attempt_again(run, outcome.task, timeout) if outcome.task else None
             else:
-                index, result = outcome
-                summary.add(result)
+                tried = outcome
+                summary.add(tried.result)
             if progress:
                 progress(summary.programs + summary.refused.total())
-            if index is None or result.failure is None:
+            if tried is None:
                 continue
-            summary.failures[result.failure.kind] += 1
-            failing = [result.failing_isa] if result.failing_isa else isas
-            elapsed, trial = time.monotonic() - started, draw_trial(Choices.seeded(summary.seed, index))
-            source, where = trial.program.source, origin(summary.seed, index)
-            finding = unsaved(source, where, result.failure, trial.configuration, failing, Path(out))
-            if first := firsts.get(result.failure.kind):
-                finding.saved_beside(first, f"-{index}")  # it may be another fault, of the same kind
+            if (failure := tried.result.failure) is None:
+                if supply.corpus and not tried.result.refusal:
+                    supply.corpus.offer(tried.specimen, tried.result.signals)
+                continue
+            summary.failures[failure.kind] += 1
+            failing = [tried.result.failing_isa] if tried.result.failing_isa else isas
+            elapsed, specimen = time.monotonic() - started, tried.specimen
+            finding = unsaved(specimen.source, specimen.origin, failure, tried.configuration, failing, Path(out))
+            finding = evolve(finding, layout=tried.layout)
+            if first := firsts.get(failure.kind):
+                finding.saved_beside(first, f"-{tried.index}")  # it may be another fault, of the same kind
             else:
                 summary.findings += 1
-                finding = reduced(finding, trial.configuration, failing, timeout, reduction_seconds)
-                firsts[result.failure.kind] = finding
+                finding = firsts[failure.kind] = reduced(
+                    finding, tried.configuration, failing, timeout, reduction_seconds
+                )
                 yield evolve(finding, found_after=elapsed)
     summary.seconds = time.monotonic() - started
     yield summary
-
-
-def _run(seed: int, isas: Sequence[str], index: int) -> tuple[int, Result]:
-    trial = draw_trial(Choices.seeded(seed, index))
-    result = run_trial(trial.program.source, "program.rb", trial.configuration, isas)
-    result.exercised.update((GRAMMAR_RULE, rule) for rule in trial.program.rules)
-    return index, result
-
-
-def _recheck(seed: int, index: int | None, isas: Sequence[str], timeout: float) -> Result:
-    """Runs the program again after its worker died or hung. If that happens twice, it is a finding."""
-    if index is None:
-        return Result()
-    with Worker(partial(_run, seed, isas), timeout) as worker:
-        outcome = worker(index)
-    return Result(worker_failure(outcome)) if isinstance(outcome, Lost) else outcome[1]

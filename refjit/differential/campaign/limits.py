@@ -4,7 +4,7 @@ import itertools
 import math
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from refjit.model.errors import BadInput
 
@@ -22,9 +22,13 @@ def indices(programs: int | None, seconds: float | None) -> Iterator[int]:
     if seconds is None:
         seconds = DEFAULT_SECONDS if programs is None else math.inf
     require_positive(seconds, "the time limit")
+    return _for_seconds(seconds, itertools.count() if programs is None else range(programs))
+
+
+def _for_seconds(seconds: float, numbers: Iterable[int]) -> Iterator[int]:
+    """The time counts from the first one, so reading files and a corpus is not charged to it."""
     deadline = time.monotonic() + seconds
-    every = itertools.count() if programs is None else range(programs)
-    return itertools.takewhile(lambda _: time.monotonic() < deadline, every)
+    yield from itertools.takewhile(lambda _: time.monotonic() < deadline, numbers)
 
 
 def require_positive(seconds: float, what: str) -> None:

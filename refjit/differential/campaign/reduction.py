@@ -22,7 +22,7 @@ from refjit.differential.findings import (
 )
 from refjit.differential.layout import Layout
 from refjit.differential.reducer import reduce
-from refjit.executors import Lost
+from refjit.executors import Lost, TaskT
 from refjit.executors.worker import Worker
 from refjit.files import write_atomically
 from refjit.model.errors import RefjitError
@@ -123,5 +123,5 @@ def _shrink_loaded(
     return finding
 
 
-def worker_failure(lost: Lost[int] | Lost[str]) -> Failure:
+def worker_failure(lost: Lost[TaskT]) -> Failure:
     return Failure(lost.reason, "the process that checked it died or hung")

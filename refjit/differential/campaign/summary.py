@@ -6,9 +6,10 @@ from attrs import Factory, define
 
 from refjit.differential.campaign.trials import Result
 from refjit.differential.coverage import Case, possible_cases
+from refjit.differential.feedback.corpus import Corpus
 from refjit.differential.findings import FORMAT_VERSION
 from refjit.differential.generator import rule_names
-from refjit.model.errors import LimitReached
+from refjit.model.errors import LimitReached, RefjitError
 from refjit.wording import count
 
 GRAMMAR_RULE = "grammar rule"
@@ -25,6 +26,8 @@ class FuzzSummary:
     counts: Counter[str] = Factory(Counter)
     exercised: Counter[Case] = Factory(Counter)
     seconds: float = 0.0
+    skipped: list[tuple[str, RefjitError]] = Factory(list)  # of the user's files
+    corpus: Corpus | None = None
 
     def add(self, result: Result) -> None:
         if result.refusal:
@@ -60,7 +63,7 @@ class FuzzSummary:
     def status(self) -> int:
         if self.findings:
             return 1
-        return LimitReached.status if self.problem else 0
+        return max((error.status for _, error in self.skipped), default=LimitReached.status if self.problem else 0)
 
     def as_json(self) -> dict[str, object]:
         exercised: dict[str, dict[str, int]] = {}
@@ -78,6 +81,8 @@ class FuzzSummary:
             "failures": dict(self.failures),
             "refused": dict(self.refused),
             "lost": self.lost,
+            "skipped": [{"file": file, "reason": str(error), "status": error.status} for file, error in self.skipped],
+            "corpus": self.corpus and self.corpus.counts(),
             "exercised": exercised,
             "never_reached": _by_area(self.never_reached),
             "problem": self.problem,
@@ -98,6 +103,8 @@ class FuzzSummary:
         lines += [f"  failed         {count(times, 'program')}: {kind}" for kind, times in self.failures.items()]
         lines += [f"  no verdict     {count(times, 'program')}: {reason}" for reason, times in self.refused.items()]
         lines += [f"  lost           {loss}" for loss in self.lost]
+        lines += [f"  skipped        {file}: {error.message}" for file, error in self.skipped]
+        lines += [f"  corpus         {self.corpus}"] * bool(self.corpus)
         return "\n".join(lines + [f"  no result: {self.problem}"] * bool(self.problem))
 
 

@@ -11,6 +11,7 @@ from refjit.differential.check import check
 from refjit.differential.checker.lockstep import MachineLimitReached
 from refjit.differential.checker.options import MAX_STEPS as CHECK_MAX_STEPS
 from refjit.differential.checker.options import settings_options
+from refjit.differential.checker.resume import Resuming
 from refjit.differential.coverage import Case
 from refjit.differential.findings import Failure
 from refjit.differential.generator import CHECK_REPETITIONS, Choices, Program, generate
@@ -58,11 +59,16 @@ def draw_settings(choose: Choices) -> Settings:
     )
 
 
-def draw_trial(choose: Choices) -> Trial:
+def draw_configuration(choose: Choices) -> Configuration:
     settings = draw_settings(choose)
     forks = FORKS * choose.chance(4)  # they are dearer than resuming in the run itself, but leave that undisturbed
-    configuration = Configuration(settings, None if forks else choose.between(11, 101), forks)
-    return Trial(generate(choose, repetitions=max(CHECK_REPETITIONS, settings.call_threshold + 1)), configuration)
+    return Configuration(settings, None if forks else choose.between(11, 101), forks)
+
+
+def draw_trial(choose: Choices) -> Trial:
+    configuration = draw_configuration(choose)
+    repetitions = max(CHECK_REPETITIONS, configuration.settings.call_threshold + 1)
+    return Trial(generate(choose, repetitions), configuration)
 
 
 @frozen
@@ -74,10 +80,17 @@ class Result:
     refusal: str | None = None  # why there is no verdict
     counts: Counter[str] = Factory(Counter)
     exercised: Counter[Case] = Factory(Counter)
+    signals: frozenset[str] = frozenset()  # for a corpus, if there is one
+    met_limit: bool = False  # the failure is that the machine ran out of something
 
 
 def run_trial(
-    source: str, file: str, configuration: Configuration, isas: Sequence[str], argv: Sequence[str] = ()
+    source: str,
+    file: str,
+    configuration: Configuration,
+    isas: Sequence[str],
+    argv: Sequence[str] = (),
+    checker: type[Resuming] = Resuming,
 ) -> Result:
     try:
         if configuration.must_end:
@@ -93,9 +106,10 @@ def run_trial(
             resume_every=configuration.resume_every,
             resume_runs=configuration.resume_runs,
             coverage=True,
+            checker=checker,
         )
     except MachineLimitReached as error:  # a program this short reaches no limit unless the JIT is wrong
-        return Result(Failure(error.message, "the interpreter runs it within its limits"))
+        return Result(Failure(error.message, "the interpreter runs it within its limits"), met_limit=True)
     except RefjitError as error:
         return Result(refusal=error.message.partition("\n")[0])
     except Exception as error:
