@@ -11,15 +11,18 @@ from functools import cached_property
 from typing import TypeVar
 
 from attrs import define
+from tree_sitter import Node
 
-from refjit.differential.feedback.sites import METHODS, Change, Sites, before, code, replacing
+from refjit.differential.feedback.sites import COUNTER, METHODS, Change, Sites, before, code, replacing
 from refjit.differential.feedback.splicing import transplant
 from refjit.differential.generator import Choices
-from refjit.differential.generator.numbers import EDGES, NUMERIC
+from refjit.differential.generator.numbers import EDGES, NUMERIC, Kind
 from refjit.differential.reducer.tree import field, is_definition
+from refjit.model.objects.values import FIXNUM_MAX, FIXNUM_MIN
 
 T = TypeVar("T")
 
+_NUMBERS = {"integer": Kind.INTEGER, "float": Kind.FLOAT}
 _OTHER_VALUES = (
     *("nil", "true", "false", ":a", '""', '"12"', "1..2", "{}", "{ a: 1 }", "Integer", "->(*) { 1 }"),
     *("[]", "[1]", "[0.5, 2]", "[1, 2].freeze", "[[1, 2], 3]", "Class.new(Array).new(2, 1)"),
@@ -29,10 +32,6 @@ _OPERATORS = (
     ("&", "|", "^", "<<", ">>"),
     ("<", "<=", ">", ">=", "==", "!=", "<=>", "==="),
     ("&&", "||"),
-)
-_REPLACE_METHOD = (
-    "{owner}.class_eval {{ old = instance_method(:{name}); "
-    "define_method(:{name}) {{ |*list, **named, &block| old.bind(self).call(*list, **named, &block) }} }}"
 )
 EVENTS = (
     "GC.start",
@@ -49,7 +48,8 @@ EVENTS = (
     "Object.define_method(:late) {{ }}",
     "Object.const_set(:Late, 1) unless defined?(Late)",
     "Object.const_set(:{constant}, [Object.send(:remove_const, :{constant})].first.dup)",
-    _REPLACE_METHOD.replace("{owner}", "self.class").replace("{name}", "{method}"),
+    "self.class.class_eval {{ old = instance_method(:{method}); "
+    "define_method(:{method}) {{ |*list, **named, &block| old.bind(self).call(*list, **named, &block) }} }}",
     "Integer.class_eval {{ def -(other) = self + -other }}",
     "Float.class_eval {{ def *(other) = self + other }}",
     "Array.class_eval {{ def [](index) = at(index) }}",
@@ -89,33 +89,44 @@ class _Mutator:
             raise _NoSite
         return self.choose.pick(options)
 
-    def value(self) -> str:
-        if self.choose.chance(40):
-            return self.pick(_OTHER_VALUES)
-        return self.pick(self.pick(EDGES).literals(self.pick(NUMERIC)))
+    def value(self, like: Node | None = None) -> str:
+        """For a number, mostly one of its class, since only that passes the guard of the compiled operation."""
+        if like and like.type in _NUMBERS and self.choose.chance(70):
+            return self.number(_NUMBERS[like.type])
+        return self.pick(_OTHER_VALUES) if self.choose.chance(40) else self.number(self.pick(NUMERIC))
+
+    def number(self, kind: Kind) -> str:
+        if kind is Kind.INTEGER and self.choose.chance(35):  # the only ones that overflow in a sum
+            return str(self.pick((FIXNUM_MAX, FIXNUM_MIN)))
+        return self.pick(self.pick(EDGES).literals(kind))
+
+    @property
+    def counter(self) -> str:
+        return f"{COUNTER}{self.sites.source.count(COUNTER)}"
 
     def visits(self) -> str:
         """An expression that counts how often it has run, from 1."""
-        counter = f"$visits{self.sites.source.count('$visits')}"
-        return f"({counter} = ({counter} || 0).succ)"
+        return f"({self.counter} = ({self.counter} || 0).succ)"
 
     def late_visit(self) -> int:
         return self.repetitions * self.pick((1, 1, 1, 2, 4)) + self.choose.between(1, 2)
 
-    def late_choice(self, usual: str, surprise: str) -> str:
-        """It has no branch, so the surprise reaches the compiled code that uses it."""
-        return f"[({usual}), ({surprise})][{self.visits()} / {self.late_visit()} % 2]"
+    def late_choice(self, usual: str, *surprises: str) -> str:
+        """From a late visit on, they take turns. It has no branch, so a surprise reaches the code that uses it."""
+        choices = ", ".join(f"({each})" for each in (usual, *surprises))
+        return f"[{choices}][{self.visits()} / {self.late_visit()} * {self.counter} % {1 + len(surprises)}]"
 
 
 def _surprise(m: _Mutator) -> list[Change]:
     node = m.pick(m.sites.values)
-    others = m.sites.locals_at(node) if m.choose.chance(25) else []
-    return [replacing(node, m.late_choice(code(node), m.pick(others) if others else m.value()))]
+    others = m.choose.sample(m.sites.locals_at(node), 1) if m.choose.chance(25) else []
+    values = [m.value(like=node) for _ in range(m.choose.between(1, 4))]
+    return [replacing(node, m.late_choice(code(node), *others, *values))]
 
 
 def _other_literal(m: _Mutator) -> list[Change]:
     node = m.pick(m.sites.of_type("integer", "float", "true", "false", "nil"))
-    return [replacing(node, f"({m.value() if m.choose.chance(60) else m.choose.between(-2, 9)})")]
+    return [replacing(node, f"({m.value(like=node) if m.choose.chance(60) else m.choose.between(-2, 9)})")]
 
 
 def _other_local(m: _Mutator) -> list[Change]:

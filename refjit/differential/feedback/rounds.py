@@ -4,7 +4,17 @@ from itertools import groupby
 
 from tree_sitter import Node
 
-from refjit.differential.feedback.sites import METHODS, MODULES, Change, Sites, before, code, statements_of
+from refjit.differential.feedback.sites import (
+    COUNTER,
+    HANDLER,
+    METHODS,
+    MODULES,
+    Change,
+    Sites,
+    before,
+    code,
+    statements_of,
+)
 from refjit.differential.reducer.tree import field
 
 _DECLARING = frozenset({"require", "require_relative", "load", "using", "include", "private", "public"})
@@ -13,8 +23,8 @@ _DECLARING = frozenset({"require", "require_relative", "load", "using", "include
 def in_rounds(source: str, rounds: int) -> str:
     """The loops are `while`, so that locals stay in one scope, and count without operators, which tests redefine."""
     sites = Sites(source)
-    opening = f"$rounds = Array.new({rounds}, true)\nwhile $rounds.pop\nbegin"
-    closing = "\nrescue\np $!.class\nend\nend\n"
+    opening = f"{COUNTER} = Array.new({rounds}, true)\nwhile {COUNTER}.pop\nbegin"
+    closing = f"\n{HANDLER}\nend\nend\n"
     changes, is_open = [], False
     for defining, statements in groupby(statements_of(sites.root), _is_definition):
         changes += [before(next(statements), closing if defining else opening)] * (is_open or not defining)

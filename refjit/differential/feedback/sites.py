@@ -9,6 +9,8 @@ from tree_sitter import Node
 from refjit.differential.reducer.tree import BODIES, ancestors, field, is_definition, parse, parts, text, walk
 from refjit.model.objects.encodings import to_bytes
 
+COUNTER = "$__count"  # begins the name of each global that a change counts in
+HANDLER = "rescue\np $!.class"
 METHODS = frozenset({"method", "singleton_method"})
 MODULES = frozenset({"class", "module", "singleton_class"})
 _BLOCKS = frozenset({"block", "do_block", "lambda"})
@@ -65,13 +67,13 @@ class Sites:
 
     @cached_property
     def _repeated(self) -> list[Node]:
-        nodes, pending = [], [self.root]
+        nodes, pending = [], [(self.root, False)]
         while pending:
-            node = pending.pop()
-            if node.type in _REPEATED:
-                nodes += walk(node)
-            else:
-                pending += node.named_children
+            node, is_repeated = pending.pop()
+            if is_repeated:
+                nodes.append(node)
+            is_repeated |= node.type in _REPEATED
+            pending += [(part, is_repeated) for part in node.named_children if not _is_bookkeeping(part)]
         return nodes
 
     def of_type(self, *types: str) -> list[Node]:
@@ -86,12 +88,18 @@ class Sites:
         """Expressions whose result is used."""
         used = [part for node in self.of_type(*_HOLDS_VALUES) for part in parts(node)]
         used += [part for node in self._repeated for name in _VALUE_FIELDS if (part := field(node, name))]
-        return [node for node in dict.fromkeys(used) if node.type in _VALUES]
+        return [node for node in dict.fromkeys(used) if node.type in _VALUES and not _is_bookkeeping(node)]
 
     def locals_at(self, node: Node) -> list[str]:
         scopes = _scopes_around(node)
         names = [name for name in walk(scopes[-1]) if name.type == "identifier" and name.end_byte <= node.start_byte]
         return sorted({code(name) for name in names if _defines_local(name) and _scopes_around(name)[0] in scopes})
+
+
+def _is_bookkeeping(node: Node) -> bool:
+    """Whether an earlier change added it, to count or to report. Another change there would be wasted."""
+    is_counting = node.type in ("binary", "call") and code(node).lstrip("(").startswith(COUNTER)
+    return is_counting or (node.type == "rescue" and code(node).strip() == HANDLER)
 
 
 def _defines_local(name: Node) -> bool:
