@@ -79,6 +79,11 @@ _TABLE = {
         ("points_keyed_by_pc", "D", "Deopt points are keyed by pc without the scope"),
         ("caller_reexecutes", "MD", "A caller scope re-executes its call"),
     ],
+    "model": [
+        ("subclass_lookup_stays_cached", "D", "A definition leaves the cached lookups of subclasses, in both tiers"),
+        ("mixin_not_reported", "D", "Mixing a module in tells neither the inline caches nor the JIT"),
+        ("constant_stays_cached", "D", "Assigning a constant leaves the inline caches of both interpreters"),
+    ],
     "corners": [
         ("frozen_array_written", "D", "Array#[]= does not test whether the Array is frozen"),
         ("break_skips_ensure", "D", "A break jumps over the ensure clause of an inlined callee"),

@@ -194,6 +194,22 @@ end
 bags = Array.new(8) { Bag.new }
 bags.each { |bag| bag.fill }
 """
+CHANGES_LOOKUPS = """
+class Base; def rate = 1; end
+class Heir < Base; end
+module Cheap; def rate = 3; end
+def ask(one) = (rate = one.rate)
+heir = Heir.new
+p ask(heir)
+class Base; def rate = 2; end
+6.times { p ask(heir) }
+Heir.include(Cheap)
+6.times { p ask(heir) }
+"""
+REASSIGNS_A_CONSTANT = """
+def limit = (limit = LIMIT)
+[1, 2].each { |value| Object.const_set(:LIMIT, value); p limit }
+"""
 FREEZES_AN_ARRAY = """
 def put(items, value) = items[0] = value
 items = [0]
@@ -324,6 +340,10 @@ witness("undescribed_caller", INLINED_SCOPES, WRONG_VALUE, "block in <main> self
 witness("virtual_built_twice", INLINED_SCOPES, ("aliasing",), "initialize self")
 witness("points_keyed_by_pc", INLINED_SCOPES, WRONG_PATH, "work")
 witness("caller_reexecutes", INLINED_SCOPES, ("continuation",), "work")
+
+witness("subclass_lookup_stays_cached", CHANGES_LOOKUPS, ("output", *WRONG_VALUE), "")
+witness("mixin_not_reported", CHANGES_LOOKUPS, WRONG_VALUE, "rate function")
+witness("constant_stays_cached", REASSIGNS_A_CONSTANT, ("output", *WRONG_VALUE), "")
 
 witness("frozen_array_written", FREEZES_AN_ARRAY, WRONG_PATH, "put")
 witness("break_skips_ensure", BREAKS_THROUGH_AN_ENSURE, WRONG_PATH, "leave")

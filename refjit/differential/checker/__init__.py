@@ -4,6 +4,7 @@ What is compared:
 
 - `spec.py`: the comparison in plain form. It is the trusted core, and the place to start.
 - `incremental.py` and `incremental_heap.py`: the same, skipping what cannot have changed.
+- `fresh_lookups.py`: why the reference cannot share a stale lookup with the machine.
 - `mismatch.py`: how a difference is reported.
 
 When it is compared. Each class extends the one before:

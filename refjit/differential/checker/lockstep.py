@@ -14,6 +14,7 @@ from functools import partial
 from refjit.abi.layout import WORD
 from refjit.codegen.lir import Reg
 from refjit.compiler.settings import Settings
+from refjit.differential.checker.fresh_lookups import keep_lookups_fresh
 from refjit.differential.checker.incremental import IncrementalComparison
 from refjit.differential.checker.mismatch import Mismatch, differ, internal_error
 from refjit.differential.checker.spec import Comparison
@@ -56,6 +57,7 @@ class Lockstep(Monitor):
         self.isa = isa
         self.outputs: tuple[list[str], list[str]] = [], []  # the reference's and the machine's, since they last matched
         self.reference = new_world(self.outputs[0].append)
+        keep_lookups_fresh(self.reference)
         self.machine = Machine(self.outputs[1].append, isa, "unicorn", settings, self)
         for world, chunks in zip((self.reference, self.machine.world), self.outputs, strict=True):
             world.write_error = partial(_write_error, chunks)  # otherwise the world buffers all of it
