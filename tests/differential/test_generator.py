@@ -8,7 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refjit.compiler.unit import BridgeKind
-from refjit.differential.generator import STOCK_REPETITIONS, Choices, Feature, generate, rule_names
+from refjit.differential.generator import (
+    STOCK_REPETITIONS,
+    Choices,
+    Feature,
+    generate,
+    generate_batch,
+    generate_rounds,
+    rule_names,
+)
 from refjit.differential.generator.draft import Class, Method
 from refjit.differential.generator.environment import COMPOUND, EVENT, SIMPLE, Environment
 from refjit.differential.generator.events import reroute_method
@@ -24,17 +32,18 @@ from tests.jit import jit
 
 @pytest.fixture(scope="module")
 def programs():
-    return [generate(Choices.seeded(0, index)) for index in range(600)]
+    return [generate_rounds(Choices.seeded(0, index)) for index in range(600)]
 
 
 def test_a_seed_and_an_index_name_one_program(programs):
-    assert generate(Choices.seeded(0, 17)) == programs[17]
+    assert generate_rounds(Choices.seeded(0, 17)) == programs[17]
     assert generate(Choices.seeded(1, 17)) != programs[17]
     assert len({program.source for program in programs}) == len(programs)
 
 
 def test_every_rule_is_used(programs):
-    assert set().union(*(program.rules for program in programs)) == rule_names()
+    batches = [generate_batch(Choices.seeded(0, index), surprises=1) for index in range(150)]
+    assert set().union(*(program.rules for program in programs + batches)) == rule_names()
 
 
 def test_every_pair_of_features_meets_and_every_feature_is_often_off(programs):
@@ -56,7 +65,7 @@ def test_programs_are_small(programs):
 
 def test_repetitions_change_only_the_numbers(programs):
     without_digits = str.maketrans("", "", "0123456789")
-    longer = generate(Choices.seeded(0, 5), STOCK_REPETITIONS).source
+    longer = generate_rounds(Choices.seeded(0, 5), STOCK_REPETITIONS).source
     assert longer != programs[5].source
     assert longer.translate(without_digits) == programs[5].source.translate(without_digits)
 

@@ -14,7 +14,7 @@ from refjit.differential.checker.options import settings_options
 from refjit.differential.checker.resume import Resuming
 from refjit.differential.coverage import Case
 from refjit.differential.findings import Failure
-from refjit.differential.generator import CHECK_REPETITIONS, Choices, Program, generate
+from refjit.differential.generator import CHECK_REPETITIONS, Choices, Options, Program, generate
 from refjit.differential.report import Finding
 from refjit.model.errors import RefjitError
 from refjit.model.run import run_reference
@@ -68,7 +68,7 @@ def draw_configuration(choose: Choices) -> Configuration:
 def draw_trial(choose: Choices) -> Trial:
     configuration = draw_configuration(choose)
     repetitions = max(CHECK_REPETITIONS, configuration.settings.call_threshold + 1)
-    return Trial(generate(choose, repetitions), configuration)
+    return Trial(generate(choose, repetitions, Options(silent=True)), configuration)
 
 
 @frozen

@@ -11,8 +11,27 @@ Limit: it writes only Ruby that refjit runs. docs/fuzzing.md lists what it cover
 """
 
 from refjit.differential.generator.choices import Choices
-from refjit.differential.generator.environment import rule_names
 from refjit.differential.generator.features import Feature
-from refjit.differential.generator.program import CHECK_REPETITIONS, STOCK_REPETITIONS, Program, generate
+from refjit.differential.generator.options import Options
+from refjit.differential.generator.program import (
+    CHECK_REPETITIONS,
+    STOCK_REPETITIONS,
+    Program,
+    generate,
+    generate_batch,
+    generate_rounds,
+    rule_names,
+)
 
-__all__ = ["CHECK_REPETITIONS", "STOCK_REPETITIONS", "Choices", "Feature", "Program", "generate", "rule_names"]
+__all__ = [
+    "CHECK_REPETITIONS",
+    "STOCK_REPETITIONS",
+    "Choices",
+    "Feature",
+    "Options",
+    "Program",
+    "generate",
+    "generate_batch",
+    "generate_rounds",
+    "rule_names",
+]

@@ -6,9 +6,7 @@ from typing import Generic
 
 from attrs import Factory, define, frozen
 
-from refjit.differential.generator.choices import Choices
-from refjit.differential.generator.features import Feature
-from refjit.differential.generator.grammar import Env
+from refjit.differential.generator.grammar import Env, Grammar
 from refjit.differential.generator.numbers import Edge, Kind
 from refjit.differential.generator.signatures import Signature
 from refjit.differential.generator.text import closed
@@ -59,14 +57,11 @@ class Method:
 
 
 @define
-class Draft(Generic[Env]):
-    choose: Choices
-    features: frozenset[Feature]
+class Draft(Grammar, Generic[Env]):
     repetitions: int
     edges: list[Edge]  # few, so that independently drawn operands often share one
     unstable_operator: str  # the one operator that may be redefined; loops count without it
     work: int = 0  # rules expanded, times how often each runs in a round
-    rules_used: set[str] = Factory(set)
     definitions: list[str | Class] = Factory(list)
     methods: list[Method] = Factory(list)
     finished: list[Method] = Factory(list)  # only these may be called again, so calls form no cycle
@@ -81,15 +76,22 @@ class Draft(Generic[Env]):
     def rounds(self) -> int:
         return self._stage(STAGES) + 1
 
+    @property
+    def late_rounds(self) -> list[int]:
+        return [self._stage(stage) for stage in range(STAGES)]
+
     def late_round(self) -> int:
-        return self._stage(self.choose.below(STAGES))
+        return self.choose.pick(self.late_rounds)
 
     def _stage(self, stage: int) -> int:
         return self.repetitions + stage * max(1, self.repetitions // STAGES)
 
-    def name(self, stem: str) -> str:
+    def number(self, stem: str) -> int:
         self._names[stem] += 1
-        return f"{stem}{self._names[stem]}"
+        return self._names[stem]
+
+    def name(self, stem: str) -> str:
+        return f"{stem}{self.number(stem)}"
 
     def once(self, name: str, definition: Callable[[], str]) -> str:
         """Returns `name`, which is defined when first asked for."""

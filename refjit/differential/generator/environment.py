@@ -64,15 +64,10 @@ class Environment:
 
     def rules(self, nonterminal: Nonterminal[Environment]) -> list[Rule[Environment]]:
         """The rules that are enabled in this program and apply here."""
-        features = self.program.features
-        enabled = (rule for rule in nonterminal.rules if rule.feature is None or rule.feature in features)
-        return [rule for rule in enabled if rule.applies is None or rule.applies(self)]
+        return self.program.applicable(nonterminal, self)
 
     def expand(self, nonterminal: Nonterminal[Environment]) -> str:
-        rules = self.rules(nonterminal)
-        rule = self.choose.weighted(rules, [rule.weight for rule in rules])
-        self.program.rules_used.add(rule.name)
-        text = rule.build(self)
+        text = self.program.expand(nonterminal, self)
         self.program.work += self.repeats
         return text
 
@@ -179,7 +174,4 @@ SIMPLE = Nonterminal[Environment]()  # a statement with no body
 COMPOUND = Nonterminal[Environment]()  # a statement with `env.size` more inside it, or inside the methods that it calls
 EVENT = Nonterminal[Environment]()  # invalidates compiled code; it may run many times in its one round
 
-
-def rule_names() -> set[str]:
-    nonterminals = ATOM, NUMBER, CONDITION, SURPRISE, SIMPLE, COMPOUND, EVENT
-    return {rule.name for nonterminal in nonterminals for rule in nonterminal.rules}
+NONTERMINALS = (ATOM, NUMBER, CONDITION, SURPRISE, SIMPLE, COMPOUND, EVENT)

@@ -2,6 +2,8 @@
 
 from enum import Enum, auto
 
+from refjit.model.errors import BadInput
+
 
 class Feature(Enum):
     """Swarm testing: each program switches most features off, so that the rest often occur together."""
@@ -39,3 +41,22 @@ class Feature(Enum):
     REFINEMENTS = auto()
     TRACING = auto()
     GC = auto()
+    CORE_METHODS = auto()
+    METHOD_KINDS = auto()
+    STRINGS = auto()
+    SPLATS = auto()
+    KEYWORDS = auto()
+    FORWARDING = auto()
+    CONVERSIONS = auto()
+    SINGLETONS = auto()
+    DATA = auto()
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+    @classmethod
+    def named(cls, name: str) -> "Feature":
+        for feature in cls:
+            if str(feature) == name:
+                return feature
+        raise BadInput(f"no feature is named {name!r}; the features are {', '.join(map(str, cls))}")

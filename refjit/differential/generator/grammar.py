@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, field, frozen
 
+from refjit.differential.generator.choices import Choices
 from refjit.differential.generator.features import Feature
+from refjit.differential.generator.options import DEFAULTS, Options
 
 Env = TypeVar("Env")
 
@@ -34,3 +36,23 @@ class Nonterminal(Generic[Env]):
             return build
 
         return register
+
+
+@define
+class Grammar:
+    """Draws the rules of one program, and records them."""
+
+    choose: Choices
+    features: frozenset[Feature]
+    options: Options = field(default=DEFAULTS, kw_only=True)
+    rules_used: set[str] = field(factory=set, kw_only=True)
+
+    def applicable(self, nonterminal: Nonterminal[Env], env: Env) -> list[Rule[Env]]:
+        enabled = (rule for rule in nonterminal.rules if rule.feature is None or rule.feature in self.features)
+        return [rule for rule in enabled if rule.applies is None or rule.applies(env)]
+
+    def expand(self, nonterminal: Nonterminal[Env], env: Env) -> str:
+        rules = self.applicable(nonterminal, env)
+        rule = self.choose.weighted(rules, [rule.weight for rule in rules])
+        self.rules_used.add(rule.name)
+        return rule.build(env)

@@ -2,7 +2,7 @@
 
 from attrs import evolve, frozen
 
-from refjit.differential.generator import captures, inheritance, library, outer_locals  # noqa: F401 (they add rules)
+from refjit.differential.generator import captures, embedded_sites, environment, inheritance, library, outer_locals  # noqa: F401 (they add rules)
 from refjit.differential.generator.assignments import declarations
 from refjit.differential.generator.calls import call
 from refjit.differential.generator.choices import Choices
@@ -10,8 +10,12 @@ from refjit.differential.generator.draft import Draft
 from refjit.differential.generator.environment import Environment
 from refjit.differential.generator.events import STOP_TRACING, TRACE, UNSTABLE_OPERATORS, tracer
 from refjit.differential.generator.features import Feature
+from refjit.differential.generator.grammar import Grammar
 from refjit.differential.generator.methods import define_method
 from refjit.differential.generator.numbers import EDGES, Kind
+from refjit.differential.generator.options import DEFAULTS, Options
+from refjit.differential.generator.sites import site
+from refjit.differential.generator.sites.cases import draw_case, numbered
 from refjit.differential.generator.text import clause, closed, lines
 from refjit.model.errors import BadInput
 
@@ -29,10 +33,15 @@ _STRUCTURAL = {
     Feature.SHUFFLES: 40,
     Feature.EXCEPTIONS: 35,
     Feature.OBJECTS: 35,
+    Feature.CORE_METHODS: 40,
 }
 
 # In statements, with their weights. Most faults need few, so large programs, which are slow, are rare.
 _SIZES = {2: 16, 3: 22, 4: 13, 5: 6, 7: 2, 10: 1}
+
+
+_BATCH_PERCENT = 22
+_CALLEES = frozenset({Feature.CORE_METHODS, Feature.METHOD_KINDS})
 
 
 @frozen
@@ -40,22 +49,60 @@ class Program:
     source: str
     features: frozenset[Feature]
     rules: frozenset[str]  # the grammar's rules that went into it
+    cases: tuple[str, ...] = ()  # of a batch, whose source is these in order. Each is also a program by itself.
 
 
-def new_draft(choose: Choices, repetitions: int = CHECK_REPETITIONS) -> Draft[Environment]:
+def rule_names() -> set[str]:
+    names = {rule.name for nonterminal in environment.NONTERMINALS for rule in nonterminal.rules}
+    return names | {rule.name for nonterminal in site.NONTERMINALS for rule in nonterminal.rules}
+
+
+def _require_repetitions(repetitions: int) -> None:
     if repetitions < 1:
         raise BadInput(f"a program needs at least 1 repetition, not {repetitions}")
+
+
+def new_draft(choose: Choices, repetitions: int = CHECK_REPETITIONS, options: Options = DEFAULTS) -> Draft[Environment]:
+    _require_repetitions(repetitions)
     density = choose.pick((12, 25, 40))
     features = frozenset(feature for feature in Feature if choose.chance(_STRUCTURAL.get(feature, density)))
-    return Draft(choose, features, repetitions, choose.sample(EDGES, 3), choose.pick(UNSTABLE_OPERATORS))
+    edges, operator = choose.sample(EDGES, 3), choose.pick(UNSTABLE_OPERATORS)
+    return Draft(choose, features - options.without, repetitions, edges, operator, options=options)
 
 
-def generate(choose: Choices, repetitions: int = CHECK_REPETITIONS) -> Program:
+def generate(choose: Choices, repetitions: int = CHECK_REPETITIONS, options: Options = DEFAULTS) -> Program:
+    """A program of either form."""
+    if choose.chance(_BATCH_PERCENT) and not options.without >= _CALLEES:
+        return generate_batch(choose, repetitions, options)
+    return generate_rounds(choose, repetitions, options)
+
+
+def generate_rounds(choose: Choices, repetitions: int = CHECK_REPETITIONS, options: Options = DEFAULTS) -> Program:
     """A program whose first `repetitions` rounds are alike, and whose later ones bring surprises."""
-    draft = new_draft(choose, repetitions)
+    draft = new_draft(choose, repetitions, options)
     driver = _driver(Environment(draft))
     definitions = lines(*map(str, draft.definitions), tracer(draft.methods) if TRACE in driver else "")
     return Program(lines(definitions, driver) + "\n", draft.features, frozenset(draft.rules_used))
+
+
+def generate_batch(
+    choose: Choices,
+    repetitions: int = CHECK_REPETITIONS,
+    options: Options = DEFAULTS,
+    *,
+    cases: int = 2,
+    surprises: int = 10,
+) -> Program:
+    """Small independent cases. Each runs one call site `repetitions` times, and then with up to so many surprises."""
+    _require_repetitions(repetitions)
+    if options.without >= _CALLEES:
+        raise BadInput(f"a batch needs the feature {Feature.CORE_METHODS} or {Feature.METHOD_KINDS}")
+    grammar = Grammar(choose, frozenset(Feature) - options.without, options=options)
+    texts = []
+    for number in range(1, cases + 1):  # an engine may never optimize a redefined core method again
+        case = draw_case(grammar, surprises, redefines_core=number == cases)
+        texts.append(numbered(case.text(repetitions, silent=options.silent), number) + "\n")
+    return Program("".join(texts), grammar.features, frozenset(grammar.rules_used), tuple(texts))
 
 
 def _driver(top: Environment) -> str:

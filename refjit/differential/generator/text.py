@@ -20,6 +20,11 @@ def closed(header: str, *body: str) -> str:
     return lines(clause(header, *body), "end")
 
 
+def one_line(header: str, body: str) -> str:
+    """A method, in a syntax that every Ruby has."""
+    return f"def {header}; {body}; end"
+
+
 def operand(expression: str) -> str:
     """The expression, in parentheses unless it binds as tightly as a name."""
     depth = 0

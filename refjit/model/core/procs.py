@@ -152,7 +152,7 @@ def is_flagged(world: World, self: Value, table: Value) -> Value:
 def flagged_copy(world: World, self: Value, value: Value) -> Value:
     table = _checked_hash(world, value)
     if table.cls is not world.classes["Hash"] or table.ivars or table.by_identity or table.default_proc:
-        raise Unsupported("ruby2_keywords_functions any but a plain Hash as keywords")
+        raise Unsupported("flagging any but a plain Hash as keywords")
     flagged = world.hash(dict(table.entries))
     flagged.default, flagged.flagged = table.default, True
     _expect_flags(world)
