@@ -8,7 +8,7 @@ import refjit
 from refjit.cli import campaigns, console, options, oracle_frames, status
 from refjit.compiler.settings import EAGER
 from refjit.files import open_json
-from refjit.model.errors import BadInput, RefjitError
+from refjit.model.errors import BadInput, LimitReached, RefjitError
 
 
 def add_to(commands: options.Commands) -> None:
@@ -33,11 +33,14 @@ def _add_ask(commands: options.Commands) -> None:
         commands,
         "ask",
         ask,
-        "give or judge a join, a bridge, a resume or a write-back",
+        "give or judge a join, a bridge, a resume or a write-back; check a lattice",
         """echo '{"op": "join", "left": ["F(f0)"], "right": ["C(1.5)"]}' | refjit oracle ask""",
-        "refjit oracle ask questions.jsonl",
+        "refjit oracle ask questions.jsonl --types types.json --strict",
     )
     options.add_path(parser, "file", metavar="FILE", nargs="?", default="-", help="default: standard input")
+    options.add_path(parser, "--types", metavar="FILE", help='JSON whose "types" and "classes" hold for every question')
+    strict = "status 1 for an unsound answer or a broken law, and 4 if nothing was judged"
+    parser.add_argument("--strict", action="store_true", help=strict)
     options.add_json(parser, always=True)
 
 
@@ -45,12 +48,22 @@ def ask(arguments: Namespace) -> int:
     """Reads JSON questions, and answers each on a line as it arrives. With
     "proposed", another JIT's answer is judged by its meaning.
     """
-    outcome = status.OK
+    from refjit.oracle.strict_json import read_document
+
+    if arguments.types == arguments.file == "-":
+        raise BadInput("only one of FILE and --types can be standard input")
+    types = None if arguments.types is None else read_document(arguments.types)
+    statuses = set()
     with open_json(arguments.file) as questions:
-        for answer in refjit.ask(questions):
+        for answer in refjit.ask(questions, types):
             console.emit(answer)
-            outcome = BadInput.status if "error" in answer else outcome
-    return outcome
+            if "error" in answer:
+                statuses.add(BadInput.status)
+            elif arguments.strict and "sound" in answer:
+                statuses.add(status.OK if answer["sound"] and answer.get("lawful", True) else status.FINDING)
+    if arguments.strict and not statuses:
+        raise LimitReached('nothing was judged: no question has "proposed" or a join table')
+    return status.most_serious(statuses)
 
 
 def _add_metadata(commands: options.Commands) -> None:

@@ -14,7 +14,7 @@ from refjit.lattice import claims
 from refjit.lattice.bridge import Step
 from refjit.lattice.claims import Claim, Claims, Constant, Home, Kind, Location, Number, Register, Stack, Virtual
 from refjit.lattice.state import AbstractFrame, AbstractState, VirtualObject
-from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, NIL_TYPE, Basic, Instance, NilOr, Type
+from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, NIL_TYPE, Basic, Declared, Instance, NilOr, Type
 from refjit.model.errors import BadInput
 
 GRAMMAR = """\
@@ -57,20 +57,23 @@ class Notation:
         self.classes = {**_CORE_CLASSES, **(classes or {})}
         self.symbols = dict(symbols or {})
 
+    def parser(self, text: str) -> "Parser":
+        return Parser(self, text)
+
     def claim(self, text: str) -> Claim:
-        return _Parser(self, text).whole(_Parser.claim)
+        return self.parser(text).whole(Parser.claim)
 
     def type(self, text: str) -> Type:
-        return _Parser(self, text).whole(_Parser.type)
+        return self.parser(text).whole(lambda parser: parser.type())
 
     def step(self, text: str) -> Step:
-        return _Parser(self, text).whole(_Parser.step)
+        return self.parser(text).whole(Parser.step)
 
     def frame(self, text: str) -> Claims:
-        return _Parser(self, text).whole(_Parser.frame)
+        return self.parser(text).whole(Parser.frame)
 
     def chain(self, text: str) -> AbstractState:
-        return _Parser(self, text).whole(_Parser.chain)
+        return self.parser(text).whole(Parser.chain)
 
     def show(self, item: Notated) -> str:
         show = self.show
@@ -99,6 +102,8 @@ class Notation:
                 return f"Class({self.classes.get(class_id, class_id)})"
             case NilOr(type):
                 return f"NilOr({show(type)})"
+            case Declared():
+                return item.name
             case tuple():
                 return f"[{', '.join(map(show, item))}]"
             case AbstractFrame():
@@ -153,7 +158,7 @@ def show_float(bits: int) -> str:
     return repr(value).replace("inf", "Infinity")
 
 
-class _Parser:
+class Parser:
     """One method for each rule of the grammar."""
 
     def __init__(self, notation: Notation, text: str) -> None:
@@ -161,7 +166,7 @@ class _Parser:
         self.text = text
         self.tokens = ["", *reversed(_TOKEN.findall(text))]
 
-    def whole(self, rule: "Callable[[_Parser], T]") -> T:
+    def whole(self, rule: "Callable[[Parser], T]") -> T:
         result = rule(self)
         if self.tokens[-1]:
             raise self.expected("the end")

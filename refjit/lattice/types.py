@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final, TypeAlias
+from abc import ABC, abstractmethod
+from typing import Any, Final, TypeAlias
 
 from attrs import frozen
 
@@ -35,7 +36,18 @@ class NilOr:
     type: Type  # Fixnum, Float or an Instance other than nil's
 
 
-Type: TypeAlias = Basic | Instance | NilOr
+class Declared(ABC):
+    """Another JIT's type. The oracle judges claims that have one; the compiler makes none."""
+
+    name: str
+    is_empty: bool
+
+    @abstractmethod
+    def contains(self, value: Any) -> Any:
+        """Whether it holds the value, both as terms of the prover."""
+
+
+Type: TypeAlias = Basic | Instance | NilOr | Declared
 
 NIL_TYPE: Final = Instance(ClassId.NIL)
 

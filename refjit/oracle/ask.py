@@ -1,17 +1,25 @@
 """Answers questions about the lattice's rules, each a JSON object. z3 is loaded only to judge."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from refjit.codegen.lir import FLOAT_POOL_SIZE
 from refjit.lattice.bridge import Guard, NoBridge, bridge
+from refjit.lattice.claims import DEAD, Claim, Stack, type_of
 from refjit.lattice.join import join
 from refjit.lattice.overlay import can_overlay, overlay
+from refjit.lattice.types import MAYBE_ABSENT, Declared
 from refjit.lattice.writeback import write_back
 from refjit.model.errors import BadInput, RefjitError
 from refjit.oracle.ask_question import Answer, Question, mixes_kinds, pool_beside
 from refjit.oracle.ask_resume import resume_answer
 from refjit.oracle.json_lines import read_values
 from refjit.oracle.strict_json import unknown_key
+
+if TYPE_CHECKING:
+    from refjit.oracle.lattices.declarations import Declarations
 
 VERSION = 1
 
@@ -23,17 +31,43 @@ OPERANDS = {
     "write_back": ("frame",),
 }
 # A case of the conformance kit is a question too, with its `version` and `expect`.
-_KEYS = {op: frozenset({"op", *frames, "proposed", "id", "version", "expect"}) for op, frames in OPERANDS.items()}
+_COMMON_KEYS = frozenset({"op", "id", "version", "types", "classes"})
+_KEYS = {op: _COMMON_KEYS | {*frames, "proposed", "expect"} for op, frames in OPERANDS.items()}
+_KEYS["lattice"] = _COMMON_KEYS | {"claims", "join", "laws", "splits_registers", "examples"}
 _EXPECT_KEYS = frozenset({"result", "writes", "steps", "reason", "sound"})
 
 
-def ask(lines: Iterable[str | bytes]) -> Iterator[Answer]:
-    """Answers each question as it arrives. One that cannot be answered gets an `error`."""
+def ask(lines: Iterable[str | bytes], types: object = None) -> Iterator[Answer]:
+    """Answers each question as it arrives. One that cannot be answered gets an `error`.
+
+    `types` is a JSON object whose `types` and `classes` hold for every question.
+    """
+    shared = None if types is None else _shared_declarations(types)
     for question in read_values(lines):
-        yield {"error": str(question)} if isinstance(question, BadInput) else answer(question)
+        yield {"error": str(question)} if isinstance(question, BadInput) else answer(question, shared)
 
 
-def answer(question: object) -> Answer:
+def _shared_declarations(document: object) -> Declarations:
+    from refjit.oracle.lattices.declarations import Declarations
+
+    try:
+        if not isinstance(document, Mapping) or not document.keys() & {"types", "classes"}:
+            raise BadInput('they must be an object such as {"types": {"Bool": "true | false"}}')
+        _require_known_keys(document, _KEYS["lattice"])
+        return Declarations(document)
+    except BadInput as error:
+        raise BadInput(f"in the declared types: {error}") from None
+
+
+def _read(question: Mapping[str, object], shared: Declarations | None) -> Question:
+    if shared is None and question["op"] != "lattice" and not question.keys() & {"types", "classes"}:
+        return Question(question)
+    from refjit.oracle.lattices.declarations import Declarations, DeclaredNotation
+
+    return Question(question, DeclaredNotation(shared.overridden(question) if shared else Declarations(question)))
+
+
+def answer(question: object, shared: Declarations | None = None) -> Answer:
     """refjit's own answer, or its verdict on the question's `proposed`. An `id` is echoed."""
     if not isinstance(question, Mapping):
         return {"error": "a question is a JSON object; give several one after another, and not in an array"}
@@ -44,7 +78,7 @@ def answer(question: object) -> Answer:
             misspelt = None if "op" in question else unknown_key(question, frozenset().union(*_KEYS.values()))
             raise BadInput(misspelt or f'"op" must be one of {", ".join(_RULES)}')
         _require_known_keys(question, _KEYS[op])
-        return echo | _RULES[op](Question(question))
+        return echo | _RULES[op](_read(question, shared))
     except RefjitError as error:
         return echo | {"error": str(error)}
 
@@ -85,10 +119,20 @@ def _bridge(question: Question) -> Answer:
     return {"steps": question.shown(steps)}
 
 
+def _keeps(parked: Claim, joined: Claim) -> bool:
+    """The overlay's premise. refjit's own subtyping says nothing of declared types, so their values decide."""
+    is_declared = any(isinstance(type_of(claim), Declared) for claim in (parked, joined))
+    if not (is_declared and isinstance(parked, Stack)) or joined == DEAD:
+        return can_overlay(parked, joined)
+    from refjit.oracle.ask_verdicts import admits_all
+
+    return can_overlay(Stack(MAYBE_ABSENT), joined) and admits_all(parked, joined)
+
+
 def _overlay(question: Question) -> Answer:
     parked, joined = question.given("parked"), question.given("joined")
     for slot, (before, after) in enumerate(zip(parked, joined, strict=True)):
-        if not can_overlay(before, after):
+        if not _keeps(before, after):
             claims = "s{}: {} does not keep the parked {}".format(slot, *question.shown((after, before)))
             raise BadInput(
                 f"the overlay's premise is broken at {claims}. A parked claim that the callee gave up must already "
@@ -110,10 +154,17 @@ def _write_back(question: Question) -> Answer:
     return {"steps": question.shown(write_back(frame))}
 
 
+def _lattice(question: Question) -> Answer:
+    from refjit.oracle.lattices.report import lattice_answer
+
+    return lattice_answer(question)
+
+
 _RULES: dict[str, Callable[[Question], Answer]] = {
     "join": _join,
     "bridge": _bridge,
     "overlay": _overlay,
     "resume": resume_answer,
     "write_back": _write_back,
+    "lattice": _lattice,
 }

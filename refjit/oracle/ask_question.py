@@ -11,7 +11,7 @@ from refjit.lattice.bridge import Guard, Step
 from refjit.lattice.claims import Claim, Claims, Home, location_of, type_of
 from refjit.lattice.join import RegisterPool
 from refjit.lattice.notation import Notation
-from refjit.lattice.types import FIXNUM, FLOAT
+from refjit.lattice.types import FIXNUM, FLOAT, Declared
 from refjit.model.errors import BadInput
 from refjit.oracle.strict_json import unknown_key
 
@@ -44,9 +44,11 @@ class ReturnEdge:
 class Question:
     """Each method reads the field of that name. A nested one is named by its path, such as `returns[0].chain`."""
 
-    def __init__(self, fields: Mapping[str, object]) -> None:
+    def __init__(self, fields: Mapping[str, object], declared: Notation | None = None) -> None:
+        """`declared` is a notation with another JIT's types."""
         self.fields = dict(fields)
-        self.notation = Notation()
+        self.notation = declared or Notation()
+        self._has_declarations = declared is not None
         self.has_proposal = fields.get("proposed") is not None
         self.slots: int | None = None
         self.shape: list[int] | None = None  # the length of each frame of a chain
@@ -64,12 +66,15 @@ class Question:
             raise BadInput(f'"{name}" is past the limit of {limit} {what}')
         return items
 
-    def _list(self, name: str, what: str, limit: int, parse: Callable[[str], T]) -> list[T]:
+    def texts(self, name: str, what: str, limit: int) -> list[str]:
         items = self._sequence(name, what, limit)
         texts = [item for item in items if isinstance(item, str)]
         if len(texts) < len(items):
             raise BadInput(f'"{name}" must be a list of {what}, each a string')
-        return list(map(parse, texts))
+        return texts
+
+    def _list(self, name: str, what: str, limit: int, parse: Callable[[str], T]) -> list[T]:
+        return list(map(parse, self.texts(name, what, limit)))
 
     def items(self, name: str, what: str, limit: int) -> list[str]:
         """The names of a list's items."""
@@ -87,7 +92,12 @@ class Question:
         self.fields |= {f"{name}.{key}": value for key, value in inner.items()}
 
     def _claim(self, text: str) -> Claim:
-        return self.notation.claim(text) if ":" in text or "Class" in text else _nameless_claim(text)
+        if not (self._has_declarations or ":" in text or "Class" in text):
+            return _nameless_claim(text)
+        claim = self.notation.claim(text)
+        if not self.has_proposal and isinstance(type_of(claim), Declared):
+            raise BadInput(f'refjit has no rules of its own for {text!r:.80}: give your answer as "proposed"')
+        return claim
 
     def frame(self, name: str) -> Claims:
         claims = tuple(self._list(name, "claims", MAX_SLOTS, self._claim))
@@ -115,7 +125,7 @@ class Question:
 
     def slot_numbers(self, name: str) -> set[int]:
         known = {f"s{slot}": slot for slot in range(self.slots or 0)}
-        names = self._list(name, "slots such as s0", MAX_SLOTS, str)
+        names = self.texts(name, "slots such as s0", MAX_SLOTS)
         if unknown := [each for each in names if each not in known]:
             raise BadInput(f'"{name}" has {unknown[0]!r:.40}, which is not one of the {len(known)} slots s0, s1, ...')
         return {known[each] for each in names}

@@ -2,27 +2,42 @@
 
 from attrs import asdict
 
-from refjit.lattice.bridge import Guard, Step
-from refjit.lattice.claims import DEAD, Cached, Claims, Stack, Virtual
+from refjit.abi.words import bits_float
+from refjit.lattice.bridge import Guard, LoadLiteral, Step
+from refjit.lattice.claims import DEAD, Cached, Claim, Claims, Stack, Virtual, type_of
 from refjit.lattice.notation import Notation
+from refjit.lattice.types import Declared
 from refjit.model.errors import BadInput
 from refjit.oracle.ask_question import Answer, ReturnEdge
 from refjit.verify.counterexample import counterexample, describes_something
 from refjit.verify.judgement import Judgement, Simulation
+from refjit.verify.meaning import rounds
+from refjit.verify.terms import both
 
 
 def judge_join(left: Claims, right: Claims, proposed: Claims, notation: Notation) -> Answer:
-    edges = [
-        Judgement(edge, left=left, right=right, proposed=proposed, edge=name).admitted_by(proposed)
-        for name, edge in (("left", left), ("right", right))
+    """An edge with an empty type is never taken, as at the start of a type inference."""
+    edges = {"left": left, "right": right}
+    taken = [name for name, edge in edges.items() if not _has_empty_type(edge)] or list(edges)
+    judgements = [
+        Judgement(edges[name], left=left, right=right, proposed=proposed, edge=name).admitted_by(proposed)
+        for name in taken
     ]
-    return _verdict(edges, notation)
+    return _verdict(judgements, notation, f"the {taken[0]} edge; the other has an empty type" * (len(taken) == 1))
+
+
+def _has_empty_type(claims: Claims) -> bool:
+    return any(isinstance(type, Declared) and type.is_empty for type in map(type_of, claims))
 
 
 def judge_bridge(source: Claims, proposed: list[Step], target: Claims, notation: Notation) -> Answer:
     return _verdict(
         [Simulation(source, **{"from": source, "to": target}).after(proposed).described_by(target)], notation
     )
+
+
+def admits_all(wide: Claim, narrow: Claim) -> bool:
+    return counterexample(Judgement((narrow,)).admitted_by((wide,))) is None
 
 
 def judge_overlay(parked: Claims, joined: Claims, proposed: Claims, notation: Notation) -> Answer:
@@ -76,12 +91,23 @@ def judge_write_back(frame: Claims, proposed: list[Step], notation: Notation) ->
     return _verdict([Simulation(frame, frame=frame).after(proposed).written_back()], notation, covers)
 
 
+def _assume_conversions(judgement: Judgement) -> None:
+    """A declared type may hold a single Integer, whose f64 a step can then load as a literal."""
+    loaded = [bits_float(step.bits) for step, _ in judgement.trace if isinstance(step, LoadLiteral)]
+    if any(isinstance(type_of(claim), Declared) for claim in judgement.source):
+        for number in filter(float.is_integer, loaded):
+            judgement.premises[0] = both(judgement.premises[0], rounds(int(number)))
+
+
 def _verdict(judgements: list[Judgement], notation: Notation, covers: str = "") -> Answer:
     """A counterexample stands by itself. `covers` says how far the lack of one goes."""
     for judgement in judgements:
+        if _has_empty_type(judgement.source):
+            raise BadInput("a frame describes no machine: it has an empty type")
         if any(isinstance(claim, Cached) for claim in judgement.source) and not describes_something(judgement):
             raise BadInput("a frame describes no machine: slots that share a register have no value in common")
     for judgement in judgements:
+        _assume_conversions(judgement)
         if found := counterexample(judgement, notation):
             return {"sound": False, "counterexample": asdict(found) | {"text": str(found)}}
     return {"sound": True, "covers": covers} if covers else {"sound": True}

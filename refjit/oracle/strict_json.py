@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from refjit.files import open_input
 from refjit.model.errors import BadInput, Position
 from refjit.wording import printable
 
@@ -31,6 +32,14 @@ def reading(file: str, line: int | None = None) -> Iterator[None]:
         raise BadInput(f"not JSON: {error.msg}", Position(file, error.lineno, error.colno)) from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise BadInput(printable(f"{file}:{line}: {error}" if line else f"{file}: {error}")) from None
+
+
+def read_document(path: str) -> dict[str, Any]:
+    with open_input(path) as stream, reading(path):
+        document = json.loads(json_text(stream.read(), path), object_pairs_hook=without_repeats)
+        if not isinstance(document, dict):
+            raise ValueError("it must hold a JSON object")
+        return document
 
 
 def require_version(document: object, format: str, known: int) -> None:

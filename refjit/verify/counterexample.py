@@ -53,7 +53,7 @@ def violating_model(judgement: Judgement, conditions: Sequence[Term] = ()) -> z3
     failures = [z3.And(passed[count - common], z3.Not(holds.expr)) for holds, count, *_ in judgement.demands]
     terms = [*conditions, *premises, *judgement.before.values(), *(demand[0] for demand in judgement.demands)]
     solver = _solver(conjunction([*conditions, *premises[:common]]), z3.Or(failures))
-    return _readable_model(solver, terms) if _satisfiable(solver) else None
+    return _readable_model(solver, terms) if satisfiable(solver) else None
 
 
 def counterexample(judgement: Judgement, notation: Notation | None = None) -> Counterexample | None:
@@ -67,7 +67,7 @@ def counterexample(judgement: Judgement, notation: Notation | None = None) -> Co
 
 
 def describes_something(judgement: Judgement) -> bool:
-    return _satisfiable(_solver(conjunction(judgement.premises[: len(judgement.source)])))
+    return satisfiable(_solver(conjunction(judgement.premises[: len(judgement.source)])))
 
 
 def _unpassable_guard(judgement: Judgement, notation: Notation) -> Counterexample | None:
@@ -78,7 +78,7 @@ def _unpassable_guard(judgement: Judgement, notation: Notation) -> Counterexampl
     solver = _solver(conjunction(judgement.premises[:common]))
     for passed, guard in enumerate(guards):
         solver.add(judgement.premises[common + passed].expr)
-        if not _satisfiable(solver):
+        if not satisfiable(solver):
             solver = _solver(conjunction(judgement.premises[: common + passed]))
             formatter = _Formatter(_readable_model(solver, [*judgement.premises, *judgement.before.values()]), notation)
             return formatter.describe(judgement, f"`{notation.show(guard)}` can never pass")
@@ -89,7 +89,7 @@ def _solver(*formulas: z3.BoolRef) -> z3.Solver:
     return prepared(z3.SimpleSolver(), *formulas, *(rounds(number).expr for number in _READABLE_INTEGERS))
 
 
-def _satisfiable(solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
+def satisfiable(solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
     answer = solver.check(*assumptions)
     if answer == z3.unknown:
         raise LimitReached(f"the solver gave up: {solver.reason_unknown()}")
@@ -100,7 +100,7 @@ def _readable_model(solver: z3.Solver, terms: Iterable[Term]) -> z3.ModelRef:
     """A model of a satisfiable solver. Small values are soft constraints, dropped one unsat core at a time."""
     variables = sorted({each for term in terms for each in term.variables}, key=lambda each: each.expr.sexpr())
     preferences = {preference.get_id(): preference for preference in (_is_readable(each.expr) for each in variables)}
-    while not _satisfiable(solver, *preferences.values()):
+    while not satisfiable(solver, *preferences.values()):
         del preferences[solver.unsat_core()[0].get_id()]
     return solver.model()
 

@@ -8,7 +8,7 @@ uninterpreted, except for the constants that a case names.
 """
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import z3
 
@@ -27,7 +27,7 @@ from refjit.lattice.claims import (
     Unboxed,
     Virtual,
 )
-from refjit.lattice.types import Basic, Instance, NilOr, Type
+from refjit.lattice.types import Basic, Declared, Instance, NilOr, Type
 from refjit.model.objects.values import FIXNUM_MAX, FIXNUM_MIN
 from refjit.verify.symbolic import Unknown
 from refjit.verify.terms import TRUE, Term, both, either, equal, memoized, variable
@@ -125,6 +125,8 @@ def has_type(value: Term, type: Type) -> Term:
             return _is_instance(integer(type.class_id), value)
         case NilOr():
             return either(equal(value, _SINGLETONS[Kind.NIL]), has_type(value, type.type))
+        case Declared():
+            return cast(Term, type.contains(value))
     return _is_basic(type, value)
 
 
