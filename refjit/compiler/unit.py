@@ -160,6 +160,7 @@ class Note(Struct, frozen=True):
     scope: Scope
     pc: int
     state: AbstractState
+    ticks: int  # as in a deopt point
 
 
 @define(eq=False)

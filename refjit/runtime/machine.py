@@ -83,7 +83,7 @@ class Machine:
             self.words, self.counts, self.heap.names.constant, entries.discard, self.deopt.convert_frames
         )
         self.tiering = Tiering(
-            self.heap, self.code, entries, self.invalidation, self.settings, self.counts, self.monitor.forcing
+            self.heap, self.code, entries, self.invalidation, self.settings, self.counts, self.monitor
         )
         self.world.store, self.world.events = self.store, self.invalidation  # in place of the plain interpreter's
         self.words[SPILL] = self.space.stack_end

@@ -1,7 +1,7 @@
 """The hooks by which a checker or a tracer watches a machine."""
 
 from refjit.model.objects.frames import Frame
-from refjit.runtime.installed import InstalledPoint
+from refjit.runtime.installed import Installed, InstalledPoint
 from refjit.runtime.memory.collector import Collection
 
 NEVER = 1 << 62  # a step
@@ -12,6 +12,9 @@ class Monitor:
 
     forcing = False  # whether compiled code gets a forcing branch at every deopt point
     watches_walk = False  # whether the CPU stops before each replay stub, for `replaying`
+
+    def compiled(self, code: Installed) -> None:
+        """A unit is ready to run. Nothing has been defined since the compiler made its lookups."""
 
     def entering(self, above: int) -> None:
         """The interpreter is handing over to the CPU. The stack from the address `above` upward is unused."""

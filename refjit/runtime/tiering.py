@@ -33,6 +33,7 @@ from refjit.runtime.installed import CodeSpace, Installed, InstalledPoint
 from refjit.runtime.invalidation import Invalidation
 from refjit.runtime.memory.heap import Heap
 from refjit.runtime.memory.stack import MachineFrame
+from refjit.runtime.monitor import Monitor
 from refjit.runtime.receivers import Sampler, receiver_of
 from refjit.runtime.site_caches import SiteCaches
 from refjit.runtime.statistics import Statistics
@@ -61,7 +62,7 @@ class Tiering:
         invalidation: Invalidation,
         settings: Settings,
         statistics: Statistics,
-        forcing: bool,
+        monitor: Monitor,
     ) -> None:
         self.world = heap.world
         self.names = heap.names
@@ -71,7 +72,8 @@ class Tiering:
         self.invalidation = invalidation
         self.settings = settings
         self.statistics = statistics
-        self.forcing = forcing
+        self.monitor = monitor
+        self.forcing = monitor.forcing
         self.compiling = True  # if not, the code that there is still runs
         self.profile = Profile()
         self.wasted_work = 0
@@ -167,6 +169,7 @@ class Tiering:
         self.statistics.count_compilation(method_name(entry.frames[0].context), why)
         self.loop_code[entry.frames[0].context] += len(code.unit.notes) * entry.at_loop
         self.entries.add(code)
+        self.monitor.compiled(code)
         return code
 
     def guard_failed(self, taken: InstalledPoint) -> None:

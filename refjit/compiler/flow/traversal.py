@@ -126,7 +126,7 @@ def _thread_known_outcomes(b: Builder, branch: op.Branch, edges: list[Edge]) -> 
 def _compile_instruction(b: Builder, instruction: op.Instruction) -> None:
     activation = b.activation
     b.budget.charge(b.scope)
-    note = Note(Label(), b.scope, activation.pc, b.path.state)
+    note = Note(Label(), b.scope, activation.pc, b.path.state, b.path.ticks)
     b.output.notes.append(note)
     b.code.ops.append(note.label)
     handler = _WITHOUT_PROFILE.get(type(instruction))

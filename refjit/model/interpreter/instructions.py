@@ -29,7 +29,7 @@ InstructionT = TypeVar("InstructionT", bound=op.Instruction)
 Handler = Callable[[World, Frame, InstructionT], Value]
 
 _TRUTHY = Test.TRUTHY  # reading an Enum's member is slow
-_HANDLERS: dict[type[op.Instruction], Handler[Any]] = {}
+HANDLERS: dict[type[op.Instruction], Handler[Any]] = {}
 
 
 def run_until(world: World, clock: int) -> None:
@@ -39,7 +39,7 @@ def run_until(world: World, clock: int) -> None:
         frame = world.frame
         instruction = frame.code[frame.pc]
         try:
-            result = _HANDLERS[type(instruction)](world, frame, instruction)
+            result = HANDLERS[type(instruction)](world, frame, instruction)
         except GuestError as error:
             raise_error(world, error)
         except RefjitError as error:
@@ -56,7 +56,7 @@ def step(world: World) -> None:
 
 def _executes(*kinds: type[InstructionT]) -> Callable[[Handler[InstructionT]], Handler[InstructionT]]:
     def register(handler: Handler[InstructionT]) -> Handler[InstructionT]:
-        _HANDLERS.update(dict.fromkeys(kinds, handler))
+        HANDLERS.update(dict.fromkeys(kinds, handler))
         return handler
 
     return register
@@ -151,8 +151,8 @@ def _element(world: World, frame: Frame, instruction: op.Element) -> Value:
 def _send(world: World, frame: Frame, send: op.Send) -> Value:
     receiver = frame.slots[send.receiver]
     cls = world.class_of(receiver)
-    arguments, keywords = _arguments(world, frame, send)
-    block = None if send.block is None else _block(world, frame, send.block)
+    arguments, keywords = call_arguments(world, frame, send)
+    block = None if send.block is None else passed_block(world, frame, send.block)
     site = world.call_sites.get(send)
     if site is not None and site[0] is cls and site[1] is frame.context:
         return invoke(world, site[2], receiver, arguments, keywords, block)
@@ -178,10 +178,10 @@ def _yield(world: World, frame: Frame, call: op.Yield) -> Value:
     block = frame.home().block
     if block is None:
         raise GuestError("LocalJumpError", "no block given (yield)", reason=symbol("noreason"))
-    return call_block(world, block, *_arguments(world, frame, call))
+    return call_block(world, block, *call_arguments(world, frame, call))
 
 
-def _arguments(world: World, frame: Frame, call: op.Call) -> tuple[list[Value], bool]:
+def call_arguments(world: World, frame: Frame, call: op.Call) -> tuple[list[Value], bool]:
     slots = frame.slots
     arguments = []
     for slot in call.arguments:  # a comprehension would cost a call
@@ -223,7 +223,7 @@ def _calls_block(frame: Frame, call: op.Call) -> bool:
     return isinstance(frame.slots[call.receiver], RProc) and call.name in ("call", "[]", "yield", "===")
 
 
-def _block(world: World, frame: Frame, source: Function | BlockSource | int) -> Block | None:
+def passed_block(world: World, frame: Frame, source: Function | BlockSource | int) -> Block | None:
     if isinstance(source, Function):
         return Block(world.block_context(source, frame.context), frame)
     if source is BlockSource.OWN:
