@@ -6,6 +6,7 @@ the regions that no test tells apart, once, and each set becomes a bit mask of r
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
+from itertools import islice
 from operator import and_, or_
 from typing import Any, TypeVar
 
@@ -122,11 +123,13 @@ def masks(sets: Sequence[ValueSet]) -> list[int]:
     """Each has a bit for every region of values that its set holds."""
     tests: dict[int, z3.BoolRef] = {}
     seen: dict[ValueSet, int] = {}
-    for values in sets:
+    for values in sets:  # only to collect the tests
         values.evaluate(lambda test: tests.setdefault(test.get_id(), test).get_id(), seen)
     if len(tests) > MAX_TESTS:
         raise BadInput(f"the table is past the limit of {MAX_TESTS} classes, ranges and constants")
-    regions = list(_regions(list(tests.values())))
+    regions = list(islice(_regions(list(tests.values())), MAX_REGIONS + 1))
+    if len(regions) > MAX_REGIONS:
+        raise BadInput(f"the table is past the limit of {MAX_REGIONS:,} kinds of value that its types tell apart")
     of_test = {
         key: sum(1 << number for number, region in enumerate(regions) if region >> index & 1)
         for index, key in enumerate(reversed(tests))
@@ -138,12 +141,11 @@ def masks(sets: Sequence[ValueSet]) -> list[int]:
 def _regions(tests: Sequence[z3.BoolRef]) -> Iterator[int]:
     """Every combination of outcomes that some value has. The last test's is the lowest bit."""
     one, zero = z3.BitVecVal(1, 1), z3.BitVecVal(0, 1)
-    outcomes = z3.Concat(zero, *(z3.If(test, one, zero) for test in tests))
+    outcomes = z3.simplify(z3.Concat(zero, *(z3.If(test, one, zero) for test in tests)))
     solver = prepared(z3.SimpleSolver())
-    for _ in range(MAX_REGIONS + 1):
-        if not satisfiable(solver):
-            return
-        region = solver.model().eval(outcomes, model_completion=True)
-        solver.add(outcomes != region)
-        yield region.as_long()
-    raise BadInput(f"the table is past the limit of {MAX_REGIONS:,} kinds of value that its types tell apart")
+    for test in *tests, z3.BoolVal(True):  # one at a time, since it is slow to prove at once that none is left
+        while satisfiable(solver, test):
+            region = solver.model().eval(outcomes, model_completion=True)
+            solver.add(outcomes != region)
+            yield region.as_long()
+        solver.add(z3.Not(test))
