@@ -197,3 +197,15 @@ def test_verdicts_agree_with_enumeration(lattices):
         check_table(random, seen)
         check_frames(random, seen)
     assert len(+seen) == 14, f"each check must be seen to hold and to fail: {seen}"
+
+
+def test_every_inclusion_between_the_simplest_sets():
+    """A join that gives its left operand fails exactly where that does not include the right one."""
+    random = Random(0)
+    sets = dict(random_set(random, {}, depth=0) for _ in range(1000))
+    sets = {text: held for text, held in sets.items() if ".." not in text or text.startswith("0..")}
+    question = {"op": "lattice", "classes": CLASSES, "claims": list(sets), "laws": [], "examples": 10_000}
+    failures = answer(question | {"join": [[left] * len(sets) for left in sets]})["checks"]["one_slot"]["examples"]
+    expected = {(f"S({left})", f"S({right})") for left, right in product(sets, sets) if not sets[right] <= sets[left]}
+    assert {(*each["left"], *each["right"]) for each in failures} == expected
+    assert ("S(Class(Circle))", "S(KindOf(Circle))") in expected
