@@ -204,6 +204,7 @@ def test_every_inclusion_between_the_simplest_sets():
     random = Random(0)
     sets = dict(random_set(random, {}, depth=0) for _ in range(1000))
     sets = {text: held for text, held in sets.items() if ".." not in text or text.startswith("0..")}
+    del sets["Class(Float)"]  # which is printed as Float
     question = {"op": "lattice", "classes": CLASSES, "claims": list(sets), "laws": [], "examples": 10_000}
     failures = answer(question | {"join": [[left] * len(sets) for left in sets]})["checks"]["one_slot"]["examples"]
     expected = {(f"S({left})", f"S({right})") for left, right in product(sets, sets) if not sets[right] <= sets[left]}
