@@ -3,6 +3,7 @@
 import itertools
 import random
 import struct
+from functools import cache
 from typing import get_args
 
 import pytest
@@ -23,24 +24,30 @@ _random = random.Random(0)
 BYSTANDERS = {place: _random.getrandbits(64) for place in PLACES}
 
 
-def harness(op, pivot):
-    """Loads every register from the block, runs `op`, and stores them all. `pivot` points at the block meanwhile."""
-    slot = {place: Mem(pivot, offset) for place, offset in OFFSET.items()}
-    save = lir.Label("save")
-    return [
+def slot(pivot, place):
+    return Mem(pivot, OFFSET[place])
+
+
+@cache
+def harness(machine, pivot):
+    """The addresses of code that loads every register from the block, and of code that stores them all again.
+
+    `pivot` points at the block meanwhile, so its own place in the block is free to say where the operation is.
+    """
+    loads = [
         lir.Enter(),
         lir.Move(pivot, Reg.STATE),
-        *(lir.Load(register, slot[register]) for register in Reg),
-        *(lir.FloatLoad(register, slot[register]) for register in FLOAT_REGISTERS),
-        op,
-        lir.Jump(save),
-        TARGET,
-        lir.Store(slot["jumped"], Imm(1)),
-        save,
-        *(lir.Store(slot[register], register) for register in Reg),
-        *(lir.FloatStore(slot[register], register) for register in FLOAT_REGISTERS),
+        *(lir.FloatLoad(register, slot(pivot, register)) for register in FLOAT_REGISTERS),
+        *(lir.Load(register, slot(pivot, register)) for register in Reg if register is not pivot),
+        lir.Load(pivot, slot(pivot, pivot)),
+        lir.JumpTo(pivot),
+    ]
+    stores = [
+        *(lir.Store(slot(pivot, register), register) for register in Reg),
+        *(lir.FloatStore(slot(pivot, register), register) for register in FLOAT_REGISTERS),
         lir.Leave(),
     ]
+    return machine.install(loads).address, machine.install(stores).address
 
 
 def check(machine, op, inputs):
@@ -49,8 +56,10 @@ def check(machine, op, inputs):
     memory = next((operand for operand in operands if isinstance(operand, Mem)), None)
     named = [operand for operand in operands if isinstance(operand, Reg | lir.FReg)]
     pivot = next(register for register in Reg if register not in named and not (memory and register is memory.base))
-    assembly = machine.install(harness(op, pivot))
-    base, target = machine.memory.base, assembly.addresses[TARGET]
+    base, (entry, save) = machine.memory.base, harness(machine, pivot)
+    jumped_to = TARGET, lir.Store(slot(pivot, "jumped"), Imm(1)), lir.Jump(save)
+    assembly = machine.install([lir.Move(pivot, Imm(base)), op, lir.Jump(save), *jumped_to])
+    target = assembly.addresses[TARGET]
     for given_values in inputs:
         values = BYSTANDERS | dict(reversed(list(zip(named, given_values, strict=False)))) | {pivot: base, "jumped": 0}
         if memory:
@@ -64,8 +73,8 @@ def check(machine, op, inputs):
         expected = values | {"jumped": int(jumped)}
         if result is not None:
             expected["cell" if op.dst is memory else op.dst] = result
-        BLOCK.pack_into(machine.memory.buffer, 0, *(values[place] for place in PLACES))
-        machine.cpu.call(assembly.address, base)
+        BLOCK.pack_into(machine.memory.buffer, 0, *map((values | {pivot: assembly.address}).get, PLACES))
+        machine.cpu.call(entry, base)
         actual = dict(zip(PLACES, BLOCK.unpack_from(machine.memory.buffer), strict=True))
         wrong = {
             place: (actual[place], expected[place]) for place in PLACES if not agrees(actual[place], expected[place])

@@ -1,4 +1,4 @@
-"""The same bytes give the same output on this processor as in the emulator. `deep` runs 2,000 generated programs."""
+"""The same bytes give the same output on this processor as in the emulator. `test_programs` runs many more."""
 
 import pytest
 from hypothesis import given, settings
@@ -23,10 +23,11 @@ def outcome(source, cpu, jit):
     return result.output, result.status, result.error, result.statistics
 
 
-@pytest.mark.parametrize("shard", range(2))
+@pytest.mark.thorough
+@settings(max_examples=50)
 @given(seed=st.integers(0, 2**32))
-def test_a_generated_program(shard, seed):
-    trial = draw_trial(Choices.seeded(seed, shard))
+def test_a_generated_program(seed):
+    trial = draw_trial(Choices.seeded(seed))
     source, jit = trial.program.source, trial.configuration.settings
     assert outcome(source, "native", jit) == outcome(source, "unicorn", jit)
 

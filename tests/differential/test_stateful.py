@@ -24,6 +24,7 @@ from refjit.differential.generator.program import new_draft
 from refjit.differential.generator.text import clause, closed, lines
 from refjit.model.syntax import compile_program
 from refjit.runtime.memory.space import SPILL
+from refjit.runtime.python_gc import rare_python_collections
 
 STEPS = 100 * MAX_STEPS
 
@@ -129,7 +130,8 @@ class LiveMachine(RuleBasedStateMachine):
 def test_a_live_machine_keeps_agreeing_with_the_interpreter():
     totals = Counter()
     steps = settings(stateful_step_count=8, phases=[Phase.reuse, Phase.generate])
-    run_state_machine_as_test(lambda: LiveMachine(totals), settings=steps)
+    with rare_python_collections():
+        run_state_machine_as_test(lambda: LiveMachine(totals), settings=steps)
     assert min(totals["forced"], totals["compiled"], totals["collected"]) > 0
 
 
