@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -25,6 +26,23 @@ def pytest_cmdline_main(config):
 
 def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="run only the cases that the quick suite leaves out")
+    parser.addoption("--branches", action="store_true", help="list the branches of the JIT that the tests miss")
+
+
+def pytest_configure(config):
+    option = config.option
+    is_deep = option.hypothesis_profile == "deep"
+    if is_deep or option.branches:
+        from tests.branch_coverage import BranchCoverage
+
+        is_part = option.file_or_dir or option.keyword or option.markexpr or option.deselect or option.collectonly
+        config.pluginmanager.register(BranchCoverage(enforced=is_deep and not is_part))
+
+
+def pytest_collection_finish(session):
+    """Or each of Python's full collections would scan every library that the tests import."""
+    if session.config.option.hypothesis_profile == "deep":
+        gc.freeze()
 
 
 def pytest_collection_modifyitems(config, items):
