@@ -7,6 +7,7 @@ from refjit.cli import console, options, status
 from refjit.cli.outputs import Page
 from refjit.compiler.settings import EAGER
 from refjit.model.errors import RefjitError
+from refjit.wording import printable
 
 
 def add_to(commands: options.Commands) -> None:
@@ -47,6 +48,8 @@ def explain(arguments: Namespace) -> int:
         page.write(refjit.as_html(explanation, arguments.method))
         if explanation.finding:
             console.note(explanation.finding)
+        if explanation.uncaught:
+            console.note(printable(explanation.ending()))
     else:
         console.say(refjit.as_text(explanation, arguments.method, exits=arguments.exits).rstrip("\n"))
     if explanation.finding:

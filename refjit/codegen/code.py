@@ -31,6 +31,11 @@ class Code:
         word = shared(counter)
         self.emit(Load(scratch, word), add(scratch, scratch, 1), Store(word, scratch))
 
+    def first_out_of_line(self) -> Label:
+        label = self.sections[1][0]
+        assert isinstance(label, Label)
+        return label
+
     def finish(self) -> list[Op]:
         return list(chain.from_iterable(self.sections))
 

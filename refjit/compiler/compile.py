@@ -115,6 +115,7 @@ def _finish(b: Builder, entry: Entry) -> Unit:
     return Unit(
         entry,
         thread_jumps([*checks, add(Reg.SPILL, Reg.SPILL, -spill_size), *b.code.finish(), *chain(*misses)]),
+        b.code.first_out_of_line(),
         link,
         [*output.scopes],
         output.points,

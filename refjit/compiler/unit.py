@@ -167,6 +167,7 @@ class Note(Struct, frozen=True):
 class Unit:
     entry: Entry
     ops: list[Op] = field(repr=False)  # execution starts at the first
+    out_of_line: Label  # the first of them that is not on the hot path
     link: Mem | None  # holds where a call goes if its self is of another class; None if the unit has no class guard
     scopes: list[Scope]
     points: list[DeoptPoint] = field(repr=False)

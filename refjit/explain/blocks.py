@@ -1,158 +1,114 @@
-"""A unit's LIR, cut into blocks that each belong to an instruction, beside capstone's reading of the installed bytes.
+"""A unit's LIR, cut into blocks, each of which is credited to the instruction that it was emitted for."""
 
-Labels are numbered in order, and stubs and embedded objects go by name, so a listing does not depend on addresses.
-"""
-
-import re
 from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import frozen
-from msgspec.structs import replace
 
-from refjit.abi.words import IMMEDIATE_MASK
-from refjit.codegen import lir
-from refjit.codegen.assembler import resolve
-from refjit.codegen.lir import TARGET_FIELDS, Imm, Jump, JumpTo, Label, LoadAddress, Op, Store, Target, target_of
+from refjit.codegen.lir import Jump, JumpTo, Label, LoadAddress, Target, target_of
 from refjit.compiler.profile import Reason
 from refjit.compiler.unit import Unit
+from refjit.explain.rows import Row, RowWriter
 from refjit.explain.steps import Site
-from refjit.lattice.notation import Notation
-from refjit.runtime.installed import Installed
-from refjit.runtime.machine import Machine
 
-_NUMBER = re.compile(r"#?0x([0-9a-f]+)")
-
-
-@frozen
-class Row:
-    lir: str
-    code: list[str]  # for each ISA, its instructions, one a line
+Role: TypeAlias = Literal[
+    "instruction", "bridge", "slow path", "exit", "replay stub", "unreachable", "write-back", "prologue", "epilogue"
+]
 
 
 @frozen
 class BlockView:
-    step: int | None  # None for the entry, the epilogue, and code that exits share
+    role: Role
+    step: int | None  # None for code that instructions share
+    bridge: int | None  # its number in the unit
     out_of_line: bool
     rows: list[Row]
 
 
-@frozen
-class Lowered:
-    """A unit as one machine installed it."""
-
-    machine: Machine
-    code: Installed
+class _Origin(NamedTuple):
+    role: Role
+    site: Site | None = None
+    bridge: int | None = None
 
 
-@frozen
-class _Block:
-    span: range
-    site: Site | None
-    is_exit: bool
+def blocks(unit: Unit, sites: list[Site], writers: list[RowWriter]) -> list[BlockView]:
+    """`writers` has one for each ISA."""
+    steps = {site: index for index, site in enumerate(sites)}
+    in_line = unit.ops.index(unit.out_of_line)
+    return [
+        BlockView(origin.role, origin.site and steps[origin.site], origin.bridge, span.start >= in_line, rows)
+        for span, origin in _cut(unit).items()
+        if (rows := writers[0].rows(span, writers[1:]))
+    ]
 
 
-def blocks(lowered: list[Lowered], sites: list[Site], notation: Notation) -> list[BlockView]:
-    """`lowered` holds one unit for each ISA, all with the same operations."""
-    unit, steps = lowered[0].code.unit, {site: index for index, site in enumerate(sites)}
-    writers = [_Writer(each, notation) for each in lowered]
-    noted = {note.label for note in unit.notes}
-    last_noted = max((at for at, op in enumerate(unit.ops) if isinstance(op, Label) and op in noted), default=0)
-    views = []
-    for block in _cut(unit):
-        texts = {at: text for at in block.span if (text := writers[0].lir(at))}
-        rows = [Row(text, [writer.machine_code(at) for writer in writers]) for at, text in texts.items()]
-        if rows:
-            views.append(BlockView(block.site and steps.get(block.site), block.span.start > last_noted, rows))
-    return views
-
-
-def _cut(unit: Unit) -> list[_Block]:
-    """A block starts at each instruction, and wherever control cannot fall in. It then belongs to what leads there."""
-    ops = unit.ops
-    exits = {point.exit: (point.scope, point.pc) for point in unit.points}
-    sites = {note.label: (note.scope, note.pc) for note in unit.notes} | exits | _loop_heads(unit)
+def _cut(unit: Unit) -> dict[range, _Origin]:
+    """A block starts where the compiler has left a record, and wherever control cannot fall in."""
+    ops, recorded = unit.ops, _recorded(unit)
+    guards = {point.forced: (point.scope, point.pc) for point in unit.points if point.forced}
     returned_to = {op.label for op in ops if isinstance(op, LoadAddress)}
-    starts = {
-        at: op
-        for at, op in enumerate(ops)
-        if isinstance(op, Label) and (op in sites or (isinstance(ops[at - 1], Jump | JumpTo) and op not in returned_to))
-    }
-    cut: list[_Block] = []
-    referrers: dict[Target | None, _Block] = {}
-    for start, end in pairwise([*sorted({0, *starts}), len(ops)]):
-        label = starts.get(start, Label())
-        referrer = referrers.get(label)
-        inherited = referrer.site if referrer and not referrer.is_exit else None
-        cut.append(_Block(range(start, end), sites.get(label, inherited), label in exits))
-        for op in ops[start:end]:
-            referrers.setdefault(target_of(op), cut[-1])
-    return cut
+    origins: dict[int, _Origin | None] = {0: _Origin("prologue")}
+    start = 0
+    for at, op in enumerate(ops):
+        if not isinstance(op, Label):
+            continue
+        current = origins[start]
+        if op in recorded:
+            only_labels = current is None and all(isinstance(each, Label) for each in ops[start:at])
+            start = start if only_labels else at
+            origins[start] = recorded[op]
+        elif op in guards and current and current[:2] != ("instruction", guards[op]):  # as in the checks before a loop
+            origins[start := at] = _Origin("instruction", guards[op])
+        elif op is unit.out_of_line or (isinstance(ops[at - 1], Jump | JumpTo) and op not in returned_to):
+            origins[start := at] = _Origin("epilogue") if op.name == "epilogue" else None
+    spans = [range(*pair) for pair in pairwise([*origins, len(ops)])]
+    return _completed(unit, {span: origins[span.start] for span in spans})
+
+
+def _recorded(unit: Unit) -> dict[Label, _Origin]:
+    origins = {note.label: _Origin("instruction", (note.scope, note.pc)) for note in unit.notes}
+    for number, bridge in enumerate(unit.bridges):
+        origins[bridge.marks[0]] = _Origin("bridge", (bridge.scope, bridge.pc), number)
+    for point in unit.points:
+        origins[point.exit] = _Origin("replay stub" if point.reason is Reason.CALL else "exit", (point.scope, point.pc))
+    return origins | {label: _Origin("instruction", site) for label, site in _loop_heads(unit).items()}
 
 
 def _loop_heads(unit: Unit) -> dict[Label, Site]:
     """The label of each loop, with the site of the poll that comes next."""
-    polls = {point.forced: (point.scope, point.pc) for point in unit.points if point.reason is Reason.POLL}
+    polls = {point.safepoint: (point.scope, point.pc) for point in unit.points if point.reason is Reason.POLL}
+    labels = [op for op in unit.ops if isinstance(op, Label)]
+    # A poll branches out of line, to a request that returns to its safepoint.
+    requests: dict[Target | None, Site] = {start: polls[end] for start, end in pairwise(labels) if end in polls}
     heads, head = {}, None
     for op in unit.ops:
         if isinstance(op, Label) and op.name == "loop":
             head = op
-        elif isinstance(op, Label) and head and op in polls:
-            heads[head], head = polls[op], None
+        elif head and target_of(op) in requests:
+            heads[head], head = requests[target_of(op)], None
     return heads
 
 
-class _Writer:
-    """A forcing branch is folded into one line that names its deopt point."""
+def _completed(unit: Unit, origins: dict[range, _Origin | None]) -> dict[range, _Origin]:
+    """A block without a record belongs to what leads there. If nothing does, it goes with what it leads to."""
+    ops, in_line = unit.ops, unit.ops.index(unit.out_of_line)
+    holders: dict[object, range] = {ops[at]: span for span in origins for at in span if isinstance(ops[at], Label)}
+    successors = {span: [holders[to] for at in span if (to := target_of(ops[at])) in holders] for span in origins}
+    known = {span: origin for span, origin in origins.items() if origin}
+    waiting = list(known)
+    for span in waiting:
+        for successor in successors[span]:
+            if successor not in known:
+                known[successor] = _led_to_from(known[span], successor.start >= in_line)
+                waiting.append(successor)
 
-    def __init__(self, lowered: Lowered, notation: Notation) -> None:
-        unit, machine = lowered.code.unit, lowered.machine
-        self.ops, self.assembly, self.backend = unit.ops, lowered.code.assembly, machine.code.backend
-        self.forced = {point.forced: point for point in unit.points if point.forced}
-        self.force = machine.stubs.force
-        self.linked_stubs = machine.stubs.continuation, machine.stubs.resume, machine.stubs.rethrow
-        self.stubs = {address: f"<{name}>" for name, address in machine.stubs._asdict().items()}
-        self.objects = {
-            word: f"<{notation.literal(constant)}>"
-            for constant, word in machine.heap.names.embedded.items()
-            if word >= machine.space.arena and not word & IMMEDIATE_MASK
-        }
-        exits = {point.exit for point in unit.points}
-        used = {target_of(op) for op in self.ops} - set(self.forced)
-        labels = [op for op in self.ops if isinstance(op, Label) and (op in used or op in exits)]
-        self.names: dict[Target, str] = dict(self.stubs)
-        for number, label in enumerate(labels, 1):
-            self.names[label] = f"{label.name or ('exit' if label in exits else 'L')}{number}"
+    def unreachable(span: range) -> _Origin:
+        return _Origin("unreachable", next((known[to].site for to in successors[span] if to in known), None))
 
-    def lir(self, at: int) -> str:
-        """Empty for what is not worth a line."""
-        op = self.ops[at]
-        if isinstance(op, Label):
-            if op in self.forced:
-                return f"; deopt point ({self.forced[op].reason.value})"
-            return f"{self.names[op]}:" if op in self.names else ""
-        target = target_of(op)
-        if target == self.force or target in self.forced:
-            return ""
-        stand_ins = {name: Label(text) for name, (_, text) in self._addresses(op).items()}
-        return lir.show(replace(op, **stand_ins))
+    return {span: known.get(span) or unreachable(span) for span in origins}
 
-    def machine_code(self, at: int) -> str:
-        stand_ins = dict(self._addresses(self.ops[at]).values())
-        instructions = self.backend.disassemble(
-            self.assembly.code_of(at), self.assembly.address + self.assembly.offsets[at]
-        )
-        text = "\n".join(map(str, instructions))
-        return _NUMBER.sub(lambda number: stand_ins.get(int(number[1], 16), number[0]), text) if stand_ins else text
 
-    def _addresses(self, op: Op) -> dict[str, tuple[int, str]]:
-        """The operation's fields that hold an address, each with that address and its stand-in."""
-        found = {}
-        if (target := target_of(op)) is not None:
-            address = resolve(target, self.assembly.addresses)
-            found[TARGET_FIELDS[type(op)]] = address, self.names.get(target, "<code>")
-        for name in ("src", "right"):
-            if isinstance(operand := getattr(op, name, None), Imm):
-                is_link = isinstance(op, Store) and operand.value in self.linked_stubs
-                if text := self.stubs[operand.value] if is_link else self.objects.get(operand.value):
-                    found[name] = operand.value, text
-        return found
+def _led_to_from(origin: _Origin, out_of_line: bool) -> _Origin:
+    if origin.role in ("exit", "replay stub"):
+        return _Origin("write-back")
+    return _Origin("slow path" if out_of_line else "instruction", origin.site) if origin.site else origin

@@ -1,14 +1,29 @@
 """An instruction as one line of text."""
 
 from enum import Enum
+from itertools import islice
 
 from attrs import fields
 
+from refjit.compiler.scopes import Scope
 from refjit.explain.words import show_text, show_value
 from refjit.model import bytecode as op
 from refjit.runtime.tracing import slot_name
 
 _SLOT_FIELDS = {"src", "scope", "items", "values"}
+SHOWN_INSTRUCTIONS = 5
+
+
+def outers_of(scope: Scope) -> list[op.Function]:
+    return [outer.function for outer in scope.lexical_chain()][1:]
+
+
+def upcoming(
+    function: op.Function, pc: int, outers: list[op.Function], count: int = SHOWN_INSTRUCTIONS
+) -> list[tuple[int, str]]:
+    """The instructions from `pc` on, each with its pc."""
+    pcs = (at for at in range(max(pc, 0), len(function.code)) if not isinstance(function.code[at], op.Padding))
+    return [(at, show_instruction(function, function.code[at], outers)) for at in islice(pcs, count)]
 
 
 def show_instruction(function: op.Function, instruction: op.Instruction, outers: list[op.Function]) -> str:

@@ -1,11 +1,14 @@
 """A deopt as it is shown: each frame before and after, and what the exit did to it."""
 
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from refjit.compiler.profile import Reason
 from refjit.differential.checker.mismatch import Mismatch
-from refjit.explain.stack import CONTINUATION, FrameView, SlotView
+from refjit.explain.slots import SlotView
+from refjit.explain.stack import CONTINUATION, FrameView
 
 # A guard failed or a call unwound; the runtime needed the frames; a probe, since undone; a forced deopt that the run
 # went on from; or no deopt, but a comparison that failed some time after one.
@@ -16,7 +19,7 @@ _OUTCOMES = {
     "differs": "NOT the same as the interpreter",
     "not compared": "not compared at this step",
 }
-_ACTIONS = {"unboxed": "boxed", "virtual": "materialized", "constant": "stored", "register": "stored"}
+_ACTIONS = {"unboxed": "boxed", "virtual": "materialized"} | dict.fromkeys(("constant", "register", "spill"), "stored")
 
 
 @frozen
@@ -26,6 +29,7 @@ class SlotChange:
     after: SlotView | None
     action: str  # boxed, materialized, stored, or nothing
     wrong: bool
+    fields: list["SlotChange"]  # of a materialized object
 
 
 @frozen
@@ -45,6 +49,7 @@ class Deopt:
     kind: Kind
     reason: str
     number: int | None  # of a probe, for `--at`
+    point: int | None  # the number of the deopt point that was taken; None for a lazy deopt
     unit: int | None
     times: int  # that this exit was really taken
     line: int | None
@@ -61,9 +66,31 @@ class Deopt:
     def outcome(self) -> str:
         return _OUTCOMES[self.verdict]
 
-    def interest(self) -> int:
-        """How many values its exit had to rebuild."""
-        return sum(slot.action in ("boxed", "materialized") for frame in self.frames for slot in frame.slots)
+    @property
+    def has_exit(self) -> bool:
+        """Otherwise every unit was suspended at a call, and the walk did it all."""
+        return self.point is not None and self.reason != Reason.CALL.value
+
+    def variables(self, action: str) -> list[str]:
+        """The names of those that were boxed, say. Temporaries are left out, unless there is nothing else."""
+        slots = [slot for frame in self.frames for slot in frame.slots if slot.action == action]
+        named = [slot.name for slot in slots if slot.before and slot.name != f"s{slot.before.number}"]
+        return list(dict.fromkeys(named or [slot.name for slot in slots]))
+
+    def interest(self) -> tuple[int, ...]:
+        """How much it teaches: the mechanisms that it shows, then whether it is real, and then how short it is."""
+        units = [frame.before.code.root if frame.before and frame.before.code else None for frame in self.frames]
+        boxing = [index for index, frame in enumerate(self.frames) if any(s.action == "boxed" for s in frame.slots)]
+        lessons = (
+            self.has_exit,
+            bool(boxing),
+            any(index < len(self.frames) - 1 for index in boxing),  # in a suspended frame
+            any(units[index] != units[-1] for index in boxing),  # by a replay stub
+            bool(self.variables("materialized")),
+            any(frame.redirected for frame in self.frames),
+            any(frame.action == "built" for frame in self.frames),
+        )
+        return sum(lessons), self.kind != "forced", -len(self.frames)
 
 
 def changes(before: list[FrameView], after: list[FrameView], mismatch: Mismatch | None) -> list[FrameChange]:
@@ -78,21 +105,23 @@ def changes(before: list[FrameView], after: list[FrameView], mismatch: Mismatch 
 def _frame_change(
     depth: int, before: FrameView | None, after: FrameView | None, wrong: bool, wrong_slot: int | None
 ) -> FrameChange:
-    was, now = ({slot.number: slot for slot in frame.slots} if frame else {} for frame in (before, after))
-    either = was | now
-    slots = [
-        SlotChange(
-            either[number].name,
-            was.get(number),
-            now.get(number),
-            _ACTIONS.get(was[number].storage, "") if number in was and number in now else "",
-            wrong and number == wrong_slot,
-        )
-        for number in sorted(either)
-    ]
+    was, now = (frame.slots if frame else [] for frame in (before, after))
+    slots = _slot_changes(was, now, wrong_slot if wrong else None)
     [name, *_] = (frame.name for frame in (before, after) if frame)
     if before is None or after is None:
         return FrameChange(depth, name, before, after, "", False, slots, wrong)
     action = {"frameless": "built", "compiled": "converted"}.get(before.kind, "") if after.kind == "interpreted" else ""
     redirected = before.returns_to not in ("", CONTINUATION) and after.returns_to == CONTINUATION
     return FrameChange(depth, name, before, after, action, redirected, slots, wrong)
+
+
+def _slot_changes(before: Iterable[SlotView], after: Iterable[SlotView], wrong: int | None) -> list[SlotChange]:
+    was, now = ({slot.number: slot for slot in slots} for slots in (before, after))
+    changed = []
+    for number, either in sorted((was | now).items()):
+        old, new = was.get(number), now.get(number)
+        action = _ACTIONS.get(old.storage, "") if old and new else ""
+        fields = _slot_changes(old.fields if old else (), new.fields if new else (), None)
+        old, new = (view and evolve(view, fields=()) for view in (old, new))
+        changed.append(SlotChange(either.name, old, new, action, number == wrong, fields))
+    return changed

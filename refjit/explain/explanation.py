@@ -1,7 +1,8 @@
 """`refjit explain`: run a program as `check` does, and keep what was compiled and how it was left."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 
 from attrs import evolve, field, frozen
 
@@ -10,46 +11,19 @@ from refjit.compiler.settings import EAGER, Settings
 from refjit.differential.check import check_once, require_isas
 from refjit.differential.checker.options import MAX_STEPS, Options, options_of
 from refjit.differential.report import CheckReport, Finding
-from refjit.explain.blocks import BlockView, Lowered, blocks
 from refjit.explain.deopts import Deopt
-from refjit.explain.naming import Line, class_name, line_in, notation_for
+from refjit.explain.ending import steps_before_report
 from refjit.explain.recorder import Plan, Recorder
 from refjit.explain.sampling import sample
-from refjit.explain.steps import ScopeView, Steps, StepView
+from refjit.explain.stages import Stages
+from refjit.explain.units import Listing, UnitView, listing_of, unit_view
 from refjit.model.errors import BadInput, LimitReached, RefjitError
 from refjit.model.program import Program
 from refjit.model.syntax import compile_program
-from refjit.runtime.installed import Installed
+from refjit.runtime.machine import Machine
 from refjit.runtime.statistics import Statistics
-from refjit.runtime.tracing import frame_name
 
 SHOWN_REAL_DEOPTS = 40
-
-
-@frozen
-class UnitView:
-    number: int  # from 1, in the order of compilation
-    name: str
-    receiver: str | None  # the class of self that it is compiled for, if it is for only one
-    line: int | None  # at which it is entered
-    file: str | None  # that `line` is in
-    methods: list[str]  # its root, and then whatever is inlined in it
-    operations: int
-    heat: int  # deopt points passed
-    deopts: int  # real ones
-    discarded: bool
-
-    @property
-    def for_class(self) -> str:
-        return f" for {self.receiver}" if self.receiver else ""
-
-
-@frozen
-class Listing:
-    isas: list[str]
-    scopes: list[ScopeView]
-    steps: list[StepView]
-    blocks: list[BlockView]
 
 
 @frozen
@@ -57,6 +31,7 @@ class Explanation:
     file: str
     source: str
     loaded: dict[str, str]  # the text of each file that the program loaded, by name
+    settings: Settings
     isa: str  # on which the deopts were taken
     statistics: Statistics
     units: list[UnitView]
@@ -65,7 +40,8 @@ class Explanation:
     focus: Deopt | None  # the one that was asked for, or that led to the finding
     complete: bool  # the program ran to its end
     stopped_by: RefjitError | None  # a refusal or a limit
-    _runs: dict[str, Recorder] = field(repr=False)  # by ISA
+    uncaught: str | None  # the report of the exception that ended the program
+    _machines: dict[str, Machine] = field(repr=False)  # by ISA
 
     def remarks(self) -> list[str]:
         """Why there is no more to show."""
@@ -74,6 +50,11 @@ class Explanation:
             steps = counts.compiled_bytecodes + counts.interpreted_bytecodes
             remarks.append(f"stopped after {steps:,} steps: {self.stopped_by or 'the time was up'}")
         return remarks + (counts.pauses() if self.units else [counts.why_nothing_was_compiled(self.complete)])
+
+    def ending(self) -> str:
+        """What the program died of, in one line, or nothing."""
+        heading = (self.uncaught or "").partition("\n")[0]
+        return heading and f"the program ended with an uncaught exception: {heading}"
 
     def hottest(self, method: str | None = None) -> list[UnitView]:
         """The units that are or inline the method, hottest first. A unit's number names just that unit."""
@@ -93,17 +74,10 @@ class Explanation:
         return next(iter(self.hottest(method)), None)
 
     def listing(self, unit: UnitView) -> Listing:
-        """It leaves out an ISA whose run, through some fault, did not compile the same unit."""
-        lowered = {
-            isa: Lowered(run.machine, code)
-            for isa, run in self._runs.items()
-            for code in run.machine.code.units[unit.number - 1 : unit.number]
-        }
-        own = lowered[self.isa]
-        lowered = {isa: each for isa, each in lowered.items() if _shape(each.code) == _shape(own.code)}
-        notation = notation_for(own.machine.heap.names)
-        steps = Steps(own.code.unit, notation)
-        return Listing([*lowered], steps.scopes(), steps.views(), blocks([*lowered.values()], steps.sites, notation))
+        return listing_of(self._machines, self.isa, unit.number)
+
+    def stages(self) -> Stages:
+        return Stages(self._machines[self.isa])
 
 
 def explain_program(
@@ -168,6 +142,11 @@ def _explain(
     isa, *other_isas = isas
     first, survey = _record(program, isa, options, Plan())
     options = evolve(options, deadline=math.inf, max_steps=first.steps if survey.stopping else options.max_steps)
+    # Printing an error makes core methods hot. That is not the program's doing, so the other runs stop before it.
+    skips_report = bool(sampled and first.error)
+    if skips_report:
+        options = evolve(options, max_steps=steps_before_report(program))
+        survey = _record(program, isa, options, Plan())[1]
     moments = {*list(survey.real.values())[:SHOWN_REAL_DEOPTS], survey.last_probe}
     if first.finding:
         moments.add(survey.last_deopt)
@@ -181,7 +160,6 @@ def _explain(
     report, shown = _record(program, isa, options, Plan(moments, survey.wrong_depth))
     for_code = evolve(options, only=(), max_steps=report.steps + 1)
     runs = {isa: shown} | {other: _record(program, other, for_code, Plan())[1] for other in other_isas}
-    units = [_unit_view(shown, number, code) for number, code in enumerate(shown.machine.code.units, 1)]
     deopts = shown.deopts()
     if report.finding:
         notable = [deopt for deopt in deopts[-1:] if deopt.verdict != "same"]
@@ -192,15 +170,17 @@ def _explain(
         program.file,
         source,
         {name: each.text for name, each in program.files.loaded.items() if name != program.file},
+        options.settings,
         isa,
         report.statistics,
-        units,
+        _unit_views(shown),
         deopts,
         report.finding,
         focus,
-        report.complete,
+        report.complete or skips_report,
         first.stopped_by,
-        runs,
+        first.error,
+        {name: run.machine for name, run in runs.items()},
     )
 
 
@@ -209,30 +189,14 @@ def _record(program: Program, isa: str, options: Options, plan: Plan) -> tuple[C
     return check_once(program, recorder), recorder
 
 
-def _unit_view(run: Recorder, number: int, code: Installed) -> UnitView:
-    unit = code.unit
-    lines = [line for frame in unit.entry.frames if (line := line_in(frame.context.function, frame.pc)).file]
-    start = unit.scopes[0].function.position
-    entry = (lines[-1] if unit.entry.at_loop else Line(start.line, start.file)) if lines else Line()
-    methods = list(dict.fromkeys(frame_name(scope.context) for scope in unit.scopes))
-    receiver = next((frame.receiver for frame in unit.entry.frames if frame.receiver), None)
-    return UnitView(
-        number,
-        f"loop in {methods[0]}" if unit.entry.at_loop else methods[0],
-        class_name(run.machine.world, run.machine.heap.names.class_of(receiver)) if receiver else None,
-        *entry,
-        methods,
-        len(unit.ops),
-        run.heat[code],
-        sum(count for point, count in run.real_exits.items() if point.code is code),
-        code.discarded,
-    )
+def _unit_views(run: Recorder) -> list[UnitView]:
+    exits = Counter(point.code for point in run.real_exits.elements())
+    return [
+        unit_view(run.machine, number, run.heat[code], exits[code])
+        for number, code in enumerate(run.machine.code.units, 1)
+    ]
 
 
 def _is(wanted: str, name: str) -> bool:
     """`times` will do for `Integer#times`, and a method's name finds its blocks."""
     return name == wanted or name.endswith((f"#{wanted}", f".{wanted}", f" in {wanted}"))
-
-
-def _shape(code: Installed) -> Hashable:
-    return code.unit.entry.name, *map(type, code.unit.ops)

@@ -1,15 +1,24 @@
-"""The names that the views use for slots, classes and positions."""
+"""The names that the views use for classes, symbols, fields and positions."""
 
+import json
 import os
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from refjit.abi.layout import ClassId
 from refjit.compiler.scopes import Scope
+from refjit.differential.checker.mismatch import brief
+from refjit.lattice.claims import Constant
 from refjit.lattice.notation import Notation
+from refjit.lattice.state import VirtualObject
 from refjit.model.bytecode import Function
-from refjit.model.objects.values import RModule
+from refjit.model.core.structs import member_names
+from refjit.model.objects.values import RModule, Symbol, Value
 from refjit.model.objects.world import World
 from refjit.runtime.memory.names import MachineNames
+
+_BARE_SYMBOL = re.compile(r"[@$]*[^\W\d]\w*[?!=]?|[-+*/%<>=!~^&|@]+|\[\]=?")
 
 
 def class_name(world: World, cls: RModule) -> str:
@@ -23,9 +32,36 @@ def class_name(world: World, cls: RModule) -> str:
 
 def notation_for(names: MachineNames) -> Notation:
     return Notation(
-        {number: cls.name for cls, number in names.classes.numbers.items() if cls.name and not cls.attached},
-        {number: symbol.name for symbol, number in names.symbols.numbers.items()},
+        {number: class_name(names.world, cls) for cls, number in names.classes.numbers.items()},
+        {number: symbol_name(symbol) for symbol, number in names.symbols.numbers.items()},
     )
+
+
+def symbol_name(symbol: Symbol) -> str:
+    """What follows the colon. It is quoted unless it is a name or an operator."""
+    return symbol.name if _BARE_SYMBOL.fullmatch(symbol.name) else json.dumps(symbol.name, ensure_ascii=False)
+
+
+def vector_names(world: World, cls: RModule, count: int) -> list[str]:
+    """For the first words of an object's vector: indices, the parts of a Range, members or instance variables."""
+    if cls.real is world.classes["Range"]:
+        names = ["begin", "end", "exclusive"]
+    elif cls.real is world.classes["Array"]:
+        names = []
+    else:
+        members = member_names(world, cls)
+        names = [name.removeprefix("%") for name in [*members, *list(cls.ivar_indices)[len(members) :]]]
+    return [names[index] if index < len(names) else f"[{index}]" for index in range(count)]
+
+
+def key_name(key: Value) -> str:
+    return f"{symbol_name(key)}:" if isinstance(key, Symbol) else f"[{brief(key)}]"
+
+
+def field_names(names: MachineNames, described: VirtualObject) -> list[str]:
+    if described.class_id == ClassId.HASH:
+        return [key_name(names.value(key)) for key in described.keys if isinstance(key, Constant)]
+    return vector_names(names.world, names.classes.things[described.class_id], len(described.fields))
 
 
 class Line(NamedTuple):

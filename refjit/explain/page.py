@@ -11,21 +11,28 @@ from string import Template
 
 from msgspec import to_builtins
 
-from refjit.explain.explanation import Explanation, UnitView
+from refjit.explain.deopts import Deopt
+from refjit.explain.explanation import Explanation
+from refjit.explain.legend import LEGEND
 from refjit.explain.naming import short_names
 from refjit.explain.source import coloured_lines
+from refjit.explain.units import UnitView
 
 MAX_OPERATIONS = 60_000  # of LIR in one page, so that it opens at once
-_STYLES = "page.css", "code.css", "deopt.css"
-_SCRIPTS = "dom.js", "code.js", "deopt.js", "page.js"
+_STYLES = "theme.css", "layout.css", "lists.css", "code.css", "deopt.css"
+_SCRIPTS = (
+    *("dom.js", "summary.js", "address.js", "keyboard.js", "layout.js", "legend.js"),
+    *("sidebar.js", "state.js", "unit.js", "stack.js", "deopt.js", "page.js"),
+)
 
 
 def as_html(explanation: Explanation, method: str | None = None) -> str:
-    """It opens on the mismatch or the deopt that was asked for, or else on the hottest unit that has `method`."""
-    subject, focus, finding = explanation.subject(method), explanation.focus, explanation.finding
-    listings = {unit.number: explanation.listing(unit) for unit in _listed(explanation, subject)}
+    """It opens on the deopt that went wrong or was asked for, on the unit for `method`, or on a telling deopt."""
+    subject, finding = explanation.subject(method), explanation.finding
+    first = explanation.focus or (None if method else max(explanation.deopts, key=Deopt.interest, default=None))
+    listed = _listed(explanation, subject, first)
     texts = {explanation.file: explanation.source, **explanation.loaded}
-    names = short_names(explanation.file, texts)
+    names, stages = short_names(explanation.file, texts), explanation.stages()
     summary = {
         "file": explanation.file,
         "isa": explanation.isa,
@@ -33,31 +40,41 @@ def as_html(explanation: Explanation, method: str | None = None) -> str:
             {"file": file, "name": names.get(file, file), "lines": coloured_lines(text)} for file, text in texts.items()
         ],
         "statistics": explanation.statistics,
+        "settings": explanation.settings,
         "remarks": explanation.remarks(),
+        "uncaught": explanation.uncaught,
         "finding": finding and to_builtins(finding) | {"text": str(finding)},
         "units": explanation.hottest(),
-        "lines": {
-            number: sorted({(s.file, s.line) for s in each.steps if s.line and s.states})
-            for number, each in listings.items()
-        },
-        "deopts": [
-            to_builtins(deopt) | {"title": deopt.title, "outcome": deopt.outcome} for deopt in explanation.deopts
-        ],
-        "firstUnit": subject and subject.number,
-        "firstDeopt": focus and explanation.deopts.index(focus),
+        "deopts": [_entry(deopt) for deopt in explanation.deopts],
+        "opening": {"deopt": explanation.deopts.index(first) + 1} if first else {"unit": subject and subject.number},
+        "legend": LEGEND,
     }
-    # A unit's listing has an element of its own, so that it is parsed only when it is shown.
-    data = [_data("summary", summary), *(_data(f"unit-{number}", listing) for number, listing in listings.items())]
+    # Each of these has an element of its own, so that it is parsed only when it is shown.
+    parts: dict[str, object] = {f"unit-{unit.number}": explanation.listing(unit) for unit in listed}
+    for number, deopt in enumerate(explanation.deopts, 1):
+        parts[f"deopt-{number}"] = {"frames": deopt.frames, "stages": stages.of(deopt)}
+    parts |= {f"code-{key}": paragraphs for key, paragraphs in stages.code.items()}
+    data = "\n".join(_data(name, content) for name, content in {"summary": summary, **parts}.items())
     style, script = ("\n".join(map(_asset, names)) for names in (_STYLES, _SCRIPTS))
     policy = f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
-    return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data="\n".join(data))
+    return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=data)
 
 
-def _listed(explanation: Explanation, subject: UnitView | None) -> list[UnitView]:
-    """The subject, and then the hottest units that fit."""
+def _entry(deopt: Deopt) -> dict[str, object]:
+    """For the list of deopts."""
+    fields = "kind", "reason", "times", "line", "file", "verdict", "title", "outcome"
+    return {name: getattr(deopt, name) for name in fields} | {
+        "rebuilt": {action: deopt.variables(action) for action in ("boxed", "materialized")},
+        "redirected": any(frame.redirected for frame in deopt.frames),
+    }
+
+
+def _listed(explanation: Explanation, subject: UnitView | None, first: Deopt | None) -> list[UnitView]:
+    """The subject, and then those that fit: the units of the first deopt, and the hottest."""
+    in_first = {frame.before.unit for frame in first.frames if frame.before} if first else set()
     listed: list[UnitView] = []
     room = MAX_OPERATIONS
-    for unit in sorted(explanation.hottest(), key=lambda unit: unit is not subject):
+    for unit in sorted(explanation.hottest(), key=lambda unit: (unit is not subject, unit.number not in in_first)):
         if unit is subject or unit.operations <= room:
             listed.append(unit)
             room -= unit.operations
@@ -66,7 +83,7 @@ def _listed(explanation: Explanation, subject: UnitView | None) -> list[UnitView
 
 def _data(name: str, content: object) -> str:
     text = json.dumps(to_builtins(content), separators=(",", ":")).replace("<", "\\u003c")
-    return f'<script type="application/json" id="{name}">{text}</script>'
+    return f'<script type="application/json" id="data-{name}">{text}</script>'
 
 
 def _asset(name: str) -> str:

@@ -187,6 +187,7 @@ class Recorder(Resuming):
             event.kind,
             event.reason,
             event.number,
+            event.point.number if event.point else None,
             unit_number(self.machine, event.point) if event.point else None,
             self.times[event.cause],
             *(lines[-1] if lines else Line()),

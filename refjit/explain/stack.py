@@ -1,41 +1,40 @@
 """Reading the stack from the machine's memory: interpreted frames by their headers, compiled ones by their claims."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from refjit.abi.layout import ClassId, FrameField, StateField, slot_offset
+from refjit.abi.layout import FrameField, slot_offset
 from refjit.compiler.profile import Reason
-from refjit.compiler.storage import CACHE_REGISTERS, field_address, home_address
+from refjit.compiler.scopes import MAX_SCOPE_DEPTH
 from refjit.compiler.unit import FrameState, Semantics
-from refjit.explain.naming import line_in, notation_for
-from refjit.explain.words import SHOWN_FIELDS, WordReader, show_value, with_fields
-from refjit.lattice.claims import Cached, Claim, Constant, Dead, Register, Unboxed, Virtual
-from refjit.lattice.notation import show_float
+from refjit.explain.bytecode import outers_of, upcoming
+from refjit.explain.claims import ClaimView
+from refjit.explain.naming import line_in
+from refjit.explain.slots import Running, SlotReader, SlotView
 from refjit.model.bytecode import Function
 from refjit.model.liveness import liveness
 from refjit.runtime.installed import InstalledPoint
 from refjit.runtime.machine import FRAME, Machine
-from refjit.runtime.memory.space import SPILL, register_index, state_index
+from refjit.runtime.memory.space import SPILL
 from refjit.runtime.memory.stack import machine_frame
 from refjit.runtime.tracing import frame_name, slot_name
 
 SHOWN_FRAMES = 24
 CONTINUATION = "continuation stub"
 
-Storage: TypeAlias = Literal["slot", "heap", "unboxed", "register", "constant", "virtual"]
-
 
 @frozen
-class SlotView:
-    number: int
-    name: str
-    value: str
-    storage: Storage
-    where: str  # such as "home h0"
-    claim: str = ""  # none in an interpreted frame
+class Activation:
+    """Where a compiled frame is stopped."""
+
+    unit: int
+    scope: int  # its id in the unit
+    point: int  # the number of the unit's deopt point
+    root: int  # the depth of the unit's outermost frame
 
 
 @frozen
@@ -46,9 +45,14 @@ class FrameView:
     file: str | None  # that `line` is in
     pc: int
     kind: Literal["interpreted", "compiled", "frameless"]
-    unit: int | None
+    code: Activation | None
     returns_to: str  # empty for the main frame and for a frameless scope
     slots: list[SlotView]  # those that are live
+    bytecode: list[tuple[int, str]]  # a few instructions from `pc` on, each with its pc
+
+    @property
+    def unit(self) -> int | None:
+        return self.code.unit if self.code else None
 
 
 _Frames: TypeAlias = Iterator[tuple[int, Callable[[], FrameView]]]  # innermost first: a depth, and how to read it
@@ -62,8 +66,8 @@ class StackReader:
         self.space = machine.space
         self.names = machine.heap.names
         self.focus = focus
-        self.reader = WordReader(machine.heap)
-        self.notation = notation_for(self.names)
+        self.slots = SlotReader(machine)
+        self._elsewhere: dict[tuple[int, int], SlotView] = {}  # by depth and slot: what the deopt has to put there
 
     def at_point(self, point: InstalledPoint) -> list[FrameView]:
         """The CPU is stopped at the point's forcing branch."""
@@ -104,7 +108,7 @@ class StackReader:
                 yield depth, partial(self._interpreted, address, pc)
             else:
                 for state in reversed(point.point.chain()):
-                    yield depth + state.scope.depth, partial(self._compiled, _Running(point, address, spill), state)
+                    yield depth + state.scope.depth, partial(self._compiled, Running(point, address, spill), state)
                 spill += point.code.unit.spill_size
             if (caller := self._caller(address)) is None:
                 return
@@ -128,86 +132,61 @@ class StackReader:
 
     def _interpreted(self, address: int, innermost_pc: int | None) -> FrameView:
         context = self.names.context(self.space[address + FrameField.CONTEXT])
-        function = context.function
+        function, depth = context.function, self.space[address + FrameField.DEPTH]
         pc = self.space[address + FrameField.PC] if innermost_pc is None else innermost_pc
-        slots = [self._stored(address, function, slot, True) for slot in _live(function, pc, innermost_pc is None)]
-        depth, line = self.space[address + FrameField.DEPTH], line_in(function, pc)
-        return FrameView(depth, frame_name(context), *line, pc, "interpreted", None, self._returns_to(address), slots)
+        return FrameView(
+            depth,
+            frame_name(context),
+            *line_in(function, pc),
+            pc,
+            "interpreted",
+            None,
+            self._returns_to(address),
+            [self._stored(address, depth, function, slot, True) for slot in _live(function, pc, innermost_pc is None)],
+            [] if innermost_pc is None else upcoming(function, pc, self._outers(address)),
+        )
 
-    def _stored(self, frame: int, function: Function, slot: int, may_have_moved: bool, claim: str = "") -> SlotView:
-        holder = self.space[frame + FrameField.LOCALS] if may_have_moved and slot < function.local_count else frame
-        value, name = self.reader.show(self.space[holder + slot_offset(slot)]), slot_name(function, slot)
+    def _outers(self, address: int) -> list[Function]:
+        """By the lexical links in the headers, which a faulty exit may have left wrong."""
+        outers: list[Function] = []
+        with suppress(IndexError):
+            while len(outers) < MAX_SCOPE_DEPTH and (address := self.space[address + FrameField.OUTER]):
+                outers.append(self.names.context(self.space[address + FrameField.CONTEXT]).function)
+        return outers
+
+    def _stored(
+        self, frame: int, depth: int, function: Function, slot: int, may_move: bool, claim: ClaimView | None = None
+    ) -> SlotView:
+        holder = self.space[frame + FrameField.LOCALS] if may_move and slot < function.local_count else frame
+        word, name = self.space[holder + slot_offset(slot)], slot_name(function, slot)
+        value = self.slots.words.show(word)
+        fields = self.slots.materialized(word, self._elsewhere.get((depth, slot)))
         if holder == frame:
-            return SlotView(slot, name, value, "slot", "stack slot", claim)
-        return SlotView(slot, name, value, "heap", "captured frame", claim)
+            return SlotView(slot, name, value, "slot", "stack slot", claim, fields)
+        return SlotView(slot, name, value, "heap", "captured frame", claim, fields)
 
-    def _compiled(self, running: "_Running", state: FrameState) -> FrameView:
-        scope, linked = state.scope, state.frame.linked
+    def _compiled(self, running: Running, state: FrameState) -> FrameView:
+        scope, linked, root = state.scope, state.frame.linked, self.space[running.root + FrameField.DEPTH]
         live = _live(scope.function, state.pc, state.semantics is not Semantics.REEXECUTE)
         return FrameView(
-            self.space[running.root + FrameField.DEPTH] + scope.depth,
+            root + scope.depth,
             frame_name(scope.context),
             *line_in(scope.function, state.pc),
             state.pc,
             "compiled" if linked else "frameless",
-            unit_number(self.machine, running.point),
+            Activation(unit_number(self.machine, running.point), scope.id, running.point.number, root),
             self._returns_to(running.root + scope.offset) if linked else "",
-            [self._claimed(running, state, slot) for slot in live],
+            [self._claimed(running, root + scope.depth, state, slot) for slot in live],
+            upcoming(scope.function, state.pc, outers_of(scope), 1),
         )
 
-    def _claimed(self, running: "_Running", state: FrameState, slot: int) -> SlotView:
+    def _claimed(self, running: Running, depth: int, state: FrameState, slot: int) -> SlotView:
         frame, function, claim = state.frame, state.scope.function, state.frame.claims[slot]
-        text = self.notation.show(claim)
-        if found := self._elsewhere(running, claim):
-            return SlotView(slot, slot_name(function, slot), *found, text)
-        address = running.root + state.scope.offset
-        return self._stored(address, function, slot, frame.linked and not frame.no_capture, text)
-
-    def _elsewhere(self, running: "_Running", claim: Claim, nested: bool = False) -> tuple[str, Storage, str] | None:
-        """The value and where it is, unless it is in its own word."""
-        memory = self.machine.words
-        match claim:
-            case Unboxed(Register(index)):
-                bits = memory[state_index(StateField.FLOAT_REGISTERS) + index]
-                return show_float(bits), "unboxed", f"register f{index}"
-            case Unboxed(home) if not isinstance(home, Register):
-                bits = self.space[running.spill + home_address(home).offset]
-                return show_float(bits), "unboxed", f"home h{home.index}"
-            case Cached(index):
-                word = memory[register_index(CACHE_REGISTERS[index])]
-                return self.reader.show(word, nested), "register", f"register r{index}"
-            case Constant():
-                value = self.names.value(claim)
-                cell = getattr(value, "cell", 0)
-                return self.reader.show(cell, nested) if cell else show_value(value), "constant", "constant"
-            case Virtual():
-                return self._virtual(running, claim, nested), "virtual", "not allocated"
-            case Dead():
-                return "no value", "constant", "nowhere"
-        return None
-
-    def _virtual(self, running: "_Running", virtual: Virtual, nested: bool) -> str:
-        described = running.point.point.state.objects[virtual]
-        if described.class_id == ClassId.HASH:
-            return f"Hash of {len(described.keys)}"
-        fields = () if nested else described.fields
-        shown = []
-        for index, claim in enumerate(fields[:SHOWN_FIELDS]):
-            if found := self._elsewhere(running, claim, nested=True):
-                shown.append(found[0])
-            else:
-                word = field_address(running.point.code.unit.ledger, virtual, index)
-                shown.append(self.reader.show(self.space[running.spill + word.offset], nested=True))
-        return with_fields(str(self.names.classes.things[described.class_id].real), shown, len(fields))
-
-
-@frozen
-class _Running:
-    """One activation of a unit: where it is stopped, and the addresses of its root frame and its spill area."""
-
-    point: InstalledPoint
-    root: int
-    spill: int
+        if view := self.slots.claimed(running, slot, slot_name(function, slot), claim):
+            self._elsewhere[depth, slot] = view
+            return view
+        address, may_move = running.root + state.scope.offset, frame.linked and not frame.no_capture
+        return self._stored(address, depth, function, slot, may_move, self.slots.claims.view(claim))
 
 
 def unit_number(machine: Machine, point: InstalledPoint) -> int:

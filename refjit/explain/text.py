@@ -5,11 +5,14 @@ from itertools import zip_longest
 from textwrap import wrap
 
 from refjit.explain.deopts import Deopt, FrameChange, SlotChange
-from refjit.explain.explanation import Explanation, Listing, UnitView
+from refjit.explain.explanation import Explanation
 from refjit.explain.naming import short_names
+from refjit.explain.slots import SlotView
 from refjit.explain.source import source_lines
-from refjit.explain.stack import FrameView, SlotView
+from refjit.explain.stack import FrameView
 from refjit.explain.steps import BridgeView, StateView, StepView
+from refjit.explain.units import Listing, UnitView
+from refjit.wording import printable
 
 SHOWN_UNITS = 12
 SOURCE_WIDTH = 36
@@ -32,17 +35,12 @@ def as_text(explanation: Explanation, method: str | None = None, *, exits: bool 
     sections += [_deopt(deopt, explanation.isa, names) for deopt in _deopts_to_show(explanation, unit)]
     if explanation.finding:
         sections.append(iter(str(explanation.finding).split("\n")))
-    return "\n\n".join("\n".join(_printable(line).rstrip() for line in section) for section in sections)
-
-
-def _printable(text: str) -> str:
-    """Guest text must not drive the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "\n\n".join("\n".join(printable(line).rstrip() for line in section) for section in sections)
 
 
 def _table(rows: Iterable[Sequence[str]]) -> Iterator[str]:
     """A row of one cell is a heading, and sets no width."""
-    rows = [[_printable(cell) for cell in row] for row in rows]
+    rows = [[printable(cell) for cell in row] for row in rows]
     columns = zip_longest(*(row for row in rows if len(row) > 1), fillvalue="")
     widths = [min(MAX_COLUMN, max(map(len, column))) for column in columns] or [0]
     return ("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False)) for row in rows)
@@ -60,6 +58,7 @@ def _overview(explanation: Explanation, units: list[UnitView], names: dict[str, 
         f"{explanation.file}: units {len(explanation.units):,}, real deopts {counts.deopts:,}, "
         f"bytecodes {counts.compiled_bytecodes:,} compiled and {counts.interpreted_bytecodes:,} interpreted"
     )
+    yield from [f"  {explanation.ending()}"] * bool(explanation.uncaught)
     rows = [["unit", "entry", "points passed", "deopts", "inlines"]] * bool(units)
     for unit in units[:SHOWN_UNITS]:
         name = unit.name + _at(unit, names) + unit.for_class + " (discarded)" * unit.discarded
@@ -67,7 +66,7 @@ def _overview(explanation: Explanation, units: list[UnitView], names: dict[str, 
     yield from _table(rows)
     if len(units) > SHOWN_UNITS:
         yield f"  and {len(units) - SHOWN_UNITS:,} cooler units: --method chooses one by name or number"
-    yield from (f"  {_printable(remark)}" for remark in explanation.remarks())
+    yield from (f"  {printable(remark)}" for remark in explanation.remarks())
     yield from (f"  declined {name}: {reason}" for name, reason in counts.declined.items())
 
 
@@ -84,7 +83,7 @@ def _bytecode(unit: UnitView, listing: Listing, sources: dict[str, list[str]], n
         beside += [["", text] for bridge in step.arrivals for text in _bridge(bridge)]
         instruction = f"{indent}{step.pc:3} {step.text}"
         for state in step.states:
-            beside.append([instruction, _state(state, previous)])
+            beside.append([instruction, _state(listing, state, previous)])
             previous = state
         beside += [[instruction, "not compiled"]] * (not step.states)
         beside += [["", text] for bridge in step.departures for text in _bridge(bridge)]
@@ -98,10 +97,11 @@ def _bytecode(unit: UnitView, listing: Listing, sources: dict[str, list[str]], n
     yield from _table(rows + [[rest, ""] for rest in unshown])
 
 
-def _state(state: StateView, previous: StateView | None) -> str:
+def _state(listing: Listing, state: StateView, previous: StateView | None) -> str:
     """Outer frames that are as in the line above are left out."""
     pairs = zip_longest(state.frames[:-1], previous.frames[: len(state.frames) - 1] if previous else ())
-    chain = " | ".join([*('"' if mine == above else mine for mine, above in pairs), state.frames[-1]])
+    outer = ['"' if mine == above else listing.frames[mine].text for mine, above in pairs]
+    chain = " | ".join([*outer, listing.frames[state.frames[-1]].text])
     changed = previous is None or state.facts != previous.facts
     return f"{chain}; {state.facts or 'no facts'}" if changed and (state.facts or previous) else chain
 
@@ -109,25 +109,26 @@ def _state(state: StateView, previous: StateView | None) -> str:
 def _bridge(bridge: BridgeView) -> list[str]:
     return [
         f"{bridge.kind} of {bridge.owner}: {'; '.join(bridge.steps) or 'no code'}",
-        f"  from {bridge.source}",
-        f"  to   {bridge.target}",
+        f"  from [{', '.join(slot.source for slot in bridge.slots)}]",
+        f"  to   [{', '.join(slot.target for slot in bridge.slots)}]",
     ]
 
 
 def _code(unit: UnitView, listing: Listing, exits: bool, names: dict[str, str]) -> Iterator[str]:
     yield f"Unit {unit.number}, {unit.name}: LIR and machine code"
-    rows, current = [["LIR", *listing.isas]], None
+    rows = [["LIR", *listing.isas]]
+    current: int | str | None = None
     for block in listing.blocks:
         if block.out_of_line and not exits:
             continue
-        if block.step != current and block.step is None:
-            rows.append(["; shared"])
+        if block.step is None and block.role != current:
+            rows.append([f"; {block.role}"])
         elif block.step != current and block.step is not None:
             step = listing.steps[block.step]
             rows.append([f"; {listing.scopes[step.scope].name}{_at(step, names)}, pc {step.pc}: {step.text}"])
-        current = block.step
+        current = block.role if block.step is None else block.step
         for row in block.rows:
-            lir = row.lir if row.lir.endswith(":") else f"  {row.lir}"
+            lir = row.lir if row.kind == "label" else f"  {row.lir}"
             rows += map(list, zip_longest([lir], *(code.split("\n") for code in row.code), fillvalue=""))
     yield from _table(rows)
     if not exits:
@@ -147,7 +148,7 @@ def _deopt(deopt: Deopt, isa: str, names: dict[str, str]) -> Iterator[str]:
     rows, depth = [["", "before", "", "", "after", ""]], 0
     for frame in deopt.frames:
         rows += [[f"({frame.depth - depth:,} more frames)"]] * (frame.depth > depth)
-        rows += [_frame_row(frame), *_return_rows(frame), *map(_slot_row, frame.slots)]
+        rows += [_frame_row(frame), *_return_rows(frame), *_slot_rows(frame.slots)]
         depth = frame.depth + 1
     yield from _table(rows)
 
@@ -165,10 +166,17 @@ def _return_rows(frame: FrameChange) -> list[list[str]]:
     return [["  returns to", before, "", "redirected" * frame.redirected, after]] * (before != after)
 
 
-def _slot_row(slot: SlotChange) -> list[str]:
+def _slot_rows(slots: list[SlotChange], indent: str = "  ") -> Iterator[list[str]]:
+    for slot in slots:
+        yield [indent + slot.name, *_slot_cells(slot)]
+        yield from _slot_rows(slot.fields, indent + "  ")
+
+
+def _slot_cells(slot: SlotChange) -> list[str]:
     def place(view: SlotView | None) -> str:
-        return "" if view is None or view.storage == "slot" else view.where
+        return "" if view is None or view.storage in ("slot", "field") else view.where
 
     before, after = (view.value if view else "" for view in (slot.before, slot.after))
-    claim = f"{slot.before.claim} {place(slot.before)}".strip() if slot.before else ""
-    return [f"  {slot.name}", before, claim, slot.action, after, place(slot.after) + "  <- wrong" * slot.wrong]
+    claim = slot.before.claim.text if slot.before and slot.before.claim else ""
+    source = f"{claim} {place(slot.before)}".strip()
+    return [before, source, slot.action, after, place(slot.after) + "  <- wrong" * slot.wrong]

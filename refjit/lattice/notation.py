@@ -113,28 +113,29 @@ class Notation:
                 facts = [self._show_object(*entry) for entry in item.objects.items()]
                 facts += [flag for flag in ("methods_checked", "constants_checked") if getattr(item, flag)]
                 return "; ".join([" | ".join(map(show, item.frames)), *facts])
-        return self._show_step(item)
+        return self.show_step(item)
 
     def _show_object(self, virtual: Virtual, described: VirtualObject) -> str:
         keys = f" keys {self.show(described.keys)}" if described.keys else ""
         return f"{self.show(virtual)} = {self.show(Instance(described.class_id))} {self.show(described.fields)}{keys}"
 
-    def _show_step(self, step: Step) -> str:
+    def show_step(self, step: Step, name: Callable[[int], str] = "s{}".format) -> str:
+        """`name` spells a slot."""
         match step:
             case steps.Guard(slot, type):
-                return f"guard s{slot} {self.show(type)}"
+                return f"guard {name(slot)} {self.show(type)}"
             case steps.Box(slot, src):
-                return f"s{slot} = box {self.show(src)}"
+                return f"{name(slot)} = box {self.show(src)}"
             case steps.StoreLiteral(slot, constant):
-                return f"s{slot} = {self.literal(constant)}"
+                return f"{name(slot)} = {self.literal(constant)}"
             case steps.StoreCached(slot, register):
-                return f"s{slot} = r{register}"
+                return f"{name(slot)} = r{register}"
             case steps.MoveFloat(dst, src):
                 return f"{self.show(dst)} = {self.show(src)}"
             case steps.SwapFloats(first, second):
                 return f"swap {self.show(first)} {self.show(second)}"
             case steps.Unbox(dst, slot):
-                return f"{self.show(dst)} = unbox s{slot}"
+                return f"{self.show(dst)} = unbox {name(slot)}"
             case steps.LoadLiteral(dst, bits):
                 return f"{self.show(dst)} = {show_float(bits)}"
 

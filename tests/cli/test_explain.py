@@ -12,3 +12,9 @@ def test_a_page_is_written_and_a_failed_run_leaves_it_alone(refjit):
     assert page.lower().startswith("<!doctype html>")
     assert refjit("explain", "-", "--html", "page.html", input="p(").returncode == 2
     assert (refjit.folder / "page.html").read_text() == page
+
+
+def test_a_page_of_a_program_that_dies_comes_with_its_error(refjit):
+    finished = refjit("explain", "-", "--html", "page.html", input="100.times { |i| misspelt(i) }")
+    assert finished.returncode == 0
+    assert "uncaught exception: -:1:in 'block in <main>': undefined method 'misspelt'" in finished.stderr

@@ -30,7 +30,12 @@ class Compiled:
     def claims(self, text):
         """For the line with this text: each instruction, with the frames of `test` and of its own scope before it."""
         states = [(step, state) for step in self.listing.steps if self._on(text, step) for state in step.states]
-        return _lines(f"{step.text:24}{' | '.join(state.frames[:1] + state.frames[1:][-1:])}" for step, state in states)
+        return _lines(
+            f"{step.text:24}{self._chain(state.frames[:1] + state.frames[1:][-1:])}" for step, state in states
+        )
+
+    def _chain(self, frames):
+        return " | ".join(self.listing.frames[index].text for index in frames)
 
     def lir(self, text):
         """The code in line for the line with this text."""
@@ -43,7 +48,9 @@ class Compiled:
         """Of the frame of `test`."""
         bridges = [bridge for step in self.listing.steps for bridge in step.arrivals + step.departures]
         return _lines(
-            f"from {bridge.source}\nto   {bridge.target}\nby   {'; '.join(bridge.steps) or 'no code'}"
+            f"from [{', '.join(slot.source for slot in bridge.slots)}]\n"
+            f"to   [{', '.join(slot.target for slot in bridge.slots)}]\n"
+            f"by   {'; '.join(bridge.steps) or 'no code'}"
             for bridge in bridges
             if (bridge.kind, bridge.owner) == (kind, "test")
         )
@@ -99,9 +106,9 @@ def test_a_return_path_surrenders_a_constant_that_another_has_overwritten():
         "test(:set)",
     )
     assert compiled.bridges("return") == snapshot("""\
-from [S(Class(10)), S(Value), C(1), V]
-to   [S(Class(10)), S(Value), S(Value), V]
-by   s2 = 1
+from [S(Class(main)), S(Value), C(1), V]
+to   [S(Class(main)), S(Value), S(Value), V]
+by   x = 1
 """)
 
 
@@ -121,7 +128,7 @@ def test_a_loop_adopts_a_boxed_float_once_on_entry():
     assert compiled.bridges("adoption") == snapshot("""\
 from [S(Value), S(Value), S(Value), V]
 to   [S(Value), Sf(f0,Float), S(Value), V]
-by   guard s1 Float; f0 = unbox s1
+by   guard x Float; f0 = unbox x
 """)
     assert compiled.lir("x = x * 0.5") == snapshot("""\
 FloatFromBits f15, 0x3fe0000000000000
@@ -146,7 +153,7 @@ def test_a_back_edge_rotates_floats_by_a_parallel_move():
     assert compiled.bridges("back edge") == snapshot("""\
 from [S(Value), Sf(f0,Float), R(r0,Fixnum), F(f2), F(f3), F(f1), V, V, V]
 to   [S(Value), Sf(f0,Float), S(Value), F(f1), F(f2), F(f3), V, V, V]
-by   s2 = r0; swap f3 f1; swap f2 f1
+by   n = r0; swap f3 f1; swap f2 f1
 """)
 
 
@@ -161,9 +168,9 @@ def test_a_constant_argument_folds_through_a_callee():
         "test",
     )
     assert compiled.claims("double(21)") == snapshot("""\
-s2 = 21                 [S(Class(10)), C(nil), V, V] linked
-s2 = self.double(s2)    [S(Class(10)), C(nil), C(21), V] linked
-s3 = 2                  [S(Class(10)), C(nil), C(42), V] linked
-s2 = s2 - s3            [S(Class(10)), C(nil), C(42), C(2)] linked
-answer = s2             [S(Class(10)), C(nil), C(40), V] linked
+s2 = 21                 [S(Class(main)), C(nil), V, V] linked
+s2 = self.double(s2)    [S(Class(main)), C(nil), C(21), V] linked
+s3 = 2                  [S(Class(main)), C(nil), C(42), V] linked
+s2 = s2 - s3            [S(Class(main)), C(nil), C(42), C(2)] linked
+answer = s2             [S(Class(main)), C(nil), C(40), V] linked
 """)

@@ -108,3 +108,43 @@ puts wave{k}(9)
 """
         for k in range(methods)
     )
+
+
+# `twice` waits in a real call, with a Float and objects that only its replay stub can rebuild.
+OBJECTS = """\
+class Point
+  attr_reader :x
+  def initialize(x, y, z, w, tags)
+    @x = x; @y = y; @z = z; @w = w; @tags = tags
+  end
+end
+def step(n, by) = n == 0 ? by + 1 : step(n - 1, by)
+def twice(length, by)
+  total = length * 2.0
+  point = Point.new(total, 2, :"a, b", by, [length * 0.5, nil])
+  step(2, by) + point.x + total
+end
+6.times { twice(1.5, 1) }
+twice(4.0, 0.5)
+"""
+
+# The two arms of the `if` meet with different claims, and one arm's bridge is out of line.
+BRIDGES = """\
+def wander(n)
+  tag = :"a, b"
+  sum = 0.0
+  i = 0
+  while i < n
+    if i.even?
+      sum = 1.5
+    else
+      sum += 0.25
+    end
+    i += 1
+  end
+  [tag, sum]
+end
+wander(2); wander(2); wander(2)
+"""
+
+MISSPELT = "100.times { |i| misspelt(i) }\n"

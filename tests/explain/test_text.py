@@ -13,11 +13,6 @@ from refjit.model.errors import BadInput
 from tests.explain import programs
 
 
-@pytest.fixture(scope="module")
-def occlusion():
-    return explain_program(programs.OCCLUSION, "occlusion.rb")
-
-
 def test_every_view_of_the_hottest_unit_is_there(occlusion):
     text = as_text(occlusion)
     assert re.search(r"12 light \+= .* = \^\^light .*F\(f\d+\)", text)
@@ -43,7 +38,7 @@ def test_a_listing_has_all_the_installed_code_but_the_forcing_branches(occlusion
         rows = [row for block in listing.blocks for row in block.rows]
         assert listing.isas == list(ISAS)
         for column, isa in enumerate(ISAS):
-            code = occlusion._runs[isa].machine.code.units[unit.number - 1]
+            code = occlusion._machines[isa].code.units[unit.number - 1]
             forcing = sum(row.lir.startswith("; deopt point") for row in rows)
             shown = sum(len(row.code[column].splitlines()) for row in rows)
             assert shown + 2 * forcing == len(backend(isa).disassemble(code.assembly.code, code.assembly.address))
@@ -71,6 +66,17 @@ def test_guest_text_cannot_drive_the_terminal():
 
 def test_a_program_with_nothing_hot_says_so():
     assert "nothing ran often enough" in as_text(explain_program("puts 1"))
+
+
+def test_an_uncaught_exception_is_reported_and_its_printing_is_not_explained():
+    explanation = explain_program(f"def half(x) = x * 0.5\n{'half(1.0); ' * 4}\n{programs.MISSPELT}")
+    assert [unit.name for unit in explanation.units] == ["half"]
+    assert (explanation.complete, explanation.remarks()) == (True, [])
+    assert "uncaught exception: -:3:in 'block in <main>': undefined method 'misspelt'" in as_text(explanation)
+
+
+def test_the_fields_of_a_materialized_object_are_listed(objects):
+    assert re.search(r"\n +@x +8\.0 +F\(h\d\) home h\d +boxed +8\.0\n", as_text(objects, "4"))
 
 
 @pytest.mark.parametrize("source", ["", programs.HOSTILE, 'a = <<A + "é#{1}"\r\n  x #{2}\r\nA\r\n__END__\r\n\r\n'])

@@ -1,89 +1,74 @@
-// One deopt: each frame before and after, with what the exit did between the two.
+// One deopt, as a whole or one step at a time. Step 0 is the whole.
 
-const KIND_NOTES = {
-  eager: "The program itself led here: a guard failed, or a call unwound.",
-  lazy: "The runtime needed real frames, and converted the chain from outside.",
-  forced: "The checker took this exit, compared, and then put the machine back.",
-  resumed: "The checker took this exit, and the program went on from it.",
-  mismatch: "No deopt came just before: this is the stack at the comparison that failed.",
-};
+class DeoptView {
+  constructor(number) {
+    this.number = number;
+    this.deopt = summary.deopts[number - 1];
+    ({ frames: this.frames, stages: this.stages } = data(`deopt-${number}`));
+    this.stack = new StackView(this.frames);
+    this.innermost = this.frames.findLast((frame) => frame.before?.code)?.before;
 
-function drawDeopt(deopt, isa, finding, onUnit) {
-  const verdict = element(`span.verdict.${deopt.verdict.replace(" ", "-")}`, deopt.outcome);
-  const unit = deopt.unit && clickable(element("span.link", `code of unit ${deopt.unit}`), () => onUnit(deopt));
-  fill(
-    byId("deopt-title"),
-    element("b", deopt.title),
-    deopt.line && `${placeOf(deopt)}, `,
-    `on ${isa}`,
-    verdict,
-    unit,
+    const { title, verdict, outcome } = this.deopt;
+    const code = this.innermost && link("", instructionOf(this.innermost), `code of unit ${this.innermost.code.unit}`);
+    const place = [placeOf(this.deopt), `on ${summary.isa}`].filter(Boolean).join(", ");
+    fill(byId("deopt-title"), title);
+    fill(byId("deopt-facts"), element("span.place", place), term("verdict", verdict, outcome), code);
+    this.links = ["Overview", ...this.stages.map((stage, at) => `${at + 1}. ${stage.title}`)].map((name, step) =>
+      link("", this.selection(step), name),
+    );
+    fillList(byId("stages"), this.links);
+  }
+
+  selection(step) {
+    return { deopt: this.number, step: step || null };
+  }
+
+  has(step) {
+    return step === 0 || step - 1 in this.stages;
+  }
+
+  /** Returns the keys of the source lines: the one that the step is at, and those of all the frames. */
+  select(step) {
+    const stage = this.stages[step - 1];
+    const converted = this.stages
+      .slice(0, step)
+      .flatMap((each) => (["exit", "replay"].includes(each.kind) ? each.depths : []));
+    const isOver = !stage || ["return", "interpret"].includes(stage.kind);
+    const frame = this.frames.find(({ depth }) => depth === stage?.depths.at(-1));
+    const view = frame && ((stage.kind === "interpret" ? frame.after : frame.before) ?? frame.after);
+    const next = this.has(step + 1) && link(".next", this.selection(step + 1), step ? "Next step" : "Step through it");
+
+    select(byId("stages"), [this.links[step]]);
+    fill(byId("stage-text"), stage?.text ?? meaningOf("deopt", this.deopt.kind), " ", next);
+    fill(byId("stage-title"), stage ? `Step ${step}: ${stage.title}` : "What happened");
+    fill(byId("stage-code"), stage ? this.code(stage, view) : this.story()).scrollTop = 0;
+    this.stack.show(isOver ? null : converted, stage?.depths ?? []);
+    return [lineKey(view?.line ? view : this.deopt), this.frames.map((each) => lineKey(each.before ?? each.after))];
+  }
+
+  story() {
+    const entry = ({ title, text }, at) => element("li", link("", this.selection(at + 1), title), " ", text);
+    return [
+      hint("A deopt leaves compiled code for the interpreter. The values shown were read from registers and memory."),
+      this.stages.length > 0 && element("ol.story", this.stages.map(entry)),
+    ];
+  }
+
+  code(stage, view) {
+    if (!stage.code) return bytecodeOf(view);
+    const paragraph = ({ title, rows }) => element("div.paragraph", element("h3", title), rows.map(codeRow));
+    return element("div.code", codeHeads([summary.isa]), data(`code-${stage.code}`).map(paragraph));
+  }
+}
+
+function bytecodeOf(view) {
+  const rows = view.bytecode.map(([pc, text], index) =>
+    element(
+      index ? "div.instruction" : "div.instruction.chosen",
+      term("word", "pc", String(pc)),
+      element("span.text", text),
+    ),
   );
-
-  const frames = deopt.frames.map((frame, index) => {
-    const skipped = frame.depth - (index ? deopt.frames[index - 1].depth + 1 : 0);
-    return [skipped > 0 && element("p.hint", count(skipped, "more frame")), frameRows(frame, finding)];
-  });
-  const note = element(
-    "p.hint",
-    `${KIND_NOTES[deopt.kind]} Values are read from registers and memory. Innermost last.`,
-  );
-  const heads = sides("heads", element("div", "Before"), "", element("div", "After"));
-  const stack = fill(byId("stack"), note, heads, frames);
-  stack.scrollTop = stack.scrollHeight;
-  const wrong = stack.querySelector(".local.wrong") ?? stack.querySelector(".wrong");
-  if (wrong) reveal(stack, wrong);
-}
-
-function sides(classes, before, action, after) {
-  const arrow = element("div.arrow", action && element(`span.action.${action}`, action));
-  return element(`div.sides.${classes}`, before ?? element("div"), arrow, after ?? element("div"));
-}
-
-function frameRows(frame, finding) {
-  const { before, after } = frame;
-  const heading = sides("heading", frameHeading(before), frame.action, frameHeading(after));
-  const changesReturn = before?.returns_to !== after?.returns_to && (before?.returns_to || after?.returns_to);
-  const returns =
-    changesReturn && sides("return", returnCell(before), frame.redirected && "redirected", returnCell(after));
-  const slots = frame.slots.map((slot) => {
-    const expected = slot.wrong && element("span.tag", expectation(slot, finding));
-    const cells = [slotCell(slot, before, slot.before), slot.action, slotCell(slot, after, slot.after, expected)];
-    return sides(slot.wrong ? "local.wrong" : "local", ...cells);
-  });
-  return element(frame.wrong ? "div.frame.wrong" : "div.frame", heading, returns, slots);
-}
-
-/** The difference may lie inside the object that the slot holds. */
-function expectation(slot, finding) {
-  const inside = finding.local === slot.name ? "" : `${finding.local} is ${finding.machine}, `;
-  return `${inside}interpreter: ${finding.interpreter}`;
-}
-
-function cell(view, ...children) {
-  return view && element(`div.cell.${view.kind}`, children);
-}
-
-function frameHeading(view) {
-  if (!view) return null;
-  const place = [placeOf(view), `pc ${view.pc}`].filter(Boolean).join(", ");
-  const kind = view.unit ? `${view.kind}, unit ${view.unit}` : view.kind;
-  return cell(view, element("b", view.name), element("span.place", place), element("span.tag.kind", kind));
-}
-
-function returnCell(view) {
-  const absent = view?.kind === "frameless" ? "no header yet" : "";
-  return cell(
-    view,
-    element("span.name", "returns to"),
-    view?.returns_to ? element("span.value", view.returns_to) : element("span.place", absent),
-  );
-}
-
-function slotCell(slot, frame, view, extra) {
-  const name = element("span.name", slot.name);
-  if (!view) return cell(frame, name, element("span.place", "not live"));
-  const where = view.storage !== "slot" && element(`span.tag.${view.storage}`, view.where);
-  const value = element(`span.value.${slot.action}`, view.value);
-  return cell(frame, name, value, extra, view.claim && element("span.place.said", view.claim), where);
+  const code = view.code && hint(link("", instructionOf(view), "Its claims and machine code"));
+  return [element("div.code.paragraph", element("h3", `Bytecode of ${view.name}`), rows), code];
 }

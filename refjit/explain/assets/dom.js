@@ -1,12 +1,11 @@
 "use strict";
 
-// Every string that is shown goes through `element` or `append`, which make text nodes and never parse markup.
-
-const MARGIN = 30; // pixels at a pane's edge that do not count as in view
+// Every string that is shown goes through `element` or `fill`, which make text nodes and never parse markup.
 
 const byId = (id) => document.getElementById(id);
-const data = (id) => JSON.parse(byId(id)?.textContent ?? "null");
+const data = (name) => JSON.parse(byId(`data-${name}`)?.textContent ?? "null");
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const isShown = (target) => target.getClientRects().length > 0;
 
 /** `element("span.a.b", ...children)`. Children may be nested in arrays, and empty ones are left out. */
 function element(selector, ...children) {
@@ -22,23 +21,31 @@ function fill(parent, ...children) {
   return parent;
 }
 
-function clickable(target, action) {
-  target.tabIndex = 0;
-  target.setAttribute("role", "button");
-  target.addEventListener("click", action);
-  target.addEventListener("keydown", (event) => event.key === "Enter" && action());
+function withTooltip(target, text) {
+  target.title = text;
   return target;
 }
 
-/** Gives the class to these elements of the pane and to no others, and brings the first into view. */
+/** Gives the class to these elements of the pane, and to no others. */
 function mark(pane, name, targets) {
   for (const old of pane.querySelectorAll(`.${name}`)) old.classList.remove(name);
-  const found = targets.filter(Boolean);
-  for (const target of found) target.classList.add(name);
-  if (found.length) reveal(pane, found[0]);
+  for (const target of targets) target?.classList.add(name);
 }
 
+/** Scrolls the pane to the target, unless enough of that is in view. So what has just been clicked stays put. */
 function reveal(pane, target) {
-  const top = target.getBoundingClientRect().top - pane.getBoundingClientRect().top;
-  if (top < MARGIN || top > pane.clientHeight - MARGIN) pane.scrollTop += top - pane.clientHeight / 3;
+  if (!target) return;
+  const [outer, inner] = [pane, target].map((each) => each.getBoundingClientRect());
+  const top = outer.top + (pane.querySelector(".heads")?.offsetHeight ?? 0);
+  const visible = Math.min(inner.bottom, outer.bottom) - Math.max(inner.top, top);
+  const enough = target.matches(":hover") ? 1 : Math.min(inner.height, (outer.bottom - top) / 2) - 1;
+  if (visible < enough) pane.scrollTop += inner.top - top - Math.max(0, (outer.bottom - top - inner.height) / 3);
+  if (pane.matches(".across") && (inner.left < outer.left || inner.right > outer.right))
+    pane.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
+}
+
+/** Scrolls to what matters most in the pane. */
+function revealSelection(pane) {
+  const selectors = [".local.wrong", ".wrong", "[aria-current]", ".chosen", ".lit"];
+  reveal(pane, selectors.map((selector) => pane.querySelector(selector)).find(Boolean));
 }

@@ -17,6 +17,14 @@ def _setting(world: World, cls: RModule, name: str) -> Value:
     return next((value for module in cls.ancestors if (value := world.get_ivar(module, name)) is not ABSENT), None)
 
 
+def member_names(world: World, cls: RModule) -> list[str]:
+    """Empty unless the class is a Struct or a Data."""
+    members = _setting(world, cls, "%members")
+    return (
+        [member.name for member in members.items if isinstance(member, Symbol)] if isinstance(members, RArray) else []
+    )
+
+
 def struct_values(world: World, value: Value) -> list[Value] | None:
     """The members of a Struct or a Data, and None for any other value."""
     members = _setting(world, value.cls, "%members") if isinstance(value, RObject) else None

@@ -1,0 +1,13 @@
+// What the whole page shares: the program's files, its units, and the list of its deopts.
+
+const summary = data("summary");
+const units = new Map(summary.units.map((unit) => [unit.number, unit]));
+const fileNumbers = new Map(summary.sources.map(({ file }, number) => [file, number]));
+
+/** Names a line of any file. Code that has no line has no key. */
+const lineKey = ({ file, line }) => (line ? `${fileNumbers.get(file)}:${line}` : null);
+
+function placeOf({ file, line }) {
+  if (!line) return "";
+  return file === summary.file ? `line ${line}` : `line ${line} of ${summary.sources[fileNumbers.get(file)].name}`;
+}
