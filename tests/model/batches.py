@@ -1,12 +1,16 @@
 """Running many small cases in one CRuby process and one interpreter, and comparing what each prints."""
 
 import random
+from functools import cache
 
 from hypothesis import settings
 from hypothesis import strategies as st
 
+from refjit.model.boot import new_world, start
 from refjit.model.errors import BadInput, Unsupported
-from refjit.model.run import interpret
+from refjit.model.interpreter.instructions import run_until
+from refjit.model.interpreter.unwinding import Finished
+from refjit.model.run import out_of_steps
 from refjit.model.syntax import compile_program
 
 # A whole batch comes from one seed. Cases are small, and the shortest that disagrees is reported, so none is shrunk.
@@ -15,10 +19,34 @@ generators = st.integers(0, 2**64).map(random.Random)
 SYNTAX_ERROR = "syntax error\n"
 REFUSED = "refused\n"
 _MARK = "\n=====\n"
+_compiled_preamble = cache(compile_program)
 
 
 class CRubyCrashed(Exception):
     pass
+
+
+class Interpreter:
+    """Runs one program after another in the same world, starting with the preamble."""
+
+    def __init__(self, preamble="", max_steps=10_000_000):
+        self._output = []
+        self._world = new_world(self._output.append)
+        self._max_steps = max_steps
+        assert self._run(_compiled_preamble(preamble, "-")) == ""
+
+    def run(self, source):
+        """What it prints, and then the report of an uncaught exception."""
+        return self._run(compile_program(source, "-"))
+
+    def _run(self, program):
+        self._output.clear()
+        start(self._world, program)
+        try:
+            run_until(self._world, self._world.clock + self._max_steps)
+        except Finished as finished:
+            return "".join(self._output) + finished.error
+        raise out_of_steps(self._max_steps)
 
 
 def batch(case, random, size):
@@ -47,23 +75,16 @@ def cruby_answers(cruby, preamble, cases):
     return result.stdout.split(_MARK)[:-1]
 
 
-def _runnable(case):
-    try:
-        compile_program(_wrapped(case), "-")
-    except BadInput:
-        return "puts 'syntax error'"
-    except Unsupported:
-        return "puts 'refused'"
-    return _wrapped(case)
-
-
 def our_answers(preamble, cases):
-    try:
-        outcome = interpret(f"{preamble}\n{_separated(map(_runnable, cases))}")
-    except Unsupported:
-        return [REFUSED] if len(cases) == 1 else [our_answers(preamble, [case])[0] for case in cases]
-    assert outcome.status == 0, outcome.error
-    return outcome.output.split(_MARK)[:-1]
+    interpreter = Interpreter(preamble)
+    for case in cases:
+        try:
+            yield interpreter.run(_wrapped(case))
+        except BadInput:
+            yield SYNTAX_ERROR
+        except Unsupported:
+            yield REFUSED
+            interpreter = Interpreter(preamble)  # a refusal runs no `ensure`, so the world may be in any state
 
 
 def compare(cruby, preamble, cases):

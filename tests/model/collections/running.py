@@ -1,37 +1,14 @@
 """Running cases after support.rb: all in one CRuby process, but each in a new world, as any may be refused."""
 
 import re
-from functools import cache
 from pathlib import Path
 
-from refjit.model.boot import new_world, start
 from refjit.model.errors import LimitReached, Unsupported
-from refjit.model.interpreter.instructions import run_until
-from refjit.model.interpreter.unwinding import Finished
-from refjit.model.syntax import compile_program
+from tests.model.batches import Interpreter
 
 SUPPORT = Path(__file__).with_name("support.rb").read_text()
 MARK = "\n=====\n"
 STEP_BUDGET = 200_000  # a case that enumerates for ever would hang CRuby too
-
-
-@cache
-def _support():
-    return compile_program(SUPPORT, "-")
-
-
-def our_output(case):
-    output = []
-    world = new_world(output.append)
-    for program in (_support(), compile_program(case, "-")):
-        start(world, program)
-        try:
-            run_until(world, STEP_BUDGET)
-        except Finished as finished:
-            output.append(finished.error)
-        else:
-            raise LimitReached("the step budget")
-    return "".join(output)
 
 
 def without_addresses(output):
@@ -43,7 +20,7 @@ def answers(cruby, cases):
     ours = {}
     for case in cases:
         try:
-            ours[case] = without_addresses(our_output(case))
+            ours[case] = without_addresses(Interpreter(SUPPORT, STEP_BUDGET).run(case))
         except (Unsupported, LimitReached):
             continue
     result = cruby(SUPPORT + "".join(f'{case}\nprint "{MARK}"\n' for case in ours))

@@ -1,15 +1,17 @@
 import pytest
 
-from tests.model.scalars.judging import judging
+from tests.model.scalars.judging import Judge, serving
 
 
 @pytest.fixture(scope="session")
-def session_judge(ruby):
-    with judging(ruby) as made:
-        yield made
+def server(ruby):
+    with serving(ruby) as process:
+        yield process
 
 
 @pytest.fixture
-def judge(session_judge):
-    with session_judge.counting_refusals() as judge:
-        yield judge
+def judge(server):
+    """Each test has its own, since a world keeps all the code that it has run."""
+    judge = Judge(server)
+    yield judge
+    judge.check_refusals()

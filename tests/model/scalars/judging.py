@@ -3,15 +3,9 @@
 import contextlib
 import os
 import subprocess
-import sys
 
-import pytest
-
-from refjit.model.boot import new_world, start
 from refjit.model.errors import LimitReached, Unsupported
-from refjit.model.interpreter.instructions import run_until
-from refjit.model.interpreter.unwinding import Finished
-from refjit.model.syntax import compile_program
+from tests.model.batches import Interpreter
 
 # Strings are shown as bytes, so that no other test depends on String#inspect.
 HARNESS = """
@@ -56,16 +50,8 @@ end
 class Judge:
     def __init__(self, process):
         self.process = process
-        self.output = []
-        self.world = new_world(self.output.append)
-        self.ours(HARNESS)
-
-    def ours(self, source):
-        self.output.clear()
-        start(self.world, compile_program(source, "-"))
-        with pytest.raises(Finished) as finished:
-            run_until(self.world, sys.maxsize)
-        return "".join(self.output) + finished.value.error
+        self.interpreter = Interpreter(HARNESS)
+        self.refused, self.allowance = [], 0.0
 
     def theirs(self, source):
         self.process.stdin.write(source.encode() + b"\n")
@@ -82,7 +68,7 @@ class Judge:
         for expression in expressions:
             source = f"answer {{ {expression} }}"
             try:
-                ours = self.ours(source)
+                ours = self.interpreter.run(source)
             except (Unsupported, LimitReached):
                 refused.append(expression)
                 continue
@@ -99,20 +85,17 @@ class Judge:
         self.refused += refused
         self.allowance += (1 - answered) * len(expressions)
 
-    @contextlib.contextmanager
-    def counting_refusals(self):
+    def check_refusals(self):
         """Refusing does not stand in for answering. One example is too small a sample to tell."""
-        self.refused, self.allowance = [], 0.0
-        yield self
         assert len(self.refused) <= self.allowance, self.refused[:20]
 
 
 @contextlib.contextmanager
-def judging(ruby):
+def serving(ruby):
     command = [ruby, "--disable-gems", "-W0", "-Eutf-8", "-e", HARNESS + SERVER]
     environment = {**os.environ, "LC_ALL": "C.UTF-8"}
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
-        yield Judge(process)
+        yield process
 
 
 def cases(table):
