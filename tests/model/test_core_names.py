@@ -88,6 +88,7 @@ BLOCK = "{ |*given| calls << given; break :enough if calls.size > 9; given.first
 
 # What these give differs between two runs of CRuby, so only its class is compared.
 ARBITRARY = ("hash", "object_id", "__id__", "new_seed", "now", "times", "clock_gettime", "clock_getres", "pid")
+ARBITRARY += ("sleep",)  # counts the ticks of the clock's seconds, so 1.5 gives 1 or 2
 BUILD = ("VERSION", "ENGINE_VERSION", "PATCHLEVEL", "RELEASE_DATE", "PLATFORM", "DESCRIPTION")  # vary with the build
 
 # Runs each case in a process of its own, as refjit runs each in a world of its own.

@@ -101,10 +101,17 @@ class Hash
   def value?(wanted) = __rassoc(wanted) ? true : false
   alias has_value? value?
 
+  # CRuby searches by `==`. If the table has ever had more than 8 entries, it first looks the key up, and then answers
+  # with the key as given.
   def assoc(wanted)
-    return __entry(wanted) if __compare_by_identity?
-    entry = __entry(wanted)
-    entry ? [wanted, entry[1]] : __pairs.__find { |key, _| wanted.__same_or_equal?(key) }
+    entry = !__compare_by_identity? && __entry(wanted)
+    return [wanted, entry[1]] if entry && __size > 8
+    __walk do |key, value|
+      next unless wanted.__same_or_equal?(key)
+      ambiguous = entry && (!wanted.__same_or_eql?(key) || (wanted.__float? && wanted == 0))
+      return ambiguous ? __refuse("Hash#assoc where the answer depends on the Hash's earlier size") : [key, value]
+    end
+    nil
   end
 
   def rassoc(wanted)
@@ -195,7 +202,7 @@ class Hash
     return __to_enum(:transform_keys!) if omitted && !block_given?
     renames = renames.__as_hash
     __check_unfrozen
-    added = __plain_copy.__clear
+    added = {} # even where the receiver compares by identity
     __pairs.__each do |key, value|
       renamed = renames.__renamed(key, &block)
       __remove(key) unless added.__key?(key)

@@ -81,8 +81,8 @@ class String
     __offer(__around(match, true).__drop(1).__map { match.__text }, &block)
   end
 
-  def upto(last, exclusive = false, &block)
-    return __to_enum(:upto, last, *(exclusive ? [exclusive] : [])) unless block_given?
+  def upto(last, exclusive = (omitted = true; false), &block)
+    return __to_enum(:upto, last, *(omitted ? [] : [exclusive])) unless block_given?
     __offer(__run_to(last, exclusive ? true : false), &block)
   end
 end

@@ -12,6 +12,10 @@ p({ 1 => :i, 1.0 => :f, true => :t, "1" => :s, [1] => :a, [1.0] => :b, nil => :n
 h = { { a: 1, b: 2 } => 1, (1..2) => 2, Point.new(1, 2) => 3, Set[1] => 4 }; p h[{ b: 2, a: 1 }], h[1..2], h[1...2], h[Point.new(1, 2)], h[Point.new(1.0, 2)], h[Set[1]]
 k = [1]; h = { k => 1 }; k << 2; h.rehash; p h[[1, 2]], h[[1]]
 h = (1..9).to_h { [Key.new(it), it] }; h.delete(Key.new(3)); h[Key.new(7)] = 0; h[Key.new(11)] = 1; p h, h[Key.new(9)], h[Key.new(3)]
+s = +"a"; h = { s => 1, 2 => 3 }; p h.assoc(s)[0].frozen?, h.assoc(2), h.assoc(4); 9.times { h[it] = 0 }; p h.assoc(s)[0].frozen?, h.assoc(2), h.assoc(:b)
+h = {}.compare_by_identity; h["a".dup] = 1; h[s = "a".dup] = 2; p h.assoc(s), h.assoc("a"); 9.times { h[it] = 0 }; p h.assoc(s), h.assoc(1.0)
+h = {}.compare_by_identity; h[[1]] = 1; h[[2]] = 2; h[[1]] = 3; p h.dup.transform_keys! { it }, h.transform_keys!([2] => 7)
+p({ 1 => 2 }.assoc(1.0), (0..9).to_h { [it * 1.0, it] }.then { [it.assoc(-0.0), it.assoc(1)] })
 o = Object.new; h = { o => 1, Integer => 2 }; p h[o], h[Object.new], h[Integer]
 s = "a"; h = {}.compare_by_identity; h[s] = 1; h["a"] = 2; h[1.5] = 3; p h, h[s], h["a"], h[1.5], h.keys[0].equal?(s)
 p [1, "a", [2.0]].hash == [1, "a", [2.0]].hash, [1, 2].hash == [2, 1].hash, { a: 1, b: 2 }.hash == { b: 2, a: 1 }.hash, (1..2).hash == (1...2).hash, [-1].hash == [-2].hash

@@ -75,6 +75,8 @@ def test_programs_that_change_or_watch_the_core(cruby, source):
         "[1].tally({ 1 => -1 })",
         "1.step(to: 5, by: 2).inspect",
         "{ Float::NAN => 1 }",
+        "{ 1 => 2, 1.0 => 3 }.assoc(1.0)",
+        "{ 0.0 => 1 }.assoc(-0.0)",
         "key = [1]; table = { key => 1 }; key << 2; table[[1]]",
         "a = []; a << a; { a => 1 }",
         "[1, 2, 3][(0..).step(2)]",

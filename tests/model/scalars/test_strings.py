@@ -130,6 +130,7 @@ def test_identity_blocks_and_errors(judge):
         "a" + 1 ¦ "a" * -1 ¦ "a" < 1 ¦ :a < 1 ¦ :a <=> :b ¦ "".ord ¦ "a".center(3, "") ¦ "a".count
         "a b".gsub("a", "a" => 1) ¦ "az".upto("bc").to_a ¦ "a".upto("e", true).to_a ¦ "ab".each_char.to_a
         seen = []; ["aé".each_byte { seen << it }, seen] ¦ "a\\nb".each_line.to_a
+        "a".upto("b") ¦ "a".upto("b", nil) ¦ "a".upto("b", false) ¦ "a".upto("b", 1)
         seen = []; "a b".split { seen << it }
         [:abc[1], :abc[1..], :abc.upcase, :abc.start_with?("a"), :"".empty?] ¦ Integer("z") ¦ Float("1x")
         ["Az", "zz99", "a9", "1.9", "1.9.9", "-9", "a-9", "Z", "", "**", "1.z"].map(&:succ)
