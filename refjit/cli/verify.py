@@ -55,7 +55,7 @@ def add_to(commands: options.Commands) -> None:
 
 def verify(arguments: Namespace) -> int:
     """Discharges the proof obligations with z3. With FILE, runs each program and validates
-    every unit that was compiled for it: bridges, write-backs and machine code.
+    every unit that was compiled for it: instructions, bridges, write-backs and machine code.
     """
     if arguments.files:
         if arguments.only or arguments.list:

@@ -84,8 +84,8 @@ def _called_frame(scope: Scope) -> AbstractFrame:
     """The caller has stored self and the arguments, and nothing else. The prologue has tested the class of self."""
     function, parameters = scope.function, scope.function.parameters
     receiver = Stack(scope.receiver) if scope.receiver else ANY_VALUE
-    argument = Stack(MAYBE_ABSENT) if parameters.optional or parameters.keywords else ANY_VALUE
-    return AbstractFrame(initial_claims(function, [receiver, *[argument] * parameters.count]), linked=True)
+    arguments = [Stack(MAYBE_ABSENT) if has_default else ANY_VALUE for has_default in parameters.have_defaults]
+    return AbstractFrame(initial_claims(function, [receiver, *arguments]), linked=True)
 
 
 def emit_deopt_code(b: Builder, first_number: int) -> None:

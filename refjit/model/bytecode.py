@@ -289,6 +289,12 @@ class Parameters:
     def count(self) -> int:
         return self.required + self.optional + self.rest + self.post + len(self.keywords) + self.keyword_rest
 
+    @property
+    def have_defaults(self) -> list[bool]:
+        """For each, in order: whether a call may leave it out."""
+        positional = [False] * self.required + [True] * self.optional + [False] * (self.rest + self.post)
+        return positional + [name not in self.required_keywords for name in self.keywords] + [False] * self.keyword_rest
+
 
 class FunctionKind(Enum):
     MAIN = auto()  # the top level of the main file, which has no caller

@@ -1,7 +1,7 @@
 """Running a program for the sake of its compiled code, which is worth having however the run ends."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from time import monotonic
 from typing import NamedTuple
@@ -9,8 +9,9 @@ from typing import NamedTuple
 from refjit.compiler.settings import Settings
 from refjit.model.errors import BadInput, RefjitError
 from refjit.model.program import Program
+from refjit.runtime.installed import Installed
 from refjit.runtime.machine import Machine
-from refjit.runtime.monitor import Monitor
+from refjit.runtime.monitor import NEVER, Monitor
 
 _TICK = 2_000  # steps between two looks at the time
 
@@ -21,18 +22,30 @@ class PartialRun(NamedTuple):
     stopped_by: RefjitError | None  # a refusal or a limit; running out of time is neither
 
 
-class _OutOfTime(Exception):
+Admits = Callable[[Machine, Installed], bool]
+
+
+class _Stopped(Exception):
     pass
 
 
-class _Timer(Monitor):
-    def __init__(self, seconds: float) -> None:
-        self.deadline = monotonic() + seconds
+class _Watcher(Monitor):
+    machine: Machine
+
+    def __init__(self, seconds: float | None, admits: Admits | None) -> None:
+        self.deadline = seconds and monotonic() + seconds
+        self.admits = admits
 
     def tick(self, clock: int, interpreting: bool) -> int:
-        if monotonic() >= self.deadline:
-            raise _OutOfTime
-        return clock + _TICK
+        if self.deadline and monotonic() >= self.deadline:
+            raise _Stopped
+        return clock + _TICK if self.deadline else NEVER
+
+    def compiled(self, code: Installed) -> None:
+        started = monotonic()
+        if self.admits and not self.admits(self.machine, code):
+            raise _Stopped
+        self.deadline = self.deadline and self.deadline + monotonic() - started
 
 
 def require_seconds(seconds: float | None) -> None:
@@ -42,16 +55,22 @@ def require_seconds(seconds: float | None) -> None:
 
 @contextmanager
 def run_for_code(
-    program: Program, isa: str, settings: Settings, max_steps: int | None, seconds: float | None
+    program: Program,
+    isa: str,
+    settings: Settings,
+    max_steps: int | None,
+    seconds: float | None,
+    admits: Admits | None = None,
 ) -> Iterator[PartialRun]:
-    """The program's output is dropped."""
+    """The program's output is dropped. `admits` sees each unit before it runs, off the clock, and may end the run."""
     require_seconds(seconds)
-    timer = _Timer(seconds) if seconds else None
-    with closing(Machine(lambda text: None, isa, settings=settings, monitor=timer, max_steps=max_steps)) as machine:
+    watcher = _Watcher(seconds, admits)
+    with closing(Machine(lambda text: None, isa, settings=settings, monitor=watcher, max_steps=max_steps)) as machine:
+        watcher.machine = machine
         try:
             machine.run(program)
             run = PartialRun(machine, True, None)
-        except _OutOfTime:
+        except _Stopped:
             run = PartialRun(machine, False, None)
         except RefjitError as error:
             run = PartialRun(machine, False, error.with_traceback(None))

@@ -34,6 +34,16 @@ class Status(StrEnum):
 class NotReproduced(Exception):
     """Raised by `Goal.explain` when the real code, run on the solver's values, does not go wrong."""
 
+    def report(self) -> str:
+        return f"the solver's counterexample does not replay: {self}"
+
+
+class NotJudged(NotReproduced):
+    """The same, for a goal that stands for code to which the prover gives no meaning."""
+
+    def report(self) -> str:
+        return str(self)
+
 
 def list_model(model: z3.ModelRef) -> str:
     return "\n".join(sorted(f"{name} = {model[name]}" for name in model.decls()))
@@ -135,7 +145,7 @@ class _Prover:
             try:
                 return Status.REFUTED, goal.explain(solver.model())
             except NotReproduced as spurious:
-                return Status.UNKNOWN, f"the solver's counterexample does not replay: {spurious}"
+                return Status.UNKNOWN, spurious.report()
         if answer == z3.unsat and goal.given.get_id() not in self.satisfiable:
             answer, solver = self.ask(goal.given)
             if answer == z3.unsat:

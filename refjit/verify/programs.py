@@ -18,6 +18,7 @@ from refjit.lattice.notation import show
 from refjit.model.syntax import compile_program
 from refjit.runtime.machine import Machine as Runtime
 from refjit.runtime.partial import PartialRun, run_for_code
+from refjit.verify.instructions.proof import InstructionProof
 from refjit.verify.judgement import Judgement, Simulation
 from refjit.verify.lir.conversion import Conversion, slot_of
 from refjit.verify.lir.steps import EmittedStep
@@ -45,36 +46,39 @@ def validate(
     """Runs the program on each ISA, and judges every unit that was compiled. If none was, the result is vacuous.
 
     The runs take about `seconds` in all. A refusal or a limit raises its `RefjitError` after the results so far.
-    The LIR differs between ISAs only in addresses, so bridges and write-backs are judged on the first.
+    The LIR differs between ISAs only in addresses, so it is judged on the first. A unit whose instructions are not
+    proved ends the run.
     """
-    program = compile_program(source, file, argv)
-    with run_for_code(program, isas[0], settings, max_steps, seconds and seconds / len(isas)) as first:
-        yield from _judge(first, file, isas[0], smt2, with_lir=True)
-    for isa in isas[1:]:
+    program, proof = compile_program(source, file, argv), InstructionProof()
+    with run_for_code(program, isas[0], settings, max_steps, seconds and seconds / len(isas), proof.admits) as first:
+        yield from _judge(first, file, isas[0], smt2, proof)
+    for isa in () if proof.counterexample else isas[1:]:
         as_far = max_steps if first.complete else first.machine.world.clock
         with run_for_code(program, isa, settings, as_far, None) as run:
-            yield from _judge(run, file, isa, smt2, with_lir=False)
+            yield from _judge(run, file, isa, smt2, None)
         if first.complete and run.stopped_by:
             raise run.stopped_by
     if first.stopped_by:
         raise first.stopped_by
 
 
-def _judge(run: PartialRun, file: str, isa: str, smt2: Path | None, *, with_lir: bool) -> Iterator[Result]:
+def _judge(run: PartialRun, file: str, isa: str, smt2: Path | None, proof: InstructionProof | None) -> Iterator[Result]:
     runtime = run.machine
     units = [code.unit for code in runtime.code.units]
     if run.stopped_by and not units:
         return
     theorems: dict[str, Callable[[Runtime], Goals]] = {}
-    if with_lir and any(unit.bridges for unit in units):
+    if proof and any(unit.bridges for unit in units):
         theorems["bridges"] = bridges_are_right
-    if with_lir and any(_emitted_points(unit) for unit in units):
+    if proof and any(_emitted_points(unit) for unit in units):
         theorems["write_backs"] = write_backs_are_right
     bounds = f"the {len(units)} units that this run compiled for {isa}"
     if not run.complete:
         bounds += f" in its first {runtime.world.clock:,} steps"
     if not units:
         bounds += f": {runtime.statistics().why_nothing_was_compiled(run.complete)}"
+    if proof and units:
+        yield proof.result(f"{file}:instructions", FAMILY, bounds, smt2)
     for name, goals in (theorems | {isa: bytes_are_right}).items():
         theorem = Obligation(
             f"{file}:{name}", FAMILY, goals.__doc__ or "", bounds, partial(goals, runtime), z3.SimpleSolver

@@ -22,7 +22,7 @@ def validated(name, isas=("x86_64",)):
 )
 def test_real_compilations_are_right(name):
     results = validated(name, isas=("aarch64", "x86_64"))
-    assert list(results) == ["bridges", "write_backs", "aarch64", "x86_64"]
+    assert list(results) == ["instructions", "bridges", "write_backs", "aarch64", "x86_64"]
     assert all(result.status is Status.PROVED and result.cases > 10 for result in results.values()), results
 
 
@@ -46,7 +46,8 @@ def test_a_wrong_bridge_is_found_with_its_line():
 )
 def test_right_steps_that_are_emitted_wrongly_are_found(function, old, new):
     with patched(Patch(f"refjit.compiler.{function}", old, new)):
-        result = next(validate("a = 1.5; b = 2.5; i = 0\nwhile i < 50\n  a, b = b, a; i += 1\nend", isas=["x86_64"]))
+        results = validate("a = 1.5; b = 2.5; i = 0\nwhile i < 50\n  a, b = b, a; i += 1\nend", isas=["x86_64"])
+        result = next(result for result in results if result.name.endswith("bridges"))
     assert result.status is Status.REFUTED
     assert result.detail.startswith("-:2")
 

@@ -1,0 +1,126 @@
+"""Whether a claim, or a word of the machine, stands for one of the interpreter's values.
+
+An object that the heap does not have must be matched by one virtual object or one new cell, and by no other.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from refjit.abi.layout import WORD, CellField, inline_capacity
+from refjit.lattice.claims import Cached, Claim, Constant, Dead, Mirrored, Stack, Virtual
+from refjit.lattice.notation import show
+from refjit.model.objects.values import RHash, RObject, RVector
+from refjit.verify.instructions.claims import (
+    admits,
+    field_place,
+    float_place,
+    held_word,
+    image,
+)
+from refjit.verify.instructions.machine import Machine
+from refjit.verify.instructions.paths import Violation
+from refjit.verify.instructions.store import Symbolic, SymbolicWorld
+from refjit.verify.instructions.terms import Term, apply, equal, literal, split
+from refjit.verify.instructions.units import Point
+from refjit.verify.instructions.words import CELL_CLASS, same_value
+
+
+class ValueMatching:
+    def __init__(self, world: SymbolicWorld, machine: Machine) -> None:
+        self.world = world
+        self.machine = machine
+        self.path, self.start, self.subject = world.path, world.start, world.subject
+        self.counterparts: dict[RObject, Virtual | Term] = {}
+        for cell in machine.cells:
+            if class_id := machine.stores.get((cell, CellField.CLASS)):
+                self.path.assume(equal(apply(CELL_CLASS, cell), class_id))
+
+    def value(self, what: str, found: Term, wanted: Symbolic) -> None:
+        if not isinstance(wanted, RObject):
+            word = self.world.word(wanted)
+            self.path.demand(same_value(found, word), what + " is {}, where the interpreter has {}", found, word)
+        elif found not in self.machine.cells:
+            raise Violation(f"{what} is {{}}, where the interpreter has a new {wanted.cls}", found)
+        elif self._is_first_match(what, wanted, found):
+            self._cell(what, found, wanted)
+
+    def _is_first_match(self, what: str, wanted: RObject, found: Virtual | Term) -> bool:
+        if wanted in self.counterparts and self.counterparts[wanted] == found:
+            return False
+        if wanted in self.counterparts or found in self.counterparts.values():
+            raise Violation(f"{what} is not the same object as in the interpreter: one is two, or two are one")
+        self.counterparts[wanted] = found
+        return True
+
+    def _parts(self, what: str, made: RObject) -> tuple[Sequence[Symbolic], Sequence[Symbolic]]:
+        """The fields and keys of an object, if it has no other state."""
+        is_plain = not made.ivar_order and not (made.ivars and isinstance(made, RVector | RHash))
+        if not is_plain or (isinstance(made, RHash) and (made.flagged or made.default is not None)):
+            raise Violation(f"{what} has state that only the interpreter keeps, such as the order of its ivars")
+        if isinstance(made, RHash):
+            return [value for _, value in made.entries.values()], [key for key, _ in made.entries.values()]
+        return made.items if isinstance(made, RVector) else made.ivars, ()
+
+    def _cell(self, what: str, cell: Term, wanted: RObject) -> None:
+        machine, (fields, keys) = self.machine, self._parts(what, wanted)
+        items = [*fields, *keys]
+        for field, expected in (
+            (CellField.CLASS, self.world.names.class_id(wanted.cls)),
+            (CellField.FROZEN, int(wanted.frozen)),
+            (CellField.LENGTH, len(items)),
+        ):
+            found = machine.read((cell, field))
+            self.path.demand(equal(found, expected), f"the {field.name} word of {what} is wrong: it is not {expected}")
+        vector, first = split(machine.read((cell, CellField.DATA)))
+        capacity, size = machine.capacity(cell).value, machine.cells.get(vector, 0)
+        room = (
+            inline_capacity(size)
+            if (vector, first) == (cell, CellField.INLINE)
+            else 0
+            if vector is cell
+            else size // WORD
+        )
+        if capacity is None or not len(items) <= capacity <= room or not room:
+            raise Violation(f"the vector of {what} has no room for its capacity of {capacity}")
+        if (cell in machine.hashes) != bool(keys):
+            raise Violation(f"{what} is not made into a Hash just if it has entries")
+        for index in range(capacity):
+            found = machine.read((vector, first + index * WORD))
+            self.value(f"item {index} of {what}", found, items[index] if index < len(items) else literal(0))
+
+    def _virtual(self, what: str, point: Point, virtual: Virtual, wanted: Symbolic) -> None:
+        if not isinstance(wanted, RObject):
+            raise Violation(f"{what} is claimed to be virtual, where the interpreter has {{}}", self.world.word(wanted))
+        if not self._is_first_match(what, wanted, virtual):
+            return
+        described, (fields, keys), names = point.state.objects[virtual], self._parts(what, wanted), self.world.names
+        if described.shape != (names.class_id(wanted.cls), len(fields), tuple(map(names.constant, keys))):
+            raise Violation(f"{what} has another class, length or keys than the interpreter's new {wanted.cls}")
+        for index, (claim, field) in enumerate(zip(described.fields, fields, strict=True)):
+            own = partial(self._field, virtual, index)
+            self.claim(f"field {index} of {what}", point, claim, own, field)
+
+    def _field(self, virtual: Virtual, index: int) -> Term:
+        return self.machine.read(field_place(self.subject, virtual, index))
+
+    def claim(self, what: str, point: Point, claim: Claim, own: Callable[[], Term], wanted: Symbolic) -> None:
+        """`own` reads the slot's own word."""
+        if isinstance(claim, Virtual):
+            self._virtual(what, point, claim, wanted)
+            return
+        if isinstance(claim, Dead):
+            raise Violation(f"{what} is claimed to be dead")
+        found = self.start.constant(claim) if isinstance(claim, Constant) else held_word(claim, own, self.machine.read)
+        self.value(what, found, wanted)
+        if isinstance(claim, Stack | Cached | Mirrored):
+            self.admitted(what, claim, found)
+        if isinstance(claim, Mirrored):
+            mirror = self.machine.read(float_place(claim.location))
+            if not self.path.entails(is_mirrored := equal(mirror, image(claim, found))):
+                self.path.demand(
+                    is_mirrored, f"{what} is {{}} and claimed as {show(claim)}, but the mirror differs", found
+                )
+
+    def admitted(self, what: str, claim: Stack | Cached | Mirrored, found: Term) -> None:
+        if not self.path.entails(holds := admits(claim, found)):
+            self.path.demand(holds, f"{what} is {{}}, but is claimed as {show(claim)}", found)

@@ -1,0 +1,175 @@
+"""Path conditions, and the questions that both sides of a proof put to z3 about them.
+
+A question carries only the conditions that share variables with it, and its answer is cached by shape. It is first
+asked with every `Opaque` operation uninterpreted. That can lose a proof but not make a false one, so only a failure is
+asked again exactly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+import z3
+
+from refjit.verify.instructions.solving import formulas_of, solve, solve_exactly
+from refjit.verify.instructions.terms import FALSE, TRUE, Term, equal, negation
+
+_MAX_ANSWERS = 200_000
+
+T = TypeVar("T")
+
+
+class Failure(Exception):
+    """The theorem fails on this path, if it is feasible. `values` fill the braces of the message."""
+
+    def __init__(self, message: str, *values: Term) -> None:
+        super().__init__(message)
+        self.message = message
+        self.values = values
+
+
+class Violation(Failure):
+    """The code is wrong."""
+
+
+class Unstated(Failure):
+    """The code may be right, but does something for which no meaning is stated here."""
+
+
+class Infeasible(Exception):
+    """No input takes the path."""
+
+
+class Answer(NamedTuple):
+    result: z3.CheckSatResult
+    formulas: list[z3.BoolRef]
+    example: int | None = None
+
+
+_answers: dict[object, Answer] = {}
+
+
+class Premises:
+    """What holds on every path from one cut point, by the variables that it mentions."""
+
+    def __init__(self, lemmas: dict[object, Answer]) -> None:
+        self.about: dict[Term, list[Term]] = {}
+        self.lemmas = lemmas  # gains each query on whose being unsatisfiable the proof rests
+
+    def add(self, premise: Term) -> None:
+        for each in premise.variables:
+            if premise not in self.about.setdefault(each, []):
+                self.about[each].append(premise)
+
+    def all(self) -> list[Term]:
+        return list(dict.fromkeys(premise for premises in self.about.values() for premise in premises))
+
+
+class Path:
+    def __init__(self, premises: Premises, conditions: Iterable[Term] = ()) -> None:
+        self.premises = premises
+        self.conditions = list(conditions)
+        self.untaken: list[Path] = []  # the other side of each fork that `decide` has made
+
+    def given(self, condition: Term) -> Path:
+        return Path(self.premises, [*self.conditions, condition])
+
+    def allows(self, condition: Term, exact: bool = False) -> bool:
+        """False only if it is proved that the condition cannot hold."""
+        if condition.value is not None:
+            return condition is TRUE
+        if negation(condition) in self.conditions:
+            return False
+        return condition in self.conditions or self._ask(self._relevant(condition), exact).result != z3.unsat
+
+    def entails(self, condition: Term) -> bool:
+        return not self.allows(negation(condition))
+
+    def decide(self, condition: Term) -> bool:
+        """If it could go either way, this path takes one and `explore` comes back for the other."""
+        if self.entails(condition):
+            return True
+        if not self.allows(condition):
+            return False
+        self.untaken.append(self.given(negation(condition)))
+        self.conditions.append(condition)
+        return True
+
+    def choose(self, term: Term) -> int:
+        """Forks on each value that the term can have."""
+        if term.value is not None:
+            return term.value
+        answer = self._ask(self._relevant(term)[1:], False, term)
+        if answer.result == z3.unsat:
+            raise Infeasible
+        if answer.example is None or not self.decide(equal(term, answer.example)):
+            raise Unstated("the solver gave up")
+        return answer.example
+
+    def assume(self, fact: Term) -> None:
+        if not self.allows(fact):
+            raise Infeasible
+        if fact is not TRUE:
+            self.conditions.append(fact)
+
+    def demand(self, holds: Term, message: str, *values: Term) -> None:
+        if holds is not TRUE and not self.entails(holds) and self.allows(negation(holds), exact=True):
+            if holds is not FALSE:
+                self.conditions.append(negation(holds))
+            raise Violation(message, *values)
+
+    def is_infeasible(self) -> bool:
+        """Exactly. A fork may have been taken on the strength of an uninterpreted operation."""
+        return any(self._ask(self._relevant(each), True).result == z3.unsat for each in reversed(self.conditions))
+
+    def _relevant(self, term: Term) -> list[Term]:
+        """The term, and its cone of influence. To leave the other conditions out is sound."""
+        found, variables, about = [term], list(term.variables), self.premises.about
+        for each in variables:
+            for linked in (*about.get(each, ()), *[known for known in self.conditions if each in known.variables]):
+                if linked not in found:
+                    found.append(linked)
+                    variables += [other for other in linked.variables if other not in variables]
+        return found
+
+    def _ask(self, terms: list[Term], exact: bool, wanted: Term | None = None) -> Answer:
+        """Whether the terms can hold together, and if so with what value of `wanted`."""
+        numbers: dict[Term, int] = {}
+        parts: list[object] = [exact, wanted is None]
+        for term in terms if wanted is None else (*terms, wanted):
+            parts += term.shape, *[numbers.setdefault(each, len(numbers)) for each in term.variables]
+        key = tuple(parts)
+        if (answer := _answers.get(key)) is None:
+            if len(_answers) >= _MAX_ANSWERS:
+                _answers.clear()
+            answer = _answers[key] = _solve(terms, exact, wanted)
+        if answer.formulas:
+            self.premises.lemmas[key] = answer
+        return answer
+
+
+def _solve(terms: list[Term], exact: bool, wanted: Term | None) -> Answer:
+    formulas = formulas_of(terms, exact, [wanted] if wanted else [])
+    if exact:
+        result, _ = solve_exactly(terms)
+    else:
+        result, solver = solve(formulas)
+        if result == z3.sat and wanted:
+            return Answer(result, [], solver.model().eval(wanted.abstract, model_completion=True).as_long())
+    return Answer(result, formulas if result == z3.unsat else [])
+
+
+def explore(start: Path, run: Callable[[Path], T]) -> Iterator[tuple[Path, T | Failure]]:
+    """Runs the function along each feasible path. It starts again for each, with that path's forks already decided."""
+    pending = [Path(start.premises, start.conditions)]
+    while pending:
+        path = pending.pop()
+        try:
+            yield path, run(path)
+        except Failure as failure:
+            if not path.is_infeasible():
+                yield path, failure
+        except Infeasible:
+            pass
+        pending += path.untaken
