@@ -15,6 +15,7 @@ Invariants:
 Limit: there is one guest thread, and a machine must be used by one Python thread at a time.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from refjit.abi import words
@@ -23,8 +24,8 @@ from refjit.codegen.backends import backend
 from refjit.codegen.lir import Reg
 from refjit.compiler.settings import Settings
 from refjit.model.boot import new_world, start
-from refjit.model.bytecode import LoopHead
-from refjit.model.interpreter.instructions import run_until, step
+from refjit.model.bytecode import Instruction, LoopHead
+from refjit.model.interpreter.instructions import run_until
 from refjit.model.interpreter.unwinding import Finished, unwind
 from refjit.model.objects.world import MAX_DEPTH
 from refjit.model.program import Program
@@ -41,12 +42,13 @@ from refjit.runtime.memory.space import CODE_SIZE, DATA_SIZE, SPILL, Space, regi
 from refjit.runtime.memory.stack import CALLER, RETURN, SLOTS, MachineFrame, MachineStore, machine_frame
 from refjit.runtime.monitor import NEVER, Monitor
 from refjit.runtime.profiling import observe
-from refjit.runtime.statistics import Statistics
+from refjit.runtime.statistics import Statistics, busiest_sites
 from refjit.runtime.tiering import Tiering
 
 A, B, LINK, FRAME, FUEL = map(register_index, (Reg.A, Reg.B, Reg.LINK, Reg.FRAME, Reg.FUEL))
 TRAP, BOXINGS = map(state_index, (StateField.TRAP, StateField.BOXINGS))
 _STEP, _FORCE, _FIRST_SERVICE = map(int, (Trap.STEP, Trap.FORCE, Trap.POLL))  # reading an Enum's member is slow
+_HEADER_SIZE = SLOTS * WORD
 
 POLL_INTERVAL = 5_000_000  # bytecodes; Python can be interrupted only while the CPU is stopped
 
@@ -92,6 +94,7 @@ class Machine:
         self._next_tick = 0
         self._allocations_collected = 0
         self._just_stopped = False
+        self._generic_steps: defaultdict[Instruction, int] = defaultdict(int)
 
     def close(self) -> None:
         self.words.release()  # or the memory would stay reserved for as long as any view of a frame lives
@@ -104,16 +107,18 @@ class Machine:
         counts.interpreted_bytecodes = self.world.clock - counts.compiled_bytecodes
         counts.float_boxings, counts.allocations = self.words[BOXINGS], self.words[ALLOCATIONS]
         counts.captured_frames = self.store.captures
+        counts.generic_sites = busiest_sites(self._generic_steps)
         return counts
 
     def run(self, program: Program) -> Finished:
         start(self.world, program)
-        self.store.fresh = None
+        store, memory, base = self.store, self.words, self.space.base
+        store.fresh = None
         try:
             while True:
-                if self.store.returning:
-                    (frame, self.words[A]), self.store.returning = self.store.returning, None
-                    self._execute(self.words[self.space.index(frame) + RETURN], frame, frame + SLOTS * WORD)
+                if store.returning:
+                    (frame, memory[A]), store.returning = store.returning, None
+                    self._execute(memory[((frame - base) >> 3) + RETURN], frame, frame + _HEADER_SIZE)
                 else:
                     self._interpret()
         except Finished as finished:
@@ -139,8 +144,9 @@ class Machine:
         self.store.fresh = None
         if world.tracing:
             self.counts.count_paused("ruby2_keywords" if world.ruby2_keywords_functions else "TracePoint")
-        observe(self.tiering.profile, self.heap.names, frame, instruction)
-        step(world)
+        if self.tiering.compiling:
+            observe(self.tiering.profile, self.heap.names, frame, instruction)
+        run_until(world, world.clock + 1)
 
     def _tick(self, clock: int, interpreting: bool) -> None:
         if clock >= self.max_steps:
@@ -197,9 +203,10 @@ class Machine:
             world.clock = clock
         if trap == _STEP:
             self.counts.generic_steps += 1
-            world.frame = self.store.frame_at(memory[self.space.index(memory[FRAME]) + CALLER])
+            world.frame = waiting = self.store.frame_at(memory[((memory[FRAME] - self.space.base) >> 3) + CALLER])
+            self._generic_steps[waiting.code[waiting.pc]] += 1
             if self.tiering.site_caches.caches:  # most programs have none, and this path is hot
-                self.tiering.site_caches.fill(world.frame)
+                self.tiering.site_caches.fill(waiting)
             run_until(world, clock + 1)
             return
         world.frame = self.store.frame_at(memory[FRAME], suspended=False)

@@ -1,6 +1,22 @@
 """What `--stats` reports."""
 
+from collections import Counter
+from collections.abc import Mapping
+
 from attrs import Factory, define
+
+from refjit.model.bytecode import Instruction, Send
+
+_NAMED_SITES = 10
+
+
+def busiest_sites(counts: Mapping[Instruction, int]) -> dict[str, int]:
+    """Each is named by the method that it calls, or else by its kind, and by its position."""
+    named: Counter[str] = Counter()
+    for instruction, count in counts.items():
+        name = instruction.name if isinstance(instruction, Send) else type(instruction).__name__
+        named[f"{name} at {instruction.position}"] += count
+    return dict(named.most_common(_NAMED_SITES))
 
 
 def _count(counts: dict[str, int], key: str) -> None:
@@ -30,6 +46,7 @@ class Statistics:
     deferrals: int = 0
     captured_frames: int = 0
     collections: int = 0
+    generic_sites: dict[str, int] = Factory(dict)  # the generic steps of those that took most
     declined: dict[str, str] = Factory(dict)  # what is left to the interpreter, and why
     paused: dict[str, int] = Factory(dict)  # bytecodes interpreted while the JIT was off, by what had turned it off
     salvage_failures: dict[str, int] = Factory(dict)  # by cause

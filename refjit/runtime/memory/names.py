@@ -53,6 +53,7 @@ class MachineNames:
         self.symbols: Numbering[Symbol] = Numbering()
         self.objects: Numbering[RObject] = Numbering()
         self.embedded: dict[Constant, int] = {}
+        self._instances: dict[RModule, Instance] = {}
 
     def constant(self, value: Value) -> Constant:
         if type(value) is int:
@@ -94,7 +95,10 @@ class MachineNames:
     def type_of(self, value: Value) -> Type:
         if type(value) is int and fits_fixnum(value):
             return FIXNUM
-        return FLOAT if type(value) is float else Instance(self.classes.number(self.world.class_of(value)))
+        if type(value) is float:
+            return FLOAT
+        cls = self.world.class_of(value)
+        return self._instances.get(cls) or self._instances.setdefault(cls, Instance(self.classes.number(cls)))
 
     def context_word(self, context: Context) -> int:
         return context_word(self.contexts.number(context))

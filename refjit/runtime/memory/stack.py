@@ -13,11 +13,12 @@ Invariant: a captured frame links only to captured frames, so nothing on the hea
 from __future__ import annotations
 
 from array import array
-from collections.abc import MutableSequence
-from typing import Any
+from collections.abc import Callable, MutableSequence
+from typing import Any, Generic, TypeVar, cast
 
 from refjit.abi import words
 from refjit.abi.layout import WORD, FrameField, continuation_word, frame_size
+from refjit.model.bytecode import Function
 from refjit.model.errors import LimitReached
 from refjit.model.objects.frames import Block, Context, Frame, RProc, Store, Unwinding
 from refjit.model.objects.values import RArray, RObject, Value
@@ -27,7 +28,8 @@ from refjit.runtime.memory.space import SPILL, STACK_SIZE
 RETURN, CALLER, CONTINUATION, DEPTH, PC, CONTEXT, LOCALS, OUTER, BLOCK, BLOCK_OUTER, SLOTS = (
     field // WORD for field in FrameField
 )
-_FIELDS = {field.name.lower(): int(field) for field in FrameField}
+
+T = TypeVar("T")
 
 
 class MachineStore(Store):
@@ -82,8 +84,10 @@ class MachineStore(Store):
         return self.heap.names.context_word(block.context), machine_frame(block.outer).address
 
     def frame_at(self, address: int, suspended: bool = True) -> MachineFrame:
-        context = self.heap.names.context(self.space.words[((address - self.space.base) >> 3) + CONTEXT])
-        return MachineFrame(self, address, context, suspended)
+        memory, header = self.space.words, (address - self.space.base) >> 3
+        frame = MachineFrame(self, address, self.heap.names.context(memory[header + CONTEXT]), suspended)
+        frame.pc, frame.depth = memory[header + PC], memory[header + DEPTH]
+        return frame
 
     def links(self, address: int) -> list[FrameField]:
         """The fields of this frame's header that point to other frames' locals."""
@@ -140,47 +144,65 @@ def machine_frame(frame: Frame) -> MachineFrame:
     return frame
 
 
+class _ReadOnce(Generic[T]):
+    """Not `cached_property`, which takes a lock, nor `__getattr__`, which slows every other attribute."""
+
+    def __init__(self, read: Callable[[MachineFrame], T]) -> None:
+        self.read = read
+
+    def __get__(self, frame: MachineFrame, owner: type) -> T:
+        value = self.read(frame)
+        setattr(frame, self.read.__name__, value)
+        return value
+
+
+def _read_once(read: Callable[[MachineFrame], T]) -> T:
+    return cast(T, _ReadOnce(read))
+
+
 class MachineFrame(Frame):
-    """A view of a frame. A field that the interpreter has not set is read from the header on first use.
+    """A view of a frame. A link that the interpreter has not set is read from the header on first use.
 
     A `suspended` frame's call was made by machine code, so it gets its result through its callee's return address.
     """
 
-    __slots__ = ("address", "end", "store", "suspended")
-
     slots: FrameSlots
 
     def __init__(self, store: MachineStore, address: int, context: Context, suspended: bool) -> None:
+        function = context.function
         self.store = store
         self.address = address
-        self.end = address + (SLOTS + context.function.slot_count) * WORD
+        self.end = address + (SLOTS + function.slot_count) * WORD
         self.suspended = suspended
         self.context = context
-        self.code = context.function.code
-        self.slots = FrameSlots(store, address, context)
+        self.code = function.code
+        self.slots = FrameSlots(store, address, function)
 
-    def __getattr__(self, name: str) -> Any:
-        word = self.store.space[self.address + _FIELDS[name]]
-        value: object = word
-        if name in ("caller", "outer"):
-            value = self.store.frame_at(word) if word else None
-        elif name == "block":
-            value = self._block(word) if word else None
-        setattr(self, name, value)
-        return value
+    def _field(self, field: int) -> int:
+        return self.slots.memory[self.slots.header + field]
 
-    def _block(self, word: int) -> Block:
-        store = self.store
+    @_read_once
+    def caller(self) -> Frame | None:
+        return self.store.frame_at(address) if (address := self._field(CALLER)) else None
+
+    @_read_once
+    def outer(self) -> Frame | None:
+        return self.store.frame_at(address) if (address := self._field(OUTER)) else None
+
+    @_read_once
+    def block(self) -> Block | None:
+        store, word = self.store, self._field(BLOCK)
         if word & 1:
-            outer = store.frame_at(store.space[self.address + FrameField.BLOCK_OUTER])
-            return Block(store.heap.names.context(word), outer)
+            return Block(store.heap.names.context(word), store.frame_at(self._field(BLOCK_OUTER)))
+        if not word:
+            return None
         proc = store.heap.decode(word)
         assert isinstance(proc, RProc)
         return proc.block
 
     @property
     def locals_address(self) -> int:
-        return self.store.space[self.address + FrameField.LOCALS]
+        return self._field(LOCALS)
 
     @property
     def captured(self) -> bool:
@@ -206,14 +228,14 @@ class FrameSlots(MutableSequence[Value]):
 
     __slots__ = ("function", "header", "heap", "local_count", "memory", "origin", "store")
 
-    def __init__(self, store: MachineStore, address: int, context: Context) -> None:
+    def __init__(self, store: MachineStore, address: int, function: Function) -> None:
         self.store = store
         self.heap = store.heap
         self.memory = store.space.words
         self.origin = store.space.base
         self.header = (address - self.origin) >> 3
-        self.function = context.function
-        self.local_count = len(context.function.local_names)
+        self.function = function
+        self.local_count = len(function.local_names)
 
     def __len__(self) -> int:
         return self.function.slot_count
