@@ -63,13 +63,16 @@ class CellField(IntEnum):
     PROC_OUTER = 6 * WORD
 
 
+_INLINE = int(CellField.INLINE)
+
+
 def object_size(capacity: int) -> int:
     """The bytes to allocate for an object whose vector is inline."""
-    return -(-(CellField.INLINE + capacity * WORD) // CELL) * CELL
+    return -(-(_INLINE + capacity * WORD) // CELL) * CELL
 
 
 def inline_capacity(size: int) -> int:
-    return (size - CellField.INLINE) // WORD
+    return (size - _INLINE) // WORD
 
 
 class ClassId(IntEnum):

@@ -41,9 +41,10 @@ class Unary(Instruction):
         return (self.src,)
 
 
-@frozen(eq=False)
 class Padding(Instruction):
     """The second unit of a call. It never runs."""
+
+    __slots__ = ()
 
 
 @frozen(eq=False)
@@ -51,9 +52,8 @@ class Literal(Instruction):
     value: int | float | bool | Symbol | None
 
 
-@frozen(eq=False)
 class Move(Unary):
-    pass
+    __slots__ = ()
 
 
 @frozen(eq=False)
@@ -177,16 +177,15 @@ class Send(Call):
         return self.receiver, *Call.reads(self)
 
 
-@frozen(eq=False)
 class Operator(Send):
     """A send written as an operator or an index, with plain arguments and no block."""
 
+    __slots__ = ()
     size: ClassVar[int] = 1
 
 
-@frozen(eq=False)
 class Yield(Call):
-    pass
+    __slots__ = ()
 
 
 @frozen(eq=False)
@@ -231,24 +230,28 @@ class Branch(Unary):
     target: int
 
 
-@frozen(eq=False)
 class Return(Unary):
     """Leaves this frame: `return` in a method, `next` in a block. Its own `ensure` clauses have run inline."""
 
+    __slots__ = ()
 
-@frozen(eq=False)
+
 class Break(Unary):
     """`break` in a block: ends the call that was given the block, or the lambda itself."""
 
+    __slots__ = ()
 
-@frozen(eq=False)
+
 class ReturnFromMethod(Unary):
     """`return` in a block: ends the nearest enclosing method or lambda."""
 
+    __slots__ = ()
 
-@frozen(eq=False)
+
 class Rethrow(Unary):
     """Goes on with the exception or other unwinding that a handler put in `src`."""
+
+    __slots__ = ()
 
 
 @frozen

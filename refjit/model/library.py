@@ -57,7 +57,8 @@ def _tables(owner: str, written: dict[str, dict[str, Definition]]) -> Tables:
     twins = {} if is_class else written.get(owner[:-1] + ("#" if owner[-1] == "." else "."), {})
     for name, visibility, _, _ in core_methods(owner):
         if found := builtins.get(name) or twins.get(name):
-            methods[name] = builtins[name] = Definition(found.body, visibility)
+            found = found if found.visibility is visibility else Definition(found.body, visibility)
+            methods[name] = builtins[name] = found
         else:
             methods[name] = Definition(Lacking(owner + name), visibility)
     methods.update(dict.fromkeys(core_table(owner).get("undefined", ()), Definition(None)))

@@ -245,11 +245,11 @@ class Machine:
                 if self.monitor.at_point(point):
                     memory[LINK] = self.deopt.force(point)
             elif trap >= _FIRST_SERVICE:
-                self._serve(Trap(trap))
+                self._serve(trap)
             else:
                 return trap
 
-    def _serve(self, trap: Trap) -> None:
+    def _serve(self, trap: int) -> None:
         memory = self.words
         match trap:
             case Trap.POLL:

@@ -191,7 +191,7 @@ def as_count(world: World, self: Value) -> Value:
 
 
 @primitive("Integer#__as_capacity")
-def as_capacity(world: World, self: int) -> Value:
+def as_capacity(world: World, self: int) -> int:
     """For where CRuby allocates this many items at once, however few it will store."""
     if self > CRUBY_MAX_SIZE:
         raise GuestError("ArgumentError", "array size too big")
@@ -201,11 +201,20 @@ def as_capacity(world: World, self: int) -> Value:
 
 
 @primitive("Array#__size_argument")
-def size_argument(world: World, self: RArray, value: Value) -> Value:
+def size_argument(world: World, self: RArray, value: Value) -> int:
     size = count_argument(world, value)
     if size <= CRUBY_MAX_SIZE:
         check_array_size(size)
     return as_capacity(world, size)
+
+
+@primitive("Array#__refill")
+def refill(world: World, self: RArray, size: Value, item: Value) -> Value:
+    """`Array#initialize` with a size and no block."""
+    world.modify(self)
+    count = size_argument(world, self, size)
+    world.store.fill_items(self, slice(None), item, count)
+    return self
 
 
 @primitive("Array#__fill_span")

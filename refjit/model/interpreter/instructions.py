@@ -165,11 +165,12 @@ def _send(world: World, frame: Frame, send: op.Send) -> Value:
 @_executes(op.Operator)
 def _operator(world: World, frame: Frame, send: op.Operator) -> Value:
     """A short cut for the commonest send: it has one operand, and its site has seen the receiver's class."""
-    site, slots = world.call_sites.get(send), frame.slots
-    if site is not None and site[1] is frame.context and len(send.arguments) == 1:
-        receiver = slots[send.receiver]
-        if site[0] is world.class_of(receiver):
-            return invoke(world, site[2], receiver, [slots[send.arguments[0]]])
+    site = world.call_sites.get(send)
+    if site is not None and len(send.arguments) == 1:
+        cls, context, method = site
+        receiver = frame.slots[send.receiver]
+        if context is frame.context and cls is world.class_of(receiver):
+            return invoke(world, method, receiver, [frame.slots[send.arguments[0]]])
     return _send(world, frame, send)
 
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from refjit.model.objects.values import Method, RModule, Visibility
 
+_VISIBILITIES = {visibility.name.lower(): visibility for visibility in Visibility}
+
 
 class CoreMethod(NamedTuple):
     name: str
@@ -37,8 +39,9 @@ def core_table(owner: str) -> dict[str, list[str]]:
 
 
 def core_methods(owner: str) -> Iterator[CoreMethod]:
-    for visibility in Visibility:
-        for entry in core_table(owner).get(visibility.name.lower(), ()):
+    table = core_table(owner)
+    for key, visibility in _VISIBILITIES.items():
+        for entry in table.get(key, ()):
             name, arity, *ruby = entry.split(" ")
             yield CoreMethod(name, visibility, int(arity), bool(ruby))
 

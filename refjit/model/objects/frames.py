@@ -111,8 +111,8 @@ class Frame:
     def receive(self, result: Value) -> None:
         """Completes the current instruction."""
         instruction = self.code[self.pc]
-        if instruction.dst is not None:
-            self.slots[instruction.dst] = result
+        if (dst := instruction.dst) is not None:
+            self.slots[dst] = result
         self.pc += instruction.size
 
     def intercepts(self, unwinding: Unwinding) -> bool:

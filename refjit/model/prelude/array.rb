@@ -2,11 +2,19 @@
 
 class Array
   def initialize(size = 0, item = (unfilled = true; nil))
+    short = size.__integer? && size > 0 && size <= 16 && __empty?
+    if short && !block_given? # compiled code can push, but has to call out to fill
+      self << item while __size < size
+      return self
+    end
+    if unfilled && !size.__integer?
+      __check_unfrozen
+      source = size.__try_array
+      return __replace(source) if source
+    end
+    return __refill(size, item) unless block_given?
     __check_unfrozen
-    source = unfilled && (size.__integer? ? nil : size.__try_array)
-    return __replace(source) if source
-    size = __size_argument(size)
-    return __clear.__fill_with(item, 0, size) unless block_given?
+    size = __size_argument(size) unless short
     __refuse("initializing an Array again from a block") unless __empty?
     index = 0
     while index < size

@@ -10,9 +10,11 @@ Limit: whatever compiled code has embedded stays a root for the rest of the run.
 """
 
 import re
+from collections.abc import Iterable
+from itertools import compress
 
 from refjit.abi import words
-from refjit.abi.layout import CELL, WORD, CellField, ClassId, FrameField, frame_size, slot_offset
+from refjit.abi.layout import CELL, WORD, ClassId, FrameField, frame_size, slot_offset
 from refjit.compiler.deopt.stack_maps import spill_roots, stack_roots
 from refjit.model.memory import HEAP_LIMIT, heap_exhausted, payload_size
 from refjit.model.objects.bodies import Bytecode, Closure
@@ -20,14 +22,19 @@ from refjit.model.objects.frames import Block, Context, Frame, Nesting
 from refjit.model.objects.interning import forget_dead_keys
 from refjit.model.objects.values import Method, RModule, RObject, RVector
 from refjit.runtime.installed import CodeSpace, InstalledPoint
-from refjit.runtime.memory.heap import vector_of
+from refjit.runtime.memory.heap import DATA, LENGTH, vector_of
 from refjit.runtime.memory.stack import MachineStore, machine_frame
 
 _UNMARKED = re.compile(b"\0+")
-_LONG = (
-    64  # items. A vector this long is first searched for a pointer by its tags, which is far quicker than reading it
-)
-_IMMEDIATE_BYTES = bytes(byte for byte in range(256) if byte & words.IMMEDIATE_MASK)
+_WITHOUT_VECTOR = frozenset(map(int, (ClassId.FLOAT, ClassId.BIGNUM)))
+_SHORT = 8  # items; a longer vector is worth filtering in bulk
+_HAS_POINTER_TAG = bytes(not byte & words.IMMEDIATE_MASK for byte in range(256))
+
+
+def _pointers(items: memoryview) -> Iterable[int]:
+    """Picks them by their low bytes, so that an Array of numbers is never read word by word."""
+    chosen = items.tobytes()[::WORD].translate(_HAS_POINTER_TAG)
+    return compress(items, chosen) if 1 in chosen else ()
 
 
 def parts(thing: object) -> tuple[object, ...]:
@@ -122,20 +129,29 @@ class Collection:
     def is_marked(self, cell: int) -> bool:
         return bool(self.marks[(cell - self.space.heap) // CELL])
 
-    def _trace_word(self, word: int) -> None:
-        if word == words.ABSENT or word & words.IMMEDIATE_MASK:
-            return
-        class_id, space = self.heap.class_id(word), self.space
-        if self.is_marked(word):
-            return
-        self._mark(word, CELL)
-        if class_id not in (ClassId.FLOAT, ClassId.BIGNUM):
-            data = space[word + CellField.DATA]
-            self._mark(data, space[word + CellField.CAPACITY] * WORD)
-            length = space[word + CellField.LENGTH]
-            if length < _LONG or space.low_bytes(data, length).translate(None, _IMMEDIATE_BYTES):
-                self.pending_words += [item for item in space.read(data, length) if not item & words.IMMEDIATE_MASK]
-            self.pending.append(self.heap.held.get(word))
+    def _trace_words(self) -> None:
+        """Marks the cells and the vectors that the pending words lead to. Most of a collection is spent here."""
+        pending, marks, held, class_of = self.pending_words, self.marks, self.heap.held, self.heap.class_id
+        memory, base, start = self.space.words, self.space.base, self.space.heap
+        while pending:
+            word = pending.pop()
+            if word & words.IMMEDIATE_MASK or word == words.ABSENT:
+                continue
+            class_id, number = class_of(word), (word - start) // CELL
+            if marks[number]:
+                continue
+            marks[number] = 1
+            if class_id in _WITHOUT_VECTOR:
+                continue
+            header = (word - base) >> 3
+            length, capacity, data = memory[header + LENGTH : header + DATA + 1]
+            if not word < data <= word + CELL - capacity * WORD:  # the vector does not lie within the cell
+                self._mark(data, capacity * WORD)
+            first = (data - base) >> 3
+            items = memory[first : first + length]
+            pending += _pointers(items) if length > _SHORT else items
+            if word in held:
+                self.pending.append(held[word])
 
     def _trace_frame(self, frame: int) -> None:
         """A frame on the stack is left to `mark_stack`."""
@@ -164,8 +180,7 @@ class Collection:
     def finish(self) -> None:
         while self.pending or self.pending_words or self.pending_frames:
             self._trace_structures()
-            while self.pending_words:
-                self._trace_word(self.pending_words.pop())
+            self._trace_words()
             while self.pending_frames:
                 self._trace_frame(self.pending_frames.pop())
         heap, start = self.heap, self.space.heap

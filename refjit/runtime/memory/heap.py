@@ -28,6 +28,7 @@ from refjit.runtime.memory.space import Space
 
 CLASS, FROZEN, LENGTH, CAPACITY, DATA = (field // WORD for field in list(CellField)[:5])
 FLOAT_BITS = CellField.FLOAT_BITS // WORD
+_INLINE, _FLOAT, _HASH = map(int, (CellField.INLINE, ClassId.FLOAT, ClassId.HASH))  # reading an Enum's member is slow
 _PROC_WORDS = 2
 
 _SPECIAL_VALUES: dict[int, Value] = {words.NIL: None, words.TRUE: True, words.FALSE: False, words.ABSENT: ABSENT}
@@ -58,7 +59,7 @@ class Heap:
             return value.cell or self._move_to_heap(value)
         if type(value) is float:
             bits = words.float_bits(value)
-            return words.encode_flonum(bits) or self._new_cell(ClassId.FLOAT, bits)
+            return words.encode_flonum(bits) or self._new_cell(_FLOAT, bits)
         if type(value) is Symbol:
             return words.encode_symbol(self.names.symbols.number(value))
         return _SPECIAL_WORDS[value]
@@ -88,9 +89,9 @@ class Heap:
     def _decode_new_cell(self, cell: int) -> Value:
         """A cell that has no Python object: a Float, or an object that compiled code allocated."""
         class_id = self.class_id(cell)
-        if class_id == ClassId.FLOAT:
-            return words.bits_float(self.space[cell + CellField.FLOAT_BITS])
-        if class_id == ClassId.HASH:  # with no entries, or `make_hash` would have made its object
+        if class_id == _FLOAT:
+            return words.bits_float(self.space[cell + FLOAT_BITS * WORD])
+        if class_id == _HASH:  # with no entries, or `make_hash` would have made its object
             return self._hash_in(cell)
         cls = self.names.classes.things[class_id]
         kind = cls.instance_type
@@ -117,7 +118,7 @@ class Heap:
 
     def _new_cell(self, class_id: int, bits: int) -> int:
         cell = self.allocator.allocate(CELL)
-        self.space[cell + CellField.CLASS], self.space[cell + CellField.FLOAT_BITS] = class_id, bits
+        self.space[cell + CLASS * WORD], self.space[cell + FLOAT_BITS * WORD] = class_id, bits
         return cell
 
     def _new_bignum(self, value: int) -> int:
@@ -135,38 +136,39 @@ class Heap:
 
     def _move_to_heap(self, holder: RObject) -> int:
         """Gives a cell to the object and to all that its vector leads to. A work list stands in for recursion."""
-        fixed = _PROC_WORDS if isinstance(holder, RProc) else 0
-        size = object_size(fixed + len(vector_of(holder)))
+        fixed, values = _PROC_WORDS if isinstance(holder, RProc) else 0, vector_of(holder)
+        size = object_size(fixed + len(values))
         holder.cell = cell = self.allocator.allocate(size)
         self.write_header(holder)
-        self.space[cell + CellField.CAPACITY] = inline_capacity(size) - fixed
-        self.space[cell + CellField.DATA] = cell + CellField.INLINE + fixed * WORD
+        memory, header = self.space.words, self.space.index(cell)
+        memory[header + CAPACITY], memory[header + DATA] = inline_capacity(size) - fixed, cell + _INLINE + fixed * WORD
         if isinstance(holder, RProc):
             self.space[cell + CellField.PROC_CONTEXT] = self.names.context_word(holder.block.context)
             self.space[cell + CellField.PROC_OUTER] = address_of(holder.block.outer)
+        if not values:
+            return self._attach(holder, cell).cell
         self._unfilled.append(holder)
         if len(self._unfilled) == 1:
             for unfilled in self._unfilled:
                 values = vector_of(unfilled)
                 self._attach(unfilled, unfilled.cell)
-                if values:
-                    vector_of(unfilled).extend(values)
+                vector_of(unfilled).extend(values)
             self._unfilled.clear()
         return cell
 
     def write_header(self, holder: RObject) -> None:
-        self.space[holder.cell + CellField.CLASS] = self.names.class_id(holder.cls)
-        self.space[holder.cell + CellField.FROZEN] = holder.frozen
+        memory, header = self.space.words, self.space.index(holder.cell)
+        memory[header + CLASS], memory[header + FROZEN] = self.names.class_id(holder.cls), holder.frozen
 
     def reserve(self, cell: int, capacity: int) -> None:
         """Moves the vector if it is too small. The cell stays where it is."""
-        space = self.space
-        if space[cell + CellField.CAPACITY] < capacity:
-            length = space[cell + CellField.LENGTH]
+        memory, header = self.space.words, self.space.index(cell)
+        if memory[header + CAPACITY] < capacity:
+            length = memory[header + LENGTH]
             size = max(capacity, 2 * length) * WORD
             data = self.allocator.allocate(size)
-            space.copy(data, space[cell + CellField.DATA], length * WORD)
-            space[cell + CellField.DATA], space[cell + CellField.CAPACITY] = data, (size + -size % CELL) // WORD
+            self.space.copy(data, memory[header + DATA], length * WORD)
+            memory[header + DATA], memory[header + CAPACITY] = data, (size + -size % CELL) // WORD
             if isinstance(holder := self.held.get(cell), RObject):
                 self.world.log(holder)
 
@@ -242,6 +244,19 @@ class Vector(MutableSequence[Value]):
 
     def insert(self, index: int, value: Value) -> None:
         self._splice(slice(index, index), (value,))
+
+    def append(self, value: Value) -> None:
+        word, length = self.heap.encode(value), len(self)
+        self.heap.reserve(self.cell, length + 1)
+        self.memory[self._first() + length], self.memory[self.header + LENGTH] = word, length + 1
+
+    def pop(self, index: int = -1) -> Value:
+        if index != -1:
+            return super().pop(index)
+        position = self._position(index)
+        value, self.memory[position] = self.heap.decode(self.memory[position]), 0
+        self.memory[self.header + LENGTH] -= 1
+        return value
 
     def extend(self, values: Iterable[Value]) -> None:
         self._splice(slice(len(self), None), values)

@@ -52,11 +52,6 @@ class Space:
         start = self.index(address)
         return self.words[start : start + count].tolist()
 
-    def low_bytes(self, address: int, count: int) -> bytes:
-        """The least significant byte of each word, which holds its tag."""
-        start = address - self.base
-        return self.bytes[start : start + count * WORD : WORD]
-
     def copy(self, dst: int, src: int, size: int) -> None:
         self.bytes.move(dst - self.base, src - self.base, size)
 
