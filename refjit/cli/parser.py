@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from refjit import __version__
-from refjit.cli import campaigns, check, completion, explain, options, oracle, reduce, run, verify
+from refjit.cli import options, run
 
 _DESCRIPTION = "A speculative JIT for Ruby whose deoptimization is proved and checked."
 _EXAMPLES = (
@@ -23,10 +23,16 @@ exit status:
   4  no verdict: a limit was reached, or the solver gave up"""
 
 
-def build_parser() -> ArgumentParser:
+def build_parser(only_run: bool = False) -> ArgumentParser:
+    """Declaring every command takes longer than running a short program."""
     parser = ArgumentParser("refjit", **options.described(_DESCRIPTION, _EXAMPLES, _STATUSES))
     parser.add_argument("--version", action="version", version=f"refjit {__version__}")
     commands = options.subcommands(parser)
+    if only_run:
+        run.add_to(commands)
+        return parser
+    from refjit.cli import campaigns, check, completion, explain, oracle, reduce, verify
+
     check.add_to(commands)
     run.add_to(commands)
     verify.add_to(commands)
@@ -40,7 +46,7 @@ def build_parser() -> ArgumentParser:
 
 def parse(arguments: Sequence[str]) -> Namespace:
     """What follows `--` is for the program. So are the words after the FILE of `run`, which takes only one."""
-    parser = build_parser()
+    parser = build_parser(only_run=list(arguments[:1]) == ["run"])
     split = arguments.index("--") if "--" in arguments else len(arguments)
     parsed, words = parser.parse_known_args(arguments[:split])
     argv = (*words, *arguments[split + 1 :])

@@ -111,6 +111,7 @@ class GetConstant(Instruction):
 class NewString(Instruction):
     text: str
     encoding: Encoding | None = None
+    shared: bool = False  # a frozen literal, which gives the same String each time
 
 
 @frozen(eq=False)

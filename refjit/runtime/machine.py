@@ -39,7 +39,7 @@ from refjit.runtime.memory.allocator import ALLOCATIONS
 from refjit.runtime.memory.collector import Collection
 from refjit.runtime.memory.heap import Heap
 from refjit.runtime.memory.space import CODE_SIZE, DATA_SIZE, SPILL, Space, register_index, state_index
-from refjit.runtime.memory.stack import CALLER, RETURN, SLOTS, MachineFrame, MachineStore, machine_frame
+from refjit.runtime.memory.stack import CALLER, RETURN, SLOTS, MachineFrame, MachineStore
 from refjit.runtime.monitor import NEVER, Monitor
 from refjit.runtime.profiling import observe
 from refjit.runtime.statistics import Statistics, busiest_sites
@@ -128,7 +128,8 @@ class Machine:
 
     def _interpret(self) -> None:
         """Runs one instruction, or enters compiled code instead."""
-        world, frame = self.world, machine_frame(self.world.frame)
+        world, frame = self.world, self.world.frame
+        assert isinstance(frame, MachineFrame)
         instruction = frame.code[frame.pc]
         if self._just_stopped:  # interpret one instruction first, or a failing guard would loop forever
             self._just_stopped = False

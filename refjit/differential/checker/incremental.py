@@ -14,7 +14,9 @@ unlogged would be missed for a while, so now and then everything is forgotten an
 specification itself runs.
 """
 
+from collections import defaultdict
 from operator import is_
+from struct import Struct
 from typing import Any
 
 from refjit.abi.layout import WORD
@@ -62,6 +64,13 @@ class _LoggingStore(Store):
 _Matched = tuple[Frame | None, int, list[Value], int, bytes, list[int]]
 _NEVER_MATCHED: _Matched = None, 0, [], 0, b"", []
 
+_Live = dict[int, list[int]]  # a function's live slots by pc, which is inverted for a suspended frame
+
+# The header that last matched: the reference's frame, and the machine's bytes on either side of the pc.
+_Header = tuple[Frame | None, bytes, bytes, _Live]
+_NO_HEADER: _Header = None, b"", b"", {}
+_split_header = Struct(f"<{PC * WORD}sQ{(SLOTS - PC - 1) * WORD}s").unpack_from
+
 
 class IncrementalComparison(Comparison):
     heaps: IncrementalHeap
@@ -84,9 +93,9 @@ class IncrementalComparison(Comparison):
         self._suspended = b""  # the machine's stack under the innermost frame, at the last comparison
         self._materialized: list[tuple[Frame, int, list[int]]] = []  # in it: frame, word index, slots
         self._matched: list[_Matched] = []  # by depth
-        self._headers: dict[int, tuple[Frame, list[int]]] = {}  # by depth: the last that matched, less its pc
+        self._headers: dict[int, _Header] = {}  # by depth
         self._contexts: dict[Context, int] = {}
-        self._live: dict[tuple[Function, int, bool, bool], list[int]] = {}
+        self._live: defaultdict[tuple[Function, bool], _Live] = defaultdict(dict)  # and whether it is captured
 
     def collected(self, collection: Collection) -> None:
         self.heaps.forget_dead(collection)
@@ -126,7 +135,7 @@ class IncrementalComparison(Comparison):
 
     def _compare_chain(self, innermost: int, pc: int) -> None:
         top, memory, start = self.reference.frame, self.space.bytes, self._stack_start
-        idle = self._follow(top)
+        idle = top.depth if self.chain and self.chain[-1] is top else self._follow(top)
         if self._outer_writes != self.reference.outer_writes or self._captured_writes:
             self._outer_writes, idle = self.reference.outer_writes, 0
         end = self.addresses[idle] - self.space.base if idle else start
@@ -144,13 +153,11 @@ class IncrementalComparison(Comparison):
             self._suspended = memory[self._stack_start : start]
         if innermost != self.space.base + start:
             self.same_innermost(innermost, self.space.base + start)
-        self._compare_frame(top, start >> 3, pc)
+        self._compare_frame(top, start, pc)
 
     def _follow(self, top: Frame) -> int:
         """Updates the chain. Returns the number of frames that have not run since, as they wait for the same callee."""
         chain = self.chain
-        if chain and chain[-1] is top:
-            return top.depth
         new = []
         frame: Frame | None = top
         while frame is not None and (frame.depth >= len(chain) or chain[frame.depth] is not frame):
@@ -175,26 +182,31 @@ class IncrementalComparison(Comparison):
                     self._compare_slots(frame, (start >> 3) + SLOTS, materialized)
             else:
                 end = start + (SLOTS + len(frame.slots)) * WORD
-                materialized = self._compare_frame(frame, start >> 3, None)
+                materialized = self._compare_frame(frame, start, None)
                 matched[frame.depth] = frame, frame.pc, [*frame.slots], end, memory[start:end], materialized
             if materialized:
                 self._materialized.append((frame, (start >> 3) + SLOTS, materialized))
             start = end
         return start
 
-    def _compare_frame(self, frame: Frame, index: int, running_pc: int | None) -> list[int]:
-        """`same_frame`, with skips. Returns the slots that hold materialized objects."""
-        space = self.space
-        header = space.words[index : index + SLOTS].tolist()
-        pc, header[PC] = header[PC] if running_pc is None else running_pc, 0
-        if pc != frame.pc or self._headers.get(frame.depth) != (frame, header):
-            self.same_header(frame, space.base + index * WORD, header, pc)
-            self._headers[frame.depth] = frame, header
-        site = frame.context.function, pc, running_pc is not None, header[LOCALS] >= space.heap
-        live = self._live.get(site)
+    def _compare_frame(self, frame: Frame, start: int, running_pc: int | None) -> list[int]:
+        """`same_frame` at this stack offset, with skips. Returns the slots that hold materialized objects."""
+        below, pc, above = _split_header(self.space.bytes, start)
+        if running_pc is not None:
+            pc = running_pc
+        known, known_below, known_above, live_at = self._headers.get(frame.depth, _NO_HEADER)
+        if known is not frame or pc != frame.pc or below != known_below or above != known_above:
+            address = self.space.base + start
+            header = self.space.read(address, SLOTS)
+            self.same_header(frame, address, header, pc)
+            live_at = self._live[frame.context.function, header[LOCALS] >= self.space.heap]
+            self._headers[frame.depth] = frame, below, above, live_at
+        site = ~pc if running_pc is None else pc
+        live = live_at.get(site)
         if live is None:
-            live = self._live[site] = live_slots(*site)
-        return self._compare_slots(frame, index + SLOTS, live)
+            captured = self.space.words[(start >> 3) + LOCALS] >= self.space.heap
+            live = live_at[site] = live_slots(frame.context.function, pc, running_pc is not None, captured)
+        return self._compare_slots(frame, (start >> 3) + SLOTS, live)
 
     def _compare_slots(self, frame: Frame, first: int, slots: list[int]) -> list[int]:
         space, values, matched = self.space, frame.slots, self.heaps.matched

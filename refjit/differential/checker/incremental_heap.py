@@ -92,8 +92,11 @@ class IncrementalHeap(HeapComparison):
         class_id, frozen, length, capacity, data = memory[index : index + DATA + 1].tolist()
         if (
             self._plain_classes.get((class_id, type(expected))) is not expected.cls
-            or (frozen, length, data) != (expected.frozen, len(vector_of(expected)), cell + _INLINE)
-            or (expected.number, expected.ivar_order) != (0, ())
+            or frozen != expected.frozen
+            or length != len(vector_of(expected))
+            or data != cell + _INLINE
+            or expected.number
+            or expected.ivar_order
             or length > capacity
             or (expected.ivars and type(expected) is not RObject)
             or (type(expected) is RHash and (cell in self.heap.held or expected.contents() != _EMPTY_HASH))

@@ -70,7 +70,7 @@ class Resuming(Probing):
     def at_point(self, point: InstalledPoint) -> bool:
         if self._resume_end is not None:
             return self._at_point_in_resume(point)
-        if super().at_point(point):
+        if Probing.at_point(self, point):  # `super()` would show in the cost of a probe
             return True
         every = self.options.resume_every
         if every is None or self.number % every:

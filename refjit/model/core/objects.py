@@ -33,7 +33,8 @@ def negate(world: World, self: Value) -> Value:
 def is_unequal(world: World, self: Value, other: Value) -> Value:
     equal = find_method(world.class_of(self), "==")
     numbers = is_number(other) and (is_primitive(equal, "Integer#==") or is_primitive(equal, "Float#=="))
-    if equal and (numbers or is_primitive(equal, "BasicObject#==") or is_primitive(equal, "Symbol#==")):
+    strings = isinstance(other, RString) and is_primitive(equal, "String#==")
+    if equal and (numbers or strings or is_primitive(equal, "BasicObject#==") or is_primitive(equal, "Symbol#==")):
         return not truthy(invoke(world, equal, self, [other]))  # these answer at once, with no frame
     return call_builtin(world, self, "__unequal", other)
 

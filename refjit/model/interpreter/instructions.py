@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, BlockSource, Function, Lookup, Test
+from refjit.model.core.encodings import known
 from refjit.model.errors import GuestError, RefjitError
 from refjit.model.interpreter.backtrace import program_position
 from refjit.model.interpreter.calls import call_block, enter, invoke, read_ivar, report_event, write_ivar
@@ -21,6 +22,7 @@ from refjit.model.interpreter.globals import check_read, check_write, is_special
 from refjit.model.interpreter.splats import check_origin
 from refjit.model.interpreter.unwinding import break_out, leave, raise_error, rethrow, return_from_method, unwind
 from refjit.model.objects.frames import Block, Frame, Nesting, RProc, Unwinding
+from refjit.model.objects.interning import interned
 from refjit.model.objects.lookup import find_callee, find_constant
 from refjit.model.objects.values import ABSENT, TRANSFERRED, RArray, RHash, RModule, Value, Visibility, symbol
 from refjit.model.objects.world import World
@@ -124,6 +126,8 @@ def _get_constant(world: World, frame: Frame, instruction: op.GetConstant) -> Va
 
 @_executes(op.NewString)
 def _new_string(world: World, frame: Frame, instruction: op.NewString) -> Value:
+    if instruction.shared:
+        return interned(world, instruction.text, known(instruction.encoding))
     string = world.string(instruction.text, instruction.encoding)
     string.chilled = not frame.context.function.in_prelude
     return string

@@ -129,9 +129,7 @@ def _string_from(c: Compiler, parts: Sequence[Part], dst: int) -> None:
     text, encoding = _encoded(c.node, str(first))
     if not text and encoding and sum(part != "" for part in rest) > 1:  # the first interpolation sets the encoding
         encoding = US_ASCII if c.node.kind == "string" else None
-    c.emit(op.NewString, text, encoding, dst=dst)
-    if not rest and c.node.source.freezes_strings:
-        c.helper(dst, "__dedup", dst=dst)
+    c.emit(op.NewString, text, encoding, not rest and c.node.source.freezes_strings, dst=dst)
     for batch in _batches([part for part in rest if part != ""]):
         c.helper(dst, "__append_parts", *[_part(c, part) for part in batch])
         c.top = top

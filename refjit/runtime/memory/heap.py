@@ -210,7 +210,7 @@ class Vector(MutableSequence[Value]):
         return self.memory[self.header + CAPACITY]
 
     def _first(self) -> int:
-        return self.heap.space.index(self.memory[self.header + DATA])
+        return self.header + ((self.memory[self.header + DATA] - self.cell) >> 3)
 
     def _position(self, index: int) -> int:
         length = self.memory[self.header + LENGTH]
