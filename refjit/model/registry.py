@@ -30,7 +30,8 @@ def primitive(*labels: str, private: bool = False) -> Callable[[FunctionT], Func
         named = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
         least = count - len(function.__defaults__ or ())
         most = None if code.co_flags & CO_VARARGS else count
-        body = Primitive(labels[0], function, least, most, "block" in named, "keywords" in named)
+        is_binary = not named and least <= 1 and most != 0
+        body = Primitive(labels[0], function, least, most, "block" in named, "keywords" in named, is_binary)
         for label in labels:
             split = label.index("#" if "#" in label else ".") + 1
             visibility = Visibility.PRIVATE if private else Visibility.PUBLIC

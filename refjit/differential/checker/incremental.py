@@ -91,7 +91,7 @@ class IncrementalComparison(Comparison):
 
         self._stack_start = self.space.stack - self.space.base
         self._suspended = b""  # the machine's stack under the innermost frame, at the last comparison
-        self._materialized: list[tuple[Frame, int, list[int]]] = []  # in it: frame, word index, slots
+        self._materialized: list[tuple[Frame, int, int]] = []  # in it: frame, slot, word index
         self._matched: list[_Matched] = []  # by depth
         self._headers: dict[int, _Header] = {}  # by depth
         self._contexts: dict[Context, int] = {}
@@ -134,25 +134,27 @@ class IncrementalComparison(Comparison):
             heaps.written(expected, part)
 
     def _compare_chain(self, innermost: int, pc: int) -> None:
-        top, memory, start = self.reference.frame, self.space.bytes, self._stack_start
-        idle = top.depth if self.chain and self.chain[-1] is top else self._follow(top)
-        if self._outer_writes != self.reference.outer_writes or self._captured_writes:
-            self._outer_writes, idle = self.reference.outer_writes, 0
-        end = self.addresses[idle] - self.space.base if idle else start
-        if self._suspended.startswith(memory[start:end]):
-            start = end
-        else:
-            idle = 0
-        materialized = self._materialized
-        while materialized and materialized[-1][0].depth >= idle:
-            materialized.pop()
-        for frame, first, slots in materialized:
-            self._compare_slots(frame, first, slots)
+        reference, space, chain, start = self.reference, self.space, self.chain, self._stack_start
+        top, materialized = reference.frame, self._materialized
+        idle = top.depth if chain and chain[-1] is top else self._follow(top)
+        if self._outer_writes != reference.outer_writes or self._captured_writes:
+            self._outer_writes, idle = reference.outer_writes, 0
+        if idle:
+            end = self.addresses[idle] - space.base
+            if self._suspended.startswith(space.bytes[start:end]):
+                start = end
+            else:
+                idle = 0
+        if materialized:
+            while materialized and materialized[-1][0].depth >= idle:
+                materialized.pop()
+            for frame, slot, index in materialized:
+                self.same_slot(frame, slot, space.words[index])
         if idle < top.depth:
             start = self._compare_suspended(idle, start)
-            self._suspended = memory[self._stack_start : start]
-        if innermost != self.space.base + start:
-            self.same_innermost(innermost, self.space.base + start)
+            self._suspended = space.bytes[self._stack_start : start]
+        if innermost != space.base + start:
+            self.same_innermost(innermost, space.base + start)
         self._compare_frame(top, start, pc)
 
     def _follow(self, top: Frame) -> int:
@@ -184,8 +186,8 @@ class IncrementalComparison(Comparison):
                 end = start + (SLOTS + len(frame.slots)) * WORD
                 materialized = self._compare_frame(frame, start, None)
                 matched[frame.depth] = frame, frame.pc, [*frame.slots], end, memory[start:end], materialized
-            if materialized:
-                self._materialized.append((frame, (start >> 3) + SLOTS, materialized))
+            for slot in materialized:
+                self._materialized.append((frame, slot, (start >> 3) + SLOTS + slot))
             start = end
         return start
 
@@ -209,13 +211,12 @@ class IncrementalComparison(Comparison):
         return self._compare_slots(frame, (start >> 3) + SLOTS, live)
 
     def _compare_slots(self, frame: Frame, first: int, slots: list[int]) -> list[int]:
-        space, values, matched = self.space, frame.slots, self.heaps.matched
-        memory, materialized = space.words, []
+        values, matched, memory, materialized = frame.slots, self.heaps.matched, self.space.words, []
         for slot in slots:
-            word = memory[first + slot]
-            if matched.get(word, UNKNOWN) is not values[slot]:
+            if matched.get(memory[first + slot], UNKNOWN) is not values[slot]:
+                word = memory[first + slot]
                 self.same_slot(frame, slot, word)
-                if space.arena <= word < space.heap:
+                if self.space.arena <= word < self.space.heap:
                     materialized.append(slot)
         return materialized
 

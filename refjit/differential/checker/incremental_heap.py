@@ -7,6 +7,7 @@ Invariant: the code here can only accept. Whatever it cannot accept goes to the 
 """
 
 from collections.abc import Hashable
+from struct import Struct
 
 from refjit.abi import words
 from refjit.abi.layout import CELL, WORD, CellField, ClassId, frame_size
@@ -19,6 +20,7 @@ from refjit.runtime.memory.heap import DATA, FLOAT_BITS, Vector, vector_of
 from refjit.runtime.memory.stack import MachineStore
 
 _FLOAT, _INLINE = int(ClassId.FLOAT), int(CellField.INLINE)
+_cell_header = Struct(f"<{DATA + 1}Q").unpack_from
 _EMPTY_HASH = RHash(RModule.__new__(RModule), {}).contents()
 _MAX_REMEMBERED = 4096  # words
 _MAX_NESTING = 64  # materialized objects are compared by recursion, up to this many in a probe
@@ -50,7 +52,6 @@ class IncrementalHeap(HeapComparison):
     # Skips: words that are plainly right are not decoded
 
     def same_word(self, expected: Value, word: int, trail: Trail = None) -> None:
-        space = self.space
         if word & words.IMMEDIATE_MASK:
             if not _is_number_word(expected, word):
                 super().same_word(expected, word, trail)
@@ -58,8 +59,8 @@ class IncrementalHeap(HeapComparison):
             if not self._is_boxed(expected, word):
                 super().same_word(expected, word, trail)
             return
-        elif word < space.heap:
-            if not (word >= space.arena and self._accepts_materialized(expected, word, trail)):
+        elif word < self.space.heap:
+            if not self._accepts_materialized(expected, word, trail):
                 super().same_word(expected, word, trail)
             return
         else:
@@ -86,25 +87,26 @@ class IncrementalHeap(HeapComparison):
 
     def _accepts_materialized(self, expected: Value, cell: int, trail: Trail) -> bool:
         """Compares with a freshly materialized object without making the interpreter's view of it."""
-        if not isinstance(expected, RObject) or cell % CELL:
+        space, kind = self.space, type(expected)
+        if not isinstance(expected, RObject) or cell % CELL or cell < space.arena:
             return False
-        memory, index = self.space.words, (cell - self.space.base) >> 3
-        class_id, frozen, length, capacity, data = memory[index : index + DATA + 1].tolist()
+        class_id, frozen, length, capacity, data = _cell_header(space.bytes, cell - space.base)
         if (
-            self._plain_classes.get((class_id, type(expected))) is not expected.cls
+            self._plain_classes.get((class_id, kind)) is not expected.cls
             or frozen != expected.frozen
             or length != len(vector_of(expected))
             or data != cell + _INLINE
             or expected.number
             or expected.ivar_order
             or length > capacity
-            or (expected.ivars and type(expected) is not RObject)
-            or (type(expected) is RHash and (cell in self.heap.held or expected.contents() != _EMPTY_HASH))
+            or (expected.ivars and kind is not RObject)
+            or (kind is RHash and (cell in self.heap.held or expected.contents() != _EMPTY_HASH))
             or len(self.materialized) > _MAX_NESTING
         ):
             return False
         if self._pair_materialized(expected, cell, trail) and length:
-            self.same_vector(expected, memory[index + DATA + 1 : index + DATA + 1 + length], trail)
+            first = space.index(data)
+            self.same_vector(expected, space.words[first : first + length], trail)
         return True
 
     def pair(self, expected: object, actual: object, trail: Trail) -> None:

@@ -79,7 +79,7 @@ class Resuming(Probing):
         return True
 
     def first_probed(self, point: InstalledPoint) -> bool:
-        if self._routes(point) <= self.resumed or self.resume_runs == self.options.resume_runs:
+        if self._is_resumed(point) or self.resume_runs == self.options.resume_runs:
             return False
         self.resume_runs += 1
         if resumed := self._process.fork():
@@ -103,14 +103,17 @@ class Resuming(Probing):
         self.options = usual
         return False
 
-    def _routes(self, point: InstalledPoint) -> set[Route]:
-        """All the deopt code that taking this point would run."""
+    def _stubs(self, facts: PointFacts) -> frozenset[Route]:
+        """The replay stubs that taking this point would run, after its exit."""
+        return self.points.suspended_under(self.words[FRAME] - facts.root_offset - self.space.base).stubs
+
+    def _is_resumed(self, point: InstalledPoint) -> bool:
         facts = self.points[point]
-        root = self.words[FRAME] - facts.root_offset - self.space.base
-        return {facts.exit, *self.points.suspended_under(root).stubs}
+        return facts.exit in self.resumed and self._stubs(facts) <= self.resumed
 
     def _take(self, point: InstalledPoint) -> None:
-        self.resumed |= self._routes(point)
+        facts = self.points[point]
+        self.resumed |= {facts.exit, *self._stubs(facts)}
         self.blamed = point
 
     # While a resume is under way
@@ -124,7 +127,7 @@ class Resuming(Probing):
         if self._due:
             self.compare_now(self.points[point])
             return False
-        if self.options.only is not None or self._routes(point) <= self.resumed:
+        if self.options.only is not None or self._is_resumed(point):
             return False
         if self.is_out_of_time() and self._process.in_child:  # the parent must get as far as the child that failed
             return False

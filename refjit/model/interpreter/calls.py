@@ -162,14 +162,14 @@ def invoke(
         if world.tracing and _is_traced(world, method):
             return invoke(world, _with_frame(world, method), receiver, arguments, keywords, block)
         try:
+            if body.is_binary and len(arguments) == 1:  # the commonest call, and quicker without a splat
+                return body.function(world, receiver, arguments[0])
             if len(arguments) < body.least or (body.most is not None and len(arguments) > body.most):
                 raise arity_error(len(arguments), body.least, body.most)
             if body.takes_keywords:
                 return body.function(world, receiver, *arguments, keywords=keywords, block=block)
             if body.takes_block:
                 return body.function(world, receiver, *arguments, block=block)
-            if len(arguments) == 1:  # the commonest call, and quicker without a splat
-                return body.function(world, receiver, arguments[0])
             return body.function(world, receiver, *arguments)
         except GuestError as error:
             error.frameless.append(method)

@@ -19,6 +19,7 @@ class Primitive(Body):
     most: int | None
     takes_block: bool
     takes_keywords: bool
+    is_binary: bool = False  # it can be called with one argument, and wants nothing else
 
 
 class _CompiledOnce:
