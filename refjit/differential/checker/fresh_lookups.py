@@ -20,7 +20,7 @@ _STEPS_PER_VISIT = 20
 
 
 def keep_lookups_fresh(world: World) -> None:
-    vars(world)["modify"] = _Watcher(world).modify
+    world.modify = _Watcher(world).modify  # type: ignore[method-assign]  # `vars` would slow all its attributes
 
 
 class _Watcher:

@@ -49,6 +49,7 @@ class Probing(Lockstep):
         self.probed: set[Route] = set()
         self.real_exits: Counter[InstalledPoint] = Counter()
         self.deep_frames = 0
+        self._selective = bool(options.visits) or options.only is not None  # or else every visit is probed
         self._due = False  # an extra comparison is wanted, at the next point
         self._stack_start = self.space.stack - self.space.base
 
@@ -58,36 +59,40 @@ class Probing(Lockstep):
 
     def at_point(self, point: InstalledPoint) -> bool:
         self.number += 1
-        facts, options = self.points[point], self.options
-        facts.visits += 1
+        facts = self.points[point]
         if self._due:
             self.compare_now(facts)
-        if facts.visits < facts.next_probe or (options.only is not None and self.number not in options.only):
-            return False
-        return self.probe(point, facts)
+        return not (self._selective and self._skips(facts)) and self.probe(point, facts)
+
+    def _skips(self, facts: PointFacts) -> bool:
+        only, visits = self.options.only, self.options.visits
+        facts.visits += 1
+        if facts.visits < facts.next_probe or (only is not None and self.number not in only):
+            return True
+        if visits:
+            facts.next_probe = facts.visits + (1 << (facts.probes + 1) // visits)
+        return False
 
     def probe(self, point: InstalledPoint, facts: PointFacts) -> bool:
         """Probes the point. Returns whether its deopt is then to be taken for real."""
-        memory, options = self.words, self.options
-        root = memory[FRAME] - facts.root_offset - self.space.base
+        root = self.words[FRAME] - facts.root_offset - self.space.base
         stubs, hold_float = self.points.suspended_under(root)
-        facts.probes += 1
+        facts.probes = probes = facts.probes + 1
         self.blamed, self.probing = point, True
-        stale = facts.stale if facts.probes <= POISONED_PROBES else ()
+        stale = facts.stale if probes <= POISONED_PROBES else ()
         depth = self._try_deopt(facts.exit_address, root, root + facts.extent, stale)
         self.blamed, self.probing = None, False
 
         self.depths[depth] += 1
-        self.with_unboxed_outer += hold_float or facts.holds_outer_float
+        if hold_float or facts.holds_outer_float:
+            self.with_unboxed_outer += 1
         if stubs or facts.is_call:
             self.replayed += 1
             self.replayed_with_unboxed += hold_float or (facts.is_call and facts.holds_outer_float)
-        if options.visits:
-            facts.next_probe = facts.visits + (1 << facts.probes // options.visits)
         if depth > FREE_DEPTH:
             self.deep_frames += depth - FREE_DEPTH
-            self._due = self.deep_frames > options.max_steps
-        if monotonic() >= options.deadline or options.interrupt.is_set():
+            self._due = self.deep_frames > self.options.max_steps
+        if monotonic() >= self.options.deadline or self.options.interrupt.is_set():
             self._due = True
         if facts.exit in self.probed and stubs <= self.probed:
             return False
