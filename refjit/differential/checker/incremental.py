@@ -28,6 +28,7 @@ from refjit.model.objects.values import Value
 from refjit.model.objects.world import World
 from refjit.runtime.machine import Machine
 from refjit.runtime.memory.collector import Collection
+from refjit.runtime.memory.space import STATE_SIZE
 from refjit.runtime.memory.stack import LOCALS, PC, SLOTS
 
 MIN_PERIOD = 5000  # comparisons between two fresh starts; more when the heap is larger, so that the cost stays flat
@@ -89,7 +90,6 @@ class IncrementalComparison(Comparison):
         machine.cpu.watch_writes(self.space.heap, self.space.heap_end, self._stores)
         self._outer_writes = 0
 
-        self._stack_start = self.space.stack - self.space.base
         self._suspended = b""  # the machine's stack under the innermost frame, at the last comparison
         self._materialized: list[tuple[Frame, int, int]] = []  # in it: frame, slot, word index
         self._matched: list[_Matched] = []  # by depth
@@ -134,7 +134,7 @@ class IncrementalComparison(Comparison):
             heaps.written(expected, part)
 
     def _compare_chain(self, innermost: int, pc: int) -> None:
-        reference, space, chain, start = self.reference, self.space, self.chain, self._stack_start
+        reference, space, chain, start = self.reference, self.space, self.chain, STATE_SIZE
         top, materialized = reference.frame, self._materialized
         idle = top.depth if chain and chain[-1] is top else self._follow(top)
         if self._outer_writes != reference.outer_writes or self._captured_writes:
@@ -152,7 +152,7 @@ class IncrementalComparison(Comparison):
                 self.same_slot(frame, slot, space.words[index])
         if idle < top.depth:
             start = self._compare_suspended(idle, start)
-            self._suspended = space.bytes[self._stack_start : start]
+            self._suspended = space.bytes[STATE_SIZE:start]
         if innermost != space.base + start:
             self.same_innermost(innermost, space.base + start)
         self._compare_frame(top, start, pc)

@@ -11,6 +11,7 @@ from refjit.compiler.unit import DeoptPoint
 from refjit.lattice.claims import Unboxed, is_current
 from refjit.runtime.installed import InstalledPoint
 from refjit.runtime.machine import Machine
+from refjit.runtime.memory.space import STATE_SIZE
 from refjit.runtime.memory.stack import BLOCK, BLOCK_OUTER, CALLER, OUTER, RETURN, SLOTS
 
 # A piece of deopt code: a point's number for its exit, and the negated number for its replay stub.
@@ -45,10 +46,11 @@ _NONE_SUSPENDED = Suspended()
 
 
 class Points(dict[InstalledPoint, PointFacts]):
+    __slots__ = ("_last_stack", "_last_suspended", "machine", "space")
+
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.space = machine.space
-        self._stack_start = self.space.stack - self.space.base
         self._last_stack, self._last_suspended = b"", _NONE_SUSPENDED
 
     def __missing__(self, installed: InstalledPoint) -> PointFacts:
@@ -69,9 +71,9 @@ class Points(dict[InstalledPoint, PointFacts]):
 
     def suspended_under(self, root: int) -> Suspended:
         """`root` is the offset in memory of the running unit's root frame."""
-        if root == self._stack_start:
+        if root == STATE_SIZE:
             return _NONE_SUSPENDED
-        stack = self.space.bytes[self._stack_start : root + _LINKAGE]
+        stack = self.space.bytes[STATE_SIZE : root + _LINKAGE]
         if stack != self._last_stack:
             self._last_stack, self._last_suspended = stack, self._walk(root >> 3)
         return self._last_suspended

@@ -24,7 +24,7 @@ from refjit.runtime.deopt import AFTER_WALK, INNERMOST
 from refjit.runtime.installed import InstalledPoint
 from refjit.runtime.machine import FRAME, LINK
 from refjit.runtime.memory.allocator import BUMP, BUMP_LIMIT
-from refjit.runtime.memory.space import SPILL
+from refjit.runtime.memory.space import SPILL, STATE_SIZE
 from refjit.runtime.memory.stack import PC, machine_frame
 
 POISONED_PROBES = 4  # a point's first probes poison its stale words; more would run the same code
@@ -51,7 +51,6 @@ class Probing(Lockstep):
         self.deep_frames = 0
         self._selective = bool(options.visits) or options.only is not None  # or else every visit is probed
         self._due = False  # an extra comparison is wanted, at the next point
-        self._stack_start = self.space.stack - self.space.base
 
     def deoptimized(self, reason: str, point: InstalledPoint | None, frame: Frame) -> None:
         self.real_exits.update([point] if point else [])
@@ -108,7 +107,7 @@ class Probing(Lockstep):
     ) -> int:
         """Runs deopt code that changes the stack up to the offset `end`, compares, and undoes it. Returns the depth."""
         machine, memory, space = self.machine, self.words, self.space
-        saved, stack = space.bytes, slice(self._stack_start, end)
+        saved, stack = space.bytes, slice(STATE_SIZE, end)
         state_before, stack_before = saved[_SHARED_STATE], saved[stack]
         for word in stale:
             memory[(root >> 3) + word] = POISON

@@ -33,6 +33,9 @@ LOOK_AHEAD = 100 * RESUME_STEPS
 
 
 class Resuming(Probing):
+    # CPython keeps only 29 attributes of an object where it can read them quickly, unless they are slots.
+    __slots__ = ("_inherited", "_process", "_resume_end", "resume_runs", "resumed")
+
     def __init__(self, isa: str, options: Options) -> None:
         super().__init__(isa, options)
         self.resumed: set[Route] = set()

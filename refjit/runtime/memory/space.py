@@ -8,7 +8,7 @@ from refjit.runtime.cpu.interface import Memory
 
 _MIB = 1 << 20
 _SKEW = 16 << 10  # or the busiest page of every region would want the same entry of the emulator's TLB
-STATE_SIZE = 4 * _MIB + _SKEW
+STATE_SIZE = 4 * _MIB + _SKEW  # and so the offset at which the stack starts
 STACK_SIZE = 40 * _MIB + _SKEW  # frames grow up from its start, and spill areas down from its end
 ARENA_SIZE = 16 * _MIB + _SKEW  # for what a checker's probe allocates, which is freed after it
 HEAP_SIZE = HEAP_LIMIT
