@@ -40,11 +40,14 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--count", type=int, default=200, help="of mutants")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(1 << 32), help="of the sample and the programs")
     parser.add_argument("--programs", type=int, default=1000, help="the most that one mutant is tried on")
+    parser.add_argument("--only", type=int, action="append", metavar="N", help="try just this mutant of the sample")
     parser.add_argument("--judge", choices=JUDGES, default="check")
     parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
     options = parser.parse_args()
     if min(options.count, options.programs, options.jobs) < 1:
         parser.error("--count, --programs and --jobs must be at least 1")
+    if not all(0 <= number < options.count for number in options.only or ()):
+        parser.error("--only takes the number of a mutant, from 0 to one less than --count")
     options.files = []
     for path in map(Path.absolute, options.paths):
         files = sorted(path.rglob("*.py")) if path.is_dir() else [path] * (path.suffix == ".py" and path.exists())
@@ -58,9 +61,9 @@ def main() -> None:
     options = parse_options()
     judge = JUDGES[options.judge](options)
     drawn, population = sample(options.files, options.count, options.seed)
-    mutants = list(drawn)
+    mutants = {number: mutant for number, mutant in enumerate(drawn) if not options.only or number in options.only}
     run_reference(compile_program("nil", "-"))  # so that each child has the core library already
-    baselines = record(judge, {(mutant.path, mutant.line) for mutant in mutants})
+    baselines = record(judge, {(mutant.path, mutant.line) for mutant in mutants.values()})
     if not baselines:
         raise SystemExit("no case passes with no mutant")
     print(f"seed {options.seed}: {len(mutants)} of {population} mutants, {len(baselines)} cases", flush=True)
@@ -70,13 +73,13 @@ def main() -> None:
         return index, *try_mutant(judge, baselines, (mutant.path, mutant.line), drawn[mutant])
 
     counts: Counter[Verdict] = Counter()
-    for outcome in LocalExecutor(options.jobs).map(try_one, range(len(mutants)), math.inf):
+    for outcome in LocalExecutor(options.jobs).map(try_one, mutants, math.inf):
         if isinstance(outcome, Lost):
             raise SystemExit(f"mutant {outcome.task} has no verdict: {outcome.reason}")
         index, verdict, detail = outcome
         counts[verdict] += 1
         place = f"{mutants[index].path.relative_to(ROOT)}:{mutants[index].line}"
-        print(f"{verdict.value:<10} {place}  {mutants[index].change}  [{detail}]", flush=True)
+        print(f"{index:>3} {verdict.value:<10} {place}  {mutants[index].change}  [{detail}]", flush=True)
     print(", ".join(f"{counts[verdict]} {verdict.value}" for verdict in Verdict))
 
 

@@ -25,7 +25,7 @@ from refjit.executors.worker import Worker
 from refjit.model.run import run_reference
 from refjit.model.syntax import compile_program
 
-_VISITS = 30  # a user's file may have long loops, whose every round need not be probed
+_VISITS = 8  # a user's file may have long loops, whose every round need not be probed
 _CHECKING_COST = 20  # times that of making a mutant, which includes running it in the interpreter
 
 

@@ -49,7 +49,8 @@ class FuzzSummary:
 
     @property
     def never_reached(self) -> list[Case]:
-        possible = possible_cases() | {(GRAMMAR_RULE, name) for name in rule_names()}
+        generated = any(area == GRAMMAR_RULE for area, _ in self.exercised)
+        possible = possible_cases() | {(GRAMMAR_RULE, name) for name in rule_names() if generated}
         return sorted(case for case in possible if not self.exercised[case])
 
     @property

@@ -29,6 +29,7 @@ from refjit.model.syntax import compile_program, read_source
 
 GENERATED_FILE = "program.rb"
 STEPS_PER_REPETITION = 50_000  # the most that a program may take
+_COLD_STEPS = 3000  # a file that takes more has loops of its own
 _ATTEMPTS = 6
 _FRESH_PERCENT = 40  # of the programs of a campaign that has a corpus and no files
 _FILE_SECONDS = 120
@@ -114,13 +115,13 @@ class Supply:
 
 
 def _heated(repetitions: int, specimen: Specimen) -> Specimen:
-    """In rounds, unless that makes it too long or is refused. Raises a `RefjitError` if it cannot be run at all."""
+    """In rounds, unless it is hot already or that is refused. Raises a `RefjitError` if it cannot be run."""
     most = STEPS_PER_REPETITION * repetitions
     steps, rounds = _steps(specimen, most), 2 * repetitions + 2
     if steps is None:
         raise LimitReached(f"{specimen.origin} runs for more than {most:,} steps, which is too long to mutate")
     repeated = evolve(specimen, source=in_rounds(specimen.source, rounds))
-    return repeated if steps * rounds <= most // 2 and _steps_or_zero(repeated, most) else specimen
+    return repeated if steps <= _COLD_STEPS and _steps_or_zero(repeated, most) else specimen
 
 
 def _steps(specimen: Specimen, limit: int) -> int | None:
