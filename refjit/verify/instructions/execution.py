@@ -13,7 +13,7 @@ from itertools import count
 from typing import NamedTuple
 
 from refjit.codegen import lir
-from refjit.codegen.lir import Condition, Imm, IntOp, Label, Mem, Reg
+from refjit.codegen.lir import Imm, IntOp, Label, Mem, Reg
 from refjit.verify.instructions import memory, words
 from refjit.verify.instructions.machine import Machine
 from refjit.verify.instructions.paths import Failure, Infeasible, Unstated, Violation
@@ -30,7 +30,7 @@ from refjit.verify.instructions.terms import (
     negation,
     plus,
 )
-from refjit.verify.lir.semantics import CONDITIONS, INTEGER, division_is_defined, overflows
+from refjit.verify.lir.semantics import INTEGER, division_is_defined, overflows
 
 _INTEGER: dict[IntOp, Builder] = INTEGER | {
     IntOp.MUL: words.PRODUCT,
@@ -143,11 +143,7 @@ class _Run:
             case lir.Move() | lir.FloatMove() | lir.FloatToBits():
                 registers[op.dst] = operand(op.src)
             case lir.Branch():
-                left, right = operand(op.left), operand(op.right)
-                if op.condition in (Condition.EQUAL, Condition.NOT_EQUAL):
-                    same = equal(left, right)
-                    return self._branch(same if op.condition is Condition.EQUAL else negation(same), op.target)
-                return self._branch(apply(CONDITIONS[op.condition], left, right), op.target)
+                return self._branch(words.holds(op.condition, operand(op.left), operand(op.right)), op.target)
             case lir.Jump():
                 if op.target not in self.subject.returning_stubs:
                     return op.target
@@ -186,7 +182,9 @@ class _Run:
             case lir.FloatToInt():
                 bits = read(op.src)
                 self.machine.clobber(self.position, op.dst)
-                registers[op.dst] = choice(apply(words.CAN_TRUNCATE, bits), apply(words.TRUNCATE, bits), read(op.dst))
+                is_defined = apply(words.CAN_TRUNCATE, bits)
+                is_defined = TRUE if self.machine.path.entails(is_defined) else is_defined
+                registers[op.dst] = choice(is_defined, apply(words.TRUNCATE, bits), read(op.dst))
             case lir.FloatBranch():
                 holds = apply(words.FLOAT_COMPARISONS[op.condition], read(op.left), read(op.right))
                 return self._branch(holds if op.when else negation(holds), op.target)

@@ -8,6 +8,8 @@ from __future__ import annotations
 from copy import copy
 from itertools import takewhile
 
+import z3
+
 from refjit.abi.layout import WORD, CellField, FrameField, StateField, Trap
 from refjit.codegen import lir
 from refjit.codegen.bits import signed
@@ -254,4 +256,14 @@ class Machine:
         self.loads = other.loads | self.loads
         changed = self.registers | other.registers
         self.registers = {each: choice(is_mine, self.read(each), other.read(each)) for each in changed}
+        for register in changed:
+            if isinstance(register, lir.FReg):
+                self.registers[register] = self._as_unboxed(self.registers[register])
         return True
+
+    def _as_unboxed(self, bits: Term) -> Term:
+        """The paths of an unboxing merge into a large term. The interpreter's side has this small one for it."""
+        if bits.function is z3.If and (cells := [part for part in bits.opaque_parts if part.function is memory.LENGTH]):
+            unboxed = words.float_bits(cells[-1].arguments[0])
+            return unboxed if self.path.entails(equal(bits, unboxed)) else bits
+        return bits

@@ -13,6 +13,7 @@ from refjit.verify.instructions.terms import Opaque, Term, apply, literal
 from refjit.verify.instructions.words import CELL_BITS, CELL_CLASS, is_a_value, is_value_or_absent
 from refjit.verify.lir.semantics import Formula, Word
 
+_MAX_ADDRESS = 1 << 60
 _MAX_LENGTH = 1 << 32  # far past the heap's limit
 
 
@@ -39,7 +40,7 @@ LENGTH = Opaque("length", _length_law)
 CAPACITY = Opaque("capacity", _capacity_law)
 DATA = Opaque("data")
 ITEM = Opaque("item", _item_law)  # by its offset in bytes
-PROC_CONTEXT = Opaque("proc_context")
+PROC_CONTEXT = Opaque("proc_context", is_identifier=True)
 
 # Of a frame. HOME is the end of its chain of lexical links, and ANCESTOR is any frame on that chain.
 HOME = Opaque("home")
@@ -56,7 +57,7 @@ LOCAL = Opaque("local", is_a_value)  # by its offset in the frame that LOCALS gi
 FRAMES = (HOME, OUTER, ANCESTOR, LOCALS, BLOCK_OUTER, PROC_OUTER, LINK)
 
 # Of a site cache: by the field in its first row, and the offset of the row.
-CACHED = Opaque("cached", lambda cached, field, row: cached >= 0)
+CACHED = Opaque("cached", lambda cached, field, row: z3.ULT(cached, _MAX_ADDRESS))
 ENTRY = Opaque("entry")  # what the entry word at this address holds
 
 

@@ -153,7 +153,7 @@ def compare(name: str, world: SymbolicWorld, left: Symbolic, right: Symbolic) ->
         integer(world, each) if is_whole else apply(words.TRUNCATE, real(world, each))
         for each, is_whole in zip((left, right), integers, strict=True)
     ]
-    return world.path.decide(apply(CONDITIONS[Condition[condition.name]], *wholes))
+    return world.path.decide(words.holds(Condition[condition.name], *wholes))
 
 
 def _is_small(number: Symbolic) -> bool:

@@ -7,13 +7,14 @@ asked again exactly.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 import z3
 
-from refjit.verify.instructions.solving import formulas_of, solve, solve_exactly
-from refjit.verify.instructions.terms import FALSE, TRUE, Term, equal, negation
+from refjit.verify.instructions.solving import check, formulas_of, solve_exactly
+from refjit.verify.instructions.terms import FALSE, TRUE, Parameter, Term, apply, equal, literal, negation
 
 _MAX_ANSWERS = 200_000
 
@@ -96,15 +97,26 @@ class Path:
         self.conditions.append(condition)
         return True
 
-    def choose(self, term: Term) -> int:
+    def choose(self, term: Term, likely: Iterable[int] = ()) -> int:
         """Forks on each value that the term can have."""
         if term.value is not None:
             return term.value
-        answer = self._ask(self._relevant(term)[1:], False, term)
+        context = self._relevant(term)[1:]
+        for known in dict.fromkeys(each for condition in context[::-1] for each in condition.variables):
+            if isinstance(known, Parameter) and self.entails(equal(term, known)):
+                return known.number
+        for guess in likely:
+            if self.entails(equal(term, guess)):
+                return guess
+        answer = self._ask(context, True, term)
         if answer.result == z3.unsat:
             raise Infeasible
-        if answer.example is None or not self.decide(equal(term, answer.example)):
+        if answer.example is None:
             raise Unstated("the solver gave up")
+        is_example = apply(operator.eq, term, literal(answer.example))
+        if self.allows(negation(is_example)) and self.allows(negation(is_example), exact=True):
+            self.untaken.append(self.given(negation(is_example)))
+            self.conditions.append(is_example)
         return answer.example
 
     def assume(self, fact: Term) -> None:
@@ -139,24 +151,28 @@ class Path:
         parts: list[object] = [exact, wanted is None]
         for term in terms if wanted is None else (*terms, wanted):
             parts += term.shape, *[numbers.setdefault(each, len(numbers)) for each in term.variables]
-        key = tuple(parts)
+        key = (*parts, *[each.number for each in numbers if isinstance(each, Parameter)]) if exact else tuple(parts)
         if (answer := _answers.get(key)) is None:
             if len(_answers) >= _MAX_ANSWERS:
                 _answers.clear()
-            answer = _answers[key] = _solve(terms, exact, wanted)
+            # Renamed terms have often been given to z3 before.
+            answer = _answers[key] = _solve(
+                terms if exact else [term.renamed(numbers) for term in terms], exact, wanted
+            )
         if answer.formulas:
             self.premises.lemmas[key] = answer
         return answer
 
 
 def _solve(terms: list[Term], exact: bool, wanted: Term | None) -> Answer:
-    formulas = formulas_of(terms, exact, [wanted] if wanted else [])
+    mentioned = [wanted] if wanted else []
+    formulas = formulas_of(terms, exact, mentioned)
     if exact:
-        result, _ = solve_exactly(terms)
-    else:
-        result, solver = solve(formulas)
+        result, solver = solve_exactly(terms, mentioned)
         if result == z3.sat and wanted:
-            return Answer(result, [], solver.model().eval(wanted.abstract, model_completion=True).as_long())
+            return Answer(result, [], solver.model().eval(wanted.exact, model_completion=True).as_long())
+    else:
+        result = check(formulas)
     return Answer(result, formulas if result == z3.unsat else [])
 
 

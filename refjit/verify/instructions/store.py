@@ -33,6 +33,9 @@ from refjit.verify.instructions.terms import Term, apply, equal, literal
 Symbolic: TypeAlias = Any  # a Value or a Term. The model's signatures know only the first
 
 
+_COMMON = (words.FIXNUM_CLASS, ClassId.FLOAT, ClassId.ARRAY)
+
+
 @frozen
 class HeaderBlock:
     """A block that is known only as the two words of a header: 0, a Proc, or a context and its lexical link."""
@@ -232,7 +235,7 @@ class SymbolicWorld(World):
         """Forks on each class that the path allows."""
         if not isinstance(value, Term):
             return self.real.class_of(value)
-        number = ClassId.FLOAT if value.function is words.BOXED else self.path.choose(words.class_id(value))
+        number = ClassId.FLOAT if value.function is words.BOXED else self.path.choose(words.class_id(value), _COMMON)
         if number >= len(self.names.classes.things):
             raise Violation("it goes on with {}, whose class it has not tested", value)
         return self.names.classes.things[number or ClassId.BIGNUM]

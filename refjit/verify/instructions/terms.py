@@ -9,7 +9,7 @@ Invariant: two terms that are one object are equal. Nothing is concluded from th
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property, lru_cache, reduce
 from typing import Any
 
@@ -37,6 +37,7 @@ class Opaque:
     law: Builder | None = None
     exact: Builder | None = None
     sort: z3.SortRef = WORD
+    is_identifier: bool = False  # such as a class id, which is only ever compared for equality
 
     def __call__(self, *arguments: z3.ExprRef) -> z3.ExprRef:
         return z3.Function(self.name, *[WORD] * len(arguments), self.sort)(*arguments)
@@ -62,14 +63,20 @@ class Term:
 
     @cached_property
     def shape(self) -> Term:
-        renamed = {each: variable(number) for number, each in enumerate(self.variables)}
+        return self.renamed({each: number for number, each in enumerate(self.variables)})
+
+    def renamed(self, numbers: Mapping[Term, int]) -> Term:
+        new = {each: each.numbered(numbers[each]) for each in self.variables}
 
         def rename(term: Term) -> Term:
-            if term.variables and term not in renamed:
-                renamed[term] = _interned(term.function, *map(rename, term.arguments))
-            return renamed.get(term, term)
+            if term.variables and term not in new:
+                new[term] = _interned(term.function, *map(rename, term.arguments))
+            return new.get(term, term)
 
         return rename(self)
+
+    def numbered(self, number: int) -> Term:
+        return variable(number)
 
     @cached_property
     def abstract(self) -> z3.ExprRef:
@@ -102,7 +109,22 @@ class Term:
     def __repr__(self) -> str:
         if self.function is None:
             return str(self.name if self.value is None else self.value)
-        return f"{getattr(self.function, 'name', None) or self.function.__name__}{self.arguments}"
+        return f"{getattr(self.function, 'name', None) or getattr(self.function, '__name__', 'f')}{self.arguments}"
+
+
+class Parameter(Term):
+    """A known number, of which the solver is told only that it is not small. So one query serves every class id."""
+
+    SMALLEST = 10
+
+    def __init__(self, name: Hashable, number: int) -> None:
+        super().__init__(None, name=name)
+        self.number = number
+        self.exact, self.opaque_parts = z3.BitVecVal(number, WORD), (self,)
+        self.abstract_law, self.exact_law = z3.UGE(self.abstract, self.SMALLEST), None
+
+    def numbered(self, number: int) -> Term:
+        return _parameter(("parameter", number), self.SMALLEST)
 
 
 TRUE, FALSE = Term(None, value=True), Term(None, value=False)
@@ -111,6 +133,13 @@ TRUE, FALSE = Term(None, value=True), Term(None, value=False)
 @lru_cache(_INTERNED)
 def variable(name: Hashable) -> Term:
     return Term(None, name=name)
+
+
+_parameter = lru_cache(_INTERNED)(Parameter)
+
+
+def parameter(number: int) -> Term:
+    return literal(number) if number < Parameter.SMALLEST else _parameter(("number", number), number)
 
 
 def literal(value: int) -> Term:
@@ -169,6 +198,8 @@ def equal(left: Term, right: Term | int) -> Term:
     right = right if isinstance(right, Term) else literal(right)
     if left.value is not None and right.value is not None:
         return TRUE if left.value == right.value else FALSE
+    if right.value is not None and getattr(left.function, "is_identifier", False):
+        right = parameter(right.value)
     return TRUE if left is right else apply(operator.eq, left, right)
 
 

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from refjit.abi import words as abi
 from refjit.abi.layout import CacheField, FrameField, frame_size
-from refjit.codegen.lir import IntOp, Label, Reg
+from refjit.codegen.lir import Condition, IntOp, Label, Reg
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import IN_HEADER, LiteralBlock, Scope
 from refjit.compiler.unit import DeoptPoint, Note, Unit
@@ -29,7 +29,7 @@ from refjit.model.objects.frames import Block, Frame
 from refjit.model.objects.world import MAX_DEPTH
 from refjit.model.recursion import deeper_recursion
 from refjit.runtime.tiering import Tiering
-from refjit.verify.instructions import memory
+from refjit.verify.instructions import memory, words
 from refjit.verify.instructions.claims import (
     DEPTH,
     FRAME,
@@ -45,12 +45,12 @@ from refjit.verify.instructions.claims import (
 from refjit.verify.instructions.execution import Outcome, outcomes
 from refjit.verify.instructions.frames import Matching
 from refjit.verify.instructions.interpreter import Event, Interpreter
-from refjit.verify.instructions.machine import Machine, at_least
+from refjit.verify.instructions.machine import Machine
 from refjit.verify.instructions.paths import Answer, Failure, Path, Unstated, Violation, explore
 from refjit.verify.instructions.premises import ENTRY, Start, argument_claims, entry_note, has_outer, scope_under
 from refjit.verify.instructions.safepoints import check_point
 from refjit.verify.instructions.store import InsideFrame, Symbolic, SymbolicWorld
-from refjit.verify.instructions.terms import Term, apply, both, equal, literal, negation, plus, split
+from refjit.verify.instructions.terms import Term, apply, equal, literal, negation, plus, split
 from refjit.verify.instructions.units import Point, Subject
 from refjit.verify.lir.semantics import INTEGER
 
@@ -179,8 +179,11 @@ class _Ending:
         unit = self.subject.unit
         if not unit.entry.at_loop:
             room = apply(INTEGER[IntOp.SUB], plus(SPILL, unit.spill_size), FRAME)
-            fits = at_least(room, literal(unit.stack_size + unit.spill_size))
-            self.path.demand(both(fits, at_least(literal(MAX_DEPTH - unit.depth), DEPTH)), "it may overflow the stack")
+            for holds in (
+                words.holds(Condition.GREATER_EQUAL, room, literal(unit.stack_size + unit.spill_size)),
+                words.holds(Condition.LESS_EQUAL, DEPTH, literal(MAX_DEPTH - unit.depth)),
+            ):
+                self.path.demand(holds, "it may overflow the stack")
 
     def _at_point(self, point: Point, label: Label) -> None:
         reason = point.reason if isinstance(point, DeoptPoint) else None

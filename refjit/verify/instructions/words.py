@@ -4,10 +4,22 @@ import z3
 
 from refjit.abi import words
 from refjit.abi.layout import CELL, ClassId
-from refjit.codegen.lir import FloatCondition, FloatOp, IntOp
+from refjit.codegen.lir import Condition, FloatCondition, FloatOp, IntOp
 from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, VALUE, Instance, NilOr, Type
 from refjit.model.objects.values import FIXNUM_MAX, FIXNUM_MIN
-from refjit.verify.instructions.terms import TRUE, Builder, Opaque, Term, apply, either, equal, lifted, literal
+from refjit.verify.instructions.terms import (
+    TRUE,
+    Builder,
+    Opaque,
+    Term,
+    apply,
+    either,
+    equal,
+    lifted,
+    literal,
+    negation,
+    parameter,
+)
 from refjit.verify.lir import semantics
 from refjit.verify.lir.semantics import Formula, Word, as_float, word
 
@@ -16,7 +28,7 @@ SIGN = 1 << 63
 INFINITY, PAST_FIXNUMS = words.float_bits(float("inf")), words.float_bits(float(FIXNUM_MAX + 1))
 
 # The two words of a cell that decide which value it is. Neither changes between two calls.
-CELL_CLASS = Opaque("class")
+CELL_CLASS = Opaque("class", is_identifier=True)
 CELL_BITS = Opaque("length_or_bits")
 
 _SPECIALS = {words.NIL: ClassId.NIL, words.TRUE: ClassId.TRUE, words.FALSE: ClassId.FALSE}
@@ -86,6 +98,25 @@ untag = lifted(lambda value: value >> 1)
 tag = lifted(lambda number: number << 1 | words.FIXNUM_TAG)
 fits_fixnum = lifted(lambda number: z3.And(number >= FIXNUM_MIN, number <= FIXNUM_MAX))
 
+# Each condition of the LIR as one of these, whether its operands are swapped, and whether it is negated.
+_CANONICAL = {
+    Condition.NOT_EQUAL: (Condition.EQUAL, False, True),
+    Condition.GREATER: (Condition.LESS, True, False),
+    Condition.LESS_EQUAL: (Condition.LESS, True, True),
+    Condition.GREATER_EQUAL: (Condition.LESS, False, True),
+    Condition.ABOVE_EQUAL: (Condition.BELOW, False, True),
+    Condition.ANY_BITS: (Condition.NO_BITS, False, True),
+}
+
+
+def holds(condition: Condition, left: Term, right: Term) -> Term:
+    """In one spelling, so that most of the interpreter's tests are among the path's conditions already."""
+    condition, is_swapped, is_negated = _CANONICAL.get(condition, (condition, False, False))
+    operands = (right, left) if is_swapped else (left, right)
+    test = equal(*operands) if condition is Condition.EQUAL else apply(semantics.CONDITIONS[condition], *operands)
+    return negation(test) if is_negated else test
+
+
 BOXED = Opaque("boxed", lambda value, bits: z3.And(_is_float(value), _float_bits(value) == bits))
 
 
@@ -116,7 +147,7 @@ def has_type(value: Term, type: Type) -> Term:
     if isinstance(type, NilOr):
         return either(equal(value, words.NIL), has_type(value, type.type))
     if isinstance(type, Instance):
-        return apply(_has_class, value, literal(type.class_id))
+        return apply(_has_class, value, parameter(type.class_id))
     return apply(_BASIC_TYPES[type], value)
 
 
