@@ -9,10 +9,10 @@ from refjit.differential.checker.mismatch import Mismatch
 from refjit.differential.checker.options import MAX_STEPS, settings_options
 from refjit.differential.checker.resume import Resuming
 from refjit.differential.coverage import Case
-from refjit.lattice.notation import show
 from refjit.model.errors import LimitReached, RefjitError
 from refjit.model.interpreter.backtrace import program_position
 from refjit.model.program import Program
+from refjit.runtime.notation import notation_for
 from refjit.runtime.statistics import Statistics
 from refjit.runtime.tracing import chain_text, frame_name
 
@@ -101,7 +101,7 @@ def finding_of(mismatch: Mismatch, run: Resuming, program: Program) -> Finding:
         local = [names[mismatch.slot] if mismatch.slot < len(names) else f"s{mismatch.slot}", *local]
         inside = innermost.depth - frame.depth
         if point and run.probing and inside < len(point.state.frames):
-            claim = show(point.state.frames[-1 - inside].claims[mismatch.slot])
+            claim = notation_for(run.machine.heap.names).show(point.state.frames[-1 - inside].claims[mismatch.slot])
     number, position = run.number if run.probing else None, program_position(innermost)
     return Finding(
         mismatch.kind,

@@ -4,7 +4,6 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from refjit.explain.naming import class_name, notation_for
 from refjit.explain.words import show_value
 from refjit.lattice.claims import (
     ABSENT,
@@ -22,6 +21,7 @@ from refjit.lattice.claims import (
 )
 from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, NIL_TYPE, VALUE, NilOr, Type
 from refjit.runtime.memory.names import MachineNames
+from refjit.runtime.notation import class_name, notation_for
 
 ClaimKind: TypeAlias = Literal["slot", "unboxed", "mirrored", "register", "constant", "virtual", "dead"]
 

@@ -13,11 +13,11 @@ from refjit.abi.layout import WORD, FrameField, StateField
 from refjit.codegen.code import shared
 from refjit.codegen.lir import Jump, Label, Mem, Op, Reg, Store
 from refjit.compiler.unit import DeoptPoint, FrameState
-from refjit.explain.naming import notation_for
 from refjit.explain.rows import Row, RowWriter
 from refjit.lattice.claims import Dead, Unboxed, Virtual
 from refjit.runtime.installed import Installed
 from refjit.runtime.machine import Machine
+from refjit.runtime.notation import notation_for
 from refjit.runtime.tracing import frame_name, slot_name
 
 _RESUMPTION = "Record the exit, and where the interpreter will go on"

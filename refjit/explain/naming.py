@@ -1,8 +1,6 @@
-"""The names that the views use for classes, symbols, fields and positions."""
+"""The names that the views use for fields and positions."""
 
-import json
 import os
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,36 +8,13 @@ from refjit.abi.layout import ClassId
 from refjit.compiler.scopes import Scope
 from refjit.differential.checker.mismatch import brief
 from refjit.lattice.claims import Constant
-from refjit.lattice.notation import Notation
 from refjit.lattice.state import VirtualObject
 from refjit.model.bytecode import Function
 from refjit.model.core.structs import member_names
 from refjit.model.objects.values import RModule, Symbol, Value
 from refjit.model.objects.world import World
 from refjit.runtime.memory.names import MachineNames
-
-_BARE_SYMBOL = re.compile(r"[@$]*[^\W\d]\w*[?!=]?|[-+*/%<>=!~^&|@]+|\[\]=?")
-
-
-def class_name(world: World, cls: RModule) -> str:
-    """A singleton class is spelled as Ruby spells it, without the address. That of the main object is `main`."""
-    if cls.attached is None:
-        return repr(cls)
-    if cls.attached is world.main:
-        return "main"
-    return f"#<Class:{class_name(world, cls.attached) if isinstance(cls.attached, RModule) else f'#<{cls.real!r}>'}>"
-
-
-def notation_for(names: MachineNames) -> Notation:
-    return Notation(
-        {number: class_name(names.world, cls) for cls, number in names.classes.numbers.items()},
-        {number: symbol_name(symbol) for symbol, number in names.symbols.numbers.items()},
-    )
-
-
-def symbol_name(symbol: Symbol) -> str:
-    """What follows the colon. It is quoted unless it is a name or an operator."""
-    return symbol.name if _BARE_SYMBOL.fullmatch(symbol.name) else json.dumps(symbol.name, ensure_ascii=False)
+from refjit.runtime.notation import symbol_name
 
 
 def vector_names(world: World, cls: RModule, count: int) -> list[str]:

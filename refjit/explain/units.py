@@ -6,11 +6,12 @@ from attrs import frozen
 
 from refjit.explain.blocks import BlockView, blocks
 from refjit.explain.claims import ClaimView, ClaimWriter
-from refjit.explain.naming import Line, class_name, line_in, line_of_scope
+from refjit.explain.naming import Line, line_in, line_of_scope
 from refjit.explain.rows import RowWriter
 from refjit.explain.steps import FrameClaims, ScopeView, Steps, StepView, states_of
 from refjit.runtime.installed import Installed
 from refjit.runtime.machine import Machine
+from refjit.runtime.notation import class_name
 from refjit.runtime.tracing import frame_name
 
 

@@ -5,13 +5,14 @@ import json
 from refjit.abi import words
 from refjit.abi.layout import WORD, CellField, ClassId
 from refjit.differential.checker.mismatch import brief
-from refjit.explain.naming import key_name, symbol_name, vector_names
+from refjit.explain.naming import key_name, vector_names
 from refjit.lattice.notation import show_float
 from refjit.model.objects.encodings import to_bytes
 from refjit.model.objects.values import RHash, RModule, RObject, RString, Symbol, Value
 from refjit.runtime.cpu.interface import MachineFault
 from refjit.runtime.memory.heap import Heap
 from refjit.runtime.memory.names import Numbering
+from refjit.runtime.notation import symbol_name
 
 SHOWN_FIELDS = 4
 SHOWN_CHARACTERS = 20

@@ -22,25 +22,28 @@ _IS_ON_SCREEN = """(target) => {
 class Viewer:
     """`noise` has whatever the page logs, each dialog that it opens, and each other file that it asks for."""
 
-    def __init__(self, page, path):
-        self.page, self.path, self.noise = page, path, []
+    def __init__(self, page, folder):
+        self.page, self.folder, self.noise = page, folder, []
+        self.path = folder / "0.html"
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda what: self.noise.append(str(what)))
-        page.on("request", lambda request: request.url.startswith(path.as_uri()) or self.noise.append(request.url))
+        page.on("request", lambda request: request.url.startswith(self.path.as_uri()) or self.noise.append(request.url))
 
     def open(self, explanation, method=None, *, size=(1280, 720)):
         return self.open_html(as_html(explanation, method), size=size)
 
     def open_html(self, html, *, size=(1280, 720)):
+        self.path.unlink(missing_ok=True)
+        self.path = self.folder / f"{int(self.path.stem) + 1}.html"  # a new name, so that the browser loads it
         self.path.write_text(html, encoding="ascii")
         self.page.set_viewport_size({"width": size[0], "height": size[1]})
-        return self.paste(self.path.as_uri())
+        self.page.goto(self.path.as_uri())
+        return self
 
     def paste(self, address):
-        """Loads the page afresh."""
-        self.page.goto("about:blank")
+        """Loads the page afresh, at this address."""
         self.page.goto(address)
-        return self
+        self.page.reload()
 
     def find(self, selector, text=None):
         return self.page.locator(selector, has_text=text)

@@ -17,7 +17,7 @@ def browser(chromium):
 
 @pytest.fixture(scope="module")
 def tab(browser, tmp_path_factory):
-    return Viewer(browser.new_page(), tmp_path_factory.mktemp("page") / "page.html")
+    return Viewer(browser.new_page(), tmp_path_factory.mktemp("page"))
 
 
 @pytest.fixture

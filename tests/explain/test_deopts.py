@@ -1,16 +1,20 @@
 """The stacks that are drawn hold the values that the Ruby source says they must."""
 
+import re
+
 import pytest
 
 from refjit.abi.layout import StateField
 from refjit.codegen.backends import ISAS
 from refjit.codegen.lir import FLOAT_POOL_SIZE
+from refjit.compiler.settings import EAGER
 from refjit.differential.check import check
 from refjit.differential.checker.resume import Resuming
 from refjit.explain.explanation import explain_finding, explain_program
 from refjit.explain.stack import CONTINUATION, SHOWN_FRAMES
 from refjit.model.errors import LimitReached
 from refjit.runtime.memory.space import state_index
+from refjit.runtime.run import run
 from tests.explain import programs
 from tests.faults.registry import Patch, faults, patched
 
@@ -80,6 +84,44 @@ def test_deopts_that_pass_no_forcing_branch(source, kind, reason, method, name, 
     assert (slot.before.value, slot.action, slot.after.value) == (value, "boxed", value)
 
 
+@pytest.mark.parametrize(
+    ("made", "fields"),
+    [
+        ("Pair.new(x * 2.0, 3)", [("@left", "8.0"), ("@right", "3")]),
+        ("(n..9)", [("begin", "1"), ("end", "9"), ("exclusive", "false")]),
+        ("{ width: x * 2.0, 'a b': 3 }", [("width:", "8.0"), ('"a b":', "3")]),
+        ("Pair.new(nil, 3).tie", [("@left", "Pair"), ("@right", "3")]),
+    ],
+)
+def test_the_fields_of_each_kind_of_virtual_object(made, fields):
+    source = f"""
+class Pair
+  def initialize(left, right) = (@left = left; @right = right)
+  def tie = (@left = self)
+end
+def hold(x, n, y)
+  held = {made}
+  y + 1
+end
+hold(1.0, 1, 1); hold(1.0, 1, 1); hold(1.0, 1, 1)
+hold(4.0, 1, 0.5)
+"""
+    [frame] = frames(last(explained(source), "eager", "type"), "hold")
+    shown = local(frame, "held").fields
+    assert [(field.name, field.before.value) for field in shown] == fields
+    assert [(field.after.name, field.after.value.partition("@")[0]) for field in shown] == fields
+
+
+@pytest.mark.parametrize("source", [programs.OBJECTS, programs.REDEFINITION, programs.UNWINDING], ids=range(3))
+def test_the_stages_are_the_stubs_that_the_walk_was_seen_to_run(source):
+    trace, explanation = [], explained(source)
+    run(source, isa="x86_64", settings=EAGER, trace_deopt=trace.append)
+    real = [deopt for deopt in explanation.deopts if deopt.kind != "forced"][-1]
+    kinds = [stage.kind for stage in explanation.stages().of(real)]
+    assert kinds.count("exit") == trace[-2].startswith("eager")
+    assert kinds.count("replay") == int(re.search(r"replay stubs (\d+)", trace[-1])[1])
+
+
 def test_a_program_that_never_deopts_shows_forced_ones_that_at_repeats():
     source = "def half(x) = x * 0.5 + x\nhalf(1.0); half(2.0); half(3.0); half(4.0)\n"
     sampled = explained(source)
@@ -143,6 +185,8 @@ def test_a_return_address_that_the_walk_missed_is_shown_as_it_was_left():
         Patch("refjit.codegen.chain_walk:walk_stub", "Branch(Condition.EQUAL, B, C, converted)", "Jump(converted)")
     ):
         [report] = check(programs.RECURSION, "a.rb", isas=["x86_64"])
-        deopt = explain_finding(programs.RECURSION, report.finding).focus
+        explanation = explain_finding(programs.RECURSION, report.finding)
+    deopt = explanation.focus
     assert deopt.verdict == "differs"
     assert any(frame.after.kind == "compiled" for frame in deopt.frames)
+    assert "replay" not in [stage.kind for stage in explanation.stages().of(deopt)]

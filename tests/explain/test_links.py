@@ -77,7 +77,7 @@ _CRAWL = """() => {
 }"""
 
 
-@pytest.mark.thorough(one_in=len(PROGRAMS))
+@pytest.mark.thorough
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
 def test_every_link_leads_where_it_says(viewer, path):
     explanation = explain_program(path.read_text(), path.name, isas=["x86_64"])
