@@ -19,6 +19,7 @@ _HOMES = {
     "check": "differential.check",
     "explain_finding": "explain.explanation",
     "explain_program": "explain.explanation",
+    "explain_refutation": "explain.refutation",
     "as_html": "explain.page",
     "as_text": "explain.text",
     "BadInput": "model.errors",
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from refjit.explain.explanation import explain_finding as explain_finding
     from refjit.explain.explanation import explain_program as explain_program
     from refjit.explain.page import as_html as as_html
+    from refjit.explain.refutation import explain_refutation as explain_refutation
     from refjit.explain.text import as_text as as_text
     from refjit.model.errors import BadInput as BadInput
     from refjit.model.errors import LimitReached as LimitReached

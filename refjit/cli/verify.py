@@ -17,6 +17,7 @@ from attrs import asdict
 import refjit
 from refjit.cli import batch, console, options, signals, status
 from refjit.cli.inputs import read_programs, text_of
+from refjit.cli.outputs import Page
 from refjit.cli.progress import with_progress
 from refjit.compiler.settings import EAGER
 from refjit.model.errors import BadInput, RefjitError
@@ -45,6 +46,7 @@ def add_to(commands: options.Commands) -> None:
     parser.add_argument("--only", metavar="FAMILY", action="append", default=[], help=chosen)
     parser.add_argument("--list", action="store_true", help="state the obligations and their bounds, and prove nothing")
     options.add_path(parser, "--smt2", "directory", metavar="DIR", type=Path, help="also write each query as SMT-LIB")
+    options.add_path(parser, "--html", metavar="OUT", help="write the first refuted instruction of FILE as a page")
     options.add_jobs(parser)
     options.add_json(parser)
     options.add_isa(parser, "both; for FILE")
@@ -61,6 +63,8 @@ def verify(arguments: Namespace) -> int:
         if arguments.only or arguments.list:
             raise BadInput("--only and --list choose among the theorems, and do not go with FILE")
         return _validate(arguments)
+    if arguments.html is not None:
+        raise BadInput("--html draws a refuted instruction of a program, and goes with FILE")
     if options.any_for_a_run(arguments):
         raise BadInput(
             "ARGV, --isa, the limits and the JIT settings go with FILE; --only x86_64 proves one ISA's rules"
@@ -101,6 +105,7 @@ def _prove(arguments: Namespace) -> int:
 def _validate(arguments: Namespace) -> int:
     sources = read_programs(arguments.files)
     files = list(sources)
+    page = None if arguments.html is None else Page(arguments.html, sources)
     keywords = options.given_with_settings(arguments, "argv", "max_steps", "seconds", "smt2")
     validate = refjit.validate  # imported once, and not in each worker
 
@@ -112,11 +117,12 @@ def _validate(arguments: Namespace) -> int:
             raise error.after(results) from None
         return results
 
-    statuses = []
+    statuses, refuted = [], []
     with closing(batch.in_order(validate_file, files, arguments.jobs)) as outcomes:
         for outcome, file in zip(with_progress(outcomes, len(files), "files"), files, strict=True):
             results = (outcome.partial or []) if isinstance(outcome, RefjitError) else outcome
             statuses.append(_status(results))
+            refuted += [file for each in results if (each.name, each.status) == (f"{file}:instructions", "refuted")]
             for result in results:
                 if arguments.json:
                     console.emit(asdict(result))
@@ -126,7 +132,23 @@ def _validate(arguments: Namespace) -> int:
                 statuses.append(console.complain(outcome, file))
             elif arguments.seconds and not arguments.json:
                 console.say(f"         that covers {results[0].bounds}")
+    if page and refuted:
+        _draw(page, text_of(sources[refuted[0]]), refuted[0], arguments)
+    elif page:
+        console.note(f"no instruction was refuted, so {page.path} was not written")
     return status.most_serious(statuses)
+
+
+def _draw(page: Page, source: str, file: str, arguments: Namespace) -> None:
+    keywords = options.given_with_settings(arguments, "argv", "max_steps")
+    try:
+        explanation = refjit.explain_refutation(source, file, isas=options.isas(arguments), **keywords)
+        if explanation:
+            page.write(refjit.as_html(explanation))
+        else:
+            console.note(f"a second run did not refute the instruction, so {page.path} was not written")
+    except Exception as error:  # the status stays that of the refutation
+        console.complain(status.as_refjit_error(error))
 
 
 def _family(result: Result) -> str:

@@ -27,6 +27,16 @@ SHOWN_REAL_DEOPTS = 40
 
 
 @frozen
+class Refutation:
+    """An instruction whose code `verify` has shown to be wrong."""
+
+    unit: int
+    scope: int  # its id
+    pc: int
+    rows: list[tuple[str, str]]  # the counterexample, each part with its label
+
+
+@frozen
 class Explanation:
     file: str
     source: str
@@ -42,11 +52,14 @@ class Explanation:
     stopped_by: RefjitError | None  # a refusal or a limit
     uncaught: str | None  # the report of the exception that ended the program
     _machines: dict[str, Machine] = field(repr=False)  # by ISA
+    refutation: Refutation | None = None
 
     def remarks(self) -> list[str]:
         """Why there is no more to show."""
         counts, remarks = self.statistics, []
-        if not self.complete and not self.finding:
+        if self.refutation:
+            remarks.append(f"the run was stopped before unit {self.refutation.unit} could run")
+        elif not self.complete and not self.finding:
             steps = counts.compiled_bytecodes + counts.interpreted_bytecodes
             remarks.append(f"stopped after {steps:,} steps: {self.stopped_by or 'the time was up'}")
         return remarks + (counts.pauses() if self.units else [counts.why_nothing_was_compiled(self.complete)])
@@ -69,8 +82,8 @@ class Explanation:
 
     def subject(self, method: str | None = None) -> UnitView | None:
         """The unit to show first."""
-        if method is None and self.focus and self.focus.unit:
-            return self.units[self.focus.unit - 1]
+        if method is None and (about := self.refutation or self.focus) and about.unit:
+            return self.units[about.unit - 1]
         return next(iter(self.hottest(method)), None)
 
     def listing(self, unit: UnitView) -> Listing:
@@ -169,7 +182,7 @@ def _explain(
     return Explanation(
         program.file,
         source,
-        {name: each.text for name, each in program.files.loaded.items() if name != program.file},
+        loaded_texts(program),
         options.settings,
         isa,
         report.statistics,
@@ -182,6 +195,10 @@ def _explain(
         first.error,
         {name: run.machine for name, run in runs.items()},
     )
+
+
+def loaded_texts(program: Program) -> dict[str, str]:
+    return {name: each.text for name, each in program.files.loaded.items() if name != program.file}
 
 
 def _record(program: Program, isa: str, options: Options, plan: Plan) -> tuple[CheckReport, Recorder]:

@@ -132,6 +132,7 @@ LEGEND: dict[str, dict[str, dict[str, str]]] = {
             "this unit": "The unit that is shown has code for this line.",
             "other unit": "Another unit has code for this line.",
             "not compiled": "No compiled path reaches this instruction.",
+            "refuted": "For some inputs, the code of this instruction does not do what the interpreter does.",
             "wrong": "This differs from the interpreter's.",
         },
     },

@@ -27,7 +27,7 @@ _SCRIPTS = (
 
 
 def as_html(explanation: Explanation, method: str | None = None) -> str:
-    """It opens on the deopt that went wrong or was asked for, on the unit for `method`, or on a telling deopt."""
+    """It opens on what went wrong or was asked for, on the unit for `method`, or else on the most telling deopt."""
     subject, finding = explanation.subject(method), explanation.finding
     first = explanation.focus or (None if method else max(explanation.deopts, key=Deopt.interest, default=None))
     listed = _listed(explanation, subject, first)
@@ -46,7 +46,8 @@ def as_html(explanation: Explanation, method: str | None = None) -> str:
         "finding": finding and to_builtins(finding) | {"text": str(finding)},
         "units": explanation.hottest(),
         "deopts": [_entry(deopt) for deopt in explanation.deopts],
-        "opening": {"deopt": explanation.deopts.index(first) + 1} if first else {"unit": subject and subject.number},
+        "refutation": explanation.refutation,
+        "opening": _opening(explanation, subject, first),
         "legend": LEGEND,
     }
     # Each of these has an element of its own, so that it is parsed only when it is shown.
@@ -58,6 +59,15 @@ def as_html(explanation: Explanation, method: str | None = None) -> str:
     style, script = ("\n".join(map(_asset, names)) for names in (_STYLES, _SCRIPTS))
     policy = f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
     return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=data)
+
+
+def _opening(explanation: Explanation, subject: UnitView | None, first: Deopt | None) -> dict[str, int]:
+    """A selection, as the page's addresses spell it."""
+    if first:
+        return {"deopt": explanation.deopts.index(first) + 1}
+    if subject and (refuted := explanation.refutation) and refuted.unit == subject.number:
+        return {"unit": refuted.unit, "scope": refuted.scope, "pc": refuted.pc}
+    return {"unit": subject.number} if subject else {}
 
 
 def _entry(deopt: Deopt) -> dict[str, object]:

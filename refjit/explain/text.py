@@ -35,6 +35,8 @@ def as_text(explanation: Explanation, method: str | None = None, *, exits: bool 
     sections += [_deopt(deopt, explanation.isa, names) for deopt in _deopts_to_show(explanation, unit)]
     if explanation.finding:
         sections.append(iter(str(explanation.finding).split("\n")))
+    if explanation.refutation:
+        sections.append(_table([["Refuted"], *explanation.refutation.rows]))
     return "\n\n".join("\n".join(printable(line).rstrip() for line in section) for section in sections)
 
 

@@ -48,6 +48,8 @@ def parsers(parser):
         ("explain --html a.rb b.rb", "a.rb would be a program"),
         ("check script --html ./script", "./script would be a program"),
         ("explain a.rb --html missing/page.html", "there is no such folder"),
+        ("verify --html page.html", "goes with FILE"),
+        ("verify a.rb --html a.rb", "a.rb would be a program"),
         ("explain a.rb --html -", "the name of a file to write, not '-'"),
         ("oracle observe a.rb --at 1 --dump a.rb", "a.rb would be a program"),
         ("oracle metadata units.json --isa aarch64", "go with --export"),

@@ -3,8 +3,10 @@ from playwright.sync_api import sync_playwright
 
 from refjit.compiler.settings import Settings
 from refjit.explain.explanation import explain_program
+from refjit.explain.refutation import explain_refutation
 from tests.explain import programs
 from tests.explain.browser import Viewer
+from tests.faults.registry import faults
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive these tests
@@ -42,3 +44,9 @@ def objects():
 @pytest.fixture(scope="session")
 def bridges():
     return explain_program(programs.BRIDGES, "bridges.rb", settings=Settings(call_threshold=2))
+
+
+@pytest.fixture(scope="session")
+def refuted():
+    with faults()["frozen_array_written"].planted():
+        return explain_refutation(programs.STORES, "stores.rb")

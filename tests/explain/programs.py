@@ -147,4 +147,13 @@ end
 wander(2); wander(2); wander(2)
 """
 
+# With the planted fault `frozen_array_written`, the code of line 3 is wrong for an Array that this run never gives it.
+STORES = """\
+def put(items, n)
+  n += 1
+  items[0] = n
+end
+put([1], 1); put([1], 2); put([1], 3)
+"""
+
 MISSPELT = "100.times { |i| misspelt(i) }\n"

@@ -37,7 +37,8 @@ def test_the_legend_and_every_colour_of_it_on_every_background(viewer, theme, br
         assert_clean(viewer, theme)
 
 
-def test_a_mismatch_and_a_program_that_dies(viewer, theme):
+def test_a_refutation_a_mismatch_and_a_program_that_dies(viewer, theme, refuted):
+    assert_clean(viewer.open(refuted), theme)
     with faults()["restore_from_parked"].planted():
         [report] = check(programs.OVERWRITTEN, "a.rb", isas=["x86_64"])
         assert_clean(viewer.open(explain_finding(programs.OVERWRITTEN, report.finding)), theme)

@@ -148,6 +148,22 @@ def test_a_mismatch_opens_on_the_wrong_local(viewer):
     assert (name, after.split()) == ("balance", [report.finding.machine, "interpreter:", report.finding.interpreter])
 
 
+@pytest.mark.parametrize("size", [(1280, 720), (400, 800)], ids=str)
+def test_a_refuted_instruction_opens_with_its_counterexample(viewer, refuted, size):
+    viewer.open(refuted, size=size)
+    assert "items[0] = n" in viewer.text("#source .chosen")
+    assert viewer.is_on_screen("#bytecode .chosen [data-term=refuted]")
+    assert viewer.is_on_screen(".counterexample")
+    assert viewer.texts("#machine .heads span") == ["LIR", "x86_64", "aarch64"]
+    shown = dict(zip(viewer.texts(".counterexample dt"), viewer.texts(".counterexample dd"), strict=True))
+    assert "items = #<frozen Array" in shown["inputs"]
+    assert shown["wrong"] in viewer.text("#alert")
+    viewer.click(".line", "n += 1")
+    assert viewer.texts(".counterexample") == []
+    viewer.click("#alert a")
+    assert viewer.is_on_screen(".counterexample")
+
+
 def test_a_loaded_file_has_its_own_source(viewer, tmp_path):
     (tmp_path / "lib.rb").write_text(programs.OUTER_FLOAT)
     (main := tmp_path / "main.rb").write_text("# main\n" * 20 + "require_relative 'lib'\n")

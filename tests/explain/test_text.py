@@ -75,6 +75,10 @@ def test_an_uncaught_exception_is_reported_and_its_printing_is_not_explained():
     assert "uncaught exception: -:3:in 'block in <main>': undefined method 'misspelt'" in as_text(explanation)
 
 
+def test_a_refutation_ends_the_text(refuted):
+    assert re.search(r"Refuted\n +at +stores.rb:3:.*inputs +items = #<frozen Array", as_text(refuted), re.S)
+
+
 def test_the_fields_of_a_materialized_object_are_listed(objects):
     assert re.search(r"\n +@x +8\.0 +F\(h\d\) home h\d +boxed +8\.0\n", as_text(objects, "4"))
 

@@ -57,11 +57,20 @@ function keepFocus() {
   if (list) tabStopOf(list)?.focus({ preventScroll: true });
 }
 
+function whatWentWrong() {
+  const { finding, refutation, uncaught } = summary;
+  if (refutation) {
+    const { unit, scope, pc, rows } = refutation;
+    const wrong = Object.fromEntries(rows).wrong;
+    return [link("", { unit, scope, pc }, `An instruction of unit ${unit}`), ` is refuted: ${wrong}`];
+  }
+  return finding?.text ?? (uncaught && `The program ended with an uncaught exception:\n${uncaught.trimEnd()}`);
+}
+
 function drawHeader() {
   const { compiled_bytecodes: compiled, interpreted_bytecodes: interpreted, deopts } = summary.statistics;
   const totals = [count(units.size, "unit"), count(deopts, "real deopt"), `${count(compiled, "bytecode")} compiled`];
-  const uncaught = summary.uncaught && `The program ended with an uncaught exception:\n${summary.uncaught.trimEnd()}`;
-  const alert = summary.finding?.text ?? uncaught;
+  const alert = whatWentWrong();
   document.title = `${summary.file} - refjit explain`;
   fill(byId("file"), summary.file);
   fill(byId("totals"), [...totals, `${interpreted.toLocaleString("en")} interpreted`].join(" \u00b7 "));

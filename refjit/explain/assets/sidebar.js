@@ -59,7 +59,7 @@ function listItem(selection, marker, title, place, details) {
 
 function unitItem(unit) {
   const details = [
-    term("word", "points passed", `${count(unit.heat, "point")} passed`),
+    unit.heat > 0 && term("word", "points passed", `${count(unit.heat, "point")} passed`),
     unit.receiver && `for ${unit.receiver}`,
     unit.discarded && "discarded",
   ];
@@ -90,7 +90,7 @@ const hint = (...text) => element("p.hint", text);
 function remarks() {
   const declined = Object.entries(summary.statistics.declined);
   return [
-    summary.remarks.map((remark) => hint(`${remark}.`)),
+    summary.remarks.map((remark) => hint(`Note: ${remark}.`)),
     declined.map(([name, why]) => hint(`The compiler declined ${name}: ${why}.`)),
   ];
 }

@@ -1,7 +1,8 @@
 // What the compiler knows at one instruction: its operands, every frame, the virtual objects, and the bridges there.
 
 class StateView {
-  constructor(listing) {
+  constructor(unit, listing) {
+    this.unit = unit;
     this.listing = listing;
   }
 
@@ -18,12 +19,22 @@ class StateView {
     const versions = step.states.length;
     const heading = (index) => (versions > 1 ? `${step.text} (version ${index + 1} of ${versions})` : step.text);
     return [
+      isRefuted(this.unit, step) && this.counterexample(),
       first.map((bridge) => this.bridge(bridge)),
       versions
         ? step.states.map((state, at) => this.state(step, state, heading(at)))
         : hint(meaningOf("mark", "not compiled")),
       rest.map((bridge) => this.bridge(bridge)),
     ];
+  }
+
+  counterexample() {
+    const rows = summary.refutation.rows.map(([label, text]) => [element("dt", label), element("dd", text)]);
+    return element(
+      "div.card",
+      element("h3", term("mark", "refuted"), ": a counterexample"),
+      element("dl.counterexample", rows),
+    );
   }
 
   claim(text, name) {

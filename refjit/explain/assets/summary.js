@@ -7,6 +7,11 @@ const fileNumbers = new Map(summary.sources.map(({ file }, number) => [file, num
 /** Names a line of any file. Code that has no line has no key. */
 const lineKey = ({ file, line }) => (line ? `${fileNumbers.get(file)}:${line}` : null);
 
+function isRefuted(unit, { scope, pc }) {
+  const { refutation } = summary;
+  return refutation?.unit === unit && refutation.scope === scope && refutation.pc === pc;
+}
+
 function placeOf({ file, line }) {
   if (!line) return "";
   return file === summary.file ? `line ${line}` : `line ${line} of ${summary.sources[fileNumbers.get(file)].name}`;

@@ -14,7 +14,7 @@ class UnitView {
   constructor(unit) {
     this.unit = unit;
     this.listing = data(`unit-${unit.number}`) ?? NO_LISTING;
-    this.state = new StateView(this.listing);
+    this.state = new StateView(unit.number, this.listing);
     const { isas, steps, blocks } = this.listing;
     this.steps = steps.map((step) => this.step(step));
     this.blocks = blocks.map((block, index) => this.block(block, index));
@@ -47,6 +47,7 @@ class UnitView {
       "div.instruction",
       term("word", "pc", String(step.pc)),
       step.states.length ? element("span.text", step.text) : term("mark", "not compiled", step.text),
+      isRefuted(this.unit.number, step) && term("mark", "refuted"),
       element("span.states", ...step.states.map((state) => element("span.claims", operands(state)))),
     );
     const selection = { unit: this.unit.number, scope: step.scope, pc: step.pc };
@@ -113,5 +114,6 @@ class UnitView {
     select(byId("machine"), chosen, blocksOf([step, ...lit]));
     this.state.show(this.listing.steps[step], this.listing.blocks[block]);
     if (block !== undefined) showTab(byId("machine"));
+    else if (step !== undefined && isRefuted(this.unit.number, this.listing.steps[step])) showTab(byId("state"));
   }
 }

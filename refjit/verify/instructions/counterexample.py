@@ -11,9 +11,10 @@ from refjit.codegen.lir import Label, Reg
 from refjit.compiler.scopes import Scope
 from refjit.compiler.unit import DeoptPoint, Note
 from refjit.lattice.claims import Constant, Stack
-from refjit.lattice.notation import show
+from refjit.lattice.notation import Notation
 from refjit.model.objects.values import RModule, RVector
 from refjit.runtime.machine import Machine as Runtime
+from refjit.runtime.notation import notation_for
 from refjit.runtime.tracing import slot_name
 from refjit.verify.instructions import memory, words
 from refjit.verify.instructions.claims import RETURN
@@ -54,12 +55,12 @@ def counterexample(fault: Fault, runtime: Runtime) -> Counterexample:
     ]
     result, solver = solve_exactly(conditions, [*shown, *(outcome.machine.loads.values() if outcome else ())])
     model = solver.model() if result == z3.sat else None
-    describe = _Values(start, model).describe
-    rows = [Row("at", _place(start.point)), Row("claims", show(start.state))]
+    describe, notation = _Values(start, model).describe, notation_for(runtime.heap.names)
+    rows = [Row("at", _place(start.point)), Row("claims", notation.show(start.state))]
     if model is not None and inputs:
         rows.append(Row("inputs", ", ".join(f"{name} = {describe(word)}" for name, word in inputs.items())))
     if outcome and not isinstance(outcome.destination, Exception):
-        rows.append(Row("code", _ending(start, outcome)))
+        rows.append(Row("code", _ending(start, outcome, notation)))
     if fault.interpreter.message:
         rows.append(Row("interpreter", _fill(fault.interpreter.message, map(describe, fault.interpreter.values))))
     is_wrong = isinstance(failure, Violation)
@@ -85,12 +86,12 @@ def _place(point: Point) -> str:
     return f"{where}, at its {point.reason.value} point"
 
 
-def _ending(start: Start, outcome: Outcome) -> str:
+def _ending(start: Start, outcome: Outcome, notation: Notation) -> str:
     subject, destination = start.subject, outcome.destination
     if isinstance(destination, Label):
         point = subject.stops[destination]
         verb = "exits" if isinstance(point, DeoptPoint) and destination is point.exit else "goes on"
-        return f"{verb} at {_place(point)}, with {show(point.state)}"
+        return f"{verb} at {_place(point)}, with {notation.show(point.state)}"
     if destination is RETURN:
         return "returns"
     return "takes the generic path" if destination == subject.stubs.step else "makes a call"
