@@ -14,11 +14,15 @@ from refjit.cli.progress import Progress
 if TYPE_CHECKING:
     from refjit.differential.campaign.summary import FuzzSummary
     from refjit.differential.findings import Finding
-    from refjit.oracle.diff_summary import DiffSummary
+    from refjit.oracle.diff.summary import DiffSummary
 
 Summary = TypeVar("Summary", "FuzzSummary", "DiffSummary")
 
-_SHARED = "seconds", "programs", "seed", "out", "jobs", "timeout", "reduction_seconds"
+_SHARED = "seconds", "programs", "seed", "out", "jobs", "cluster", "corpus", "timeout", "reduction_seconds"
+_SWITCHES = {
+    "screen": "judge every generated program in a fresh process, which is much slower",
+    "sweep": "run the engine only as given, without the other options of its profile",
+}
 
 
 def add_fuzz_to(commands: options.Commands) -> None:
@@ -33,10 +37,7 @@ def add_fuzz_to(commands: options.Commands) -> None:
     )
     options.add_files(parser, "*")
     _add_shared(parser)
-    kept = "keep each program that reaches something new here, and mutate those"
-    options.add_path(parser, "--corpus", "directory", metavar="DIR", help=kept)
     options.add_isa(parser)
-    parser.add_argument("--cluster", metavar="ADDRESS", help="work on this dask scheduler; needs refjit[cluster]")
 
 
 def add_diff_to(commands: options.Commands) -> None:
@@ -51,6 +52,15 @@ def add_diff_to(commands: options.Commands) -> None:
     options.add_files(parser, "*")
     engine = "runs as COMMAND program.rb; split into words, and never given to a shell"
     parser.add_argument("--engine", metavar="COMMAND", required=True, help=engine)
+    parser.add_argument("--reference", metavar="COMMAND", help="another Ruby to be the judge, in place of refjit")
+    options.add_path(parser, "--profile", metavar="FILE", help="the engine's options, counters and server, as TOML")
+    known = "findings that are already reported: these and their duplicates leave the status 0; may be repeated"
+    options.add_path(parser, "--known", "directory", metavar="DIR", action="append", help=known)
+    without = "generate nothing of this feature, such as splats; may be repeated"
+    parser.add_argument("--without", metavar="FEATURE", action="append", help=without)
+    parser.add_argument("--mutate", action="store_true", help="run mutants of the files, as if they were generated")
+    for name, meaning in _SWITCHES.items():
+        parser.add_argument(f"--no-{name}", dest=name, action="store_false", help=meaning)
     _add_shared(parser)
     options.add_max_steps(parser)
     options.add_visits(parser, "also compare CRuby's frames there")
@@ -67,7 +77,10 @@ def _add_shared(parser: ArgumentParser) -> None:
     options.add_path(parser, "--out", "directory", metavar="DIR", help="where findings are saved (default: findings)")
     add("--timeout", metavar="N", type=seconds, help="seconds after which one program counts as hung")
     add("--reduction-seconds", metavar="N", type=seconds, help="the most time to spend on reducing one finding")
+    kept = "keep each program that reaches something new here, and mutate those"
+    options.add_path(parser, "--corpus", "directory", metavar="DIR", help=kept)
     options.add_jobs(parser)
+    add("--cluster", metavar="ADDRESS", help="work on this dask scheduler; needs refjit[cluster]")
     options.add_json(parser)
 
 
@@ -76,7 +89,7 @@ def fuzz(arguments: Namespace) -> int:
     random JIT settings. The first program that fails in each way is reduced, and saved with
     the command that replays it.
     """
-    keywords = options.given(arguments, *_SHARED, "cluster", "corpus")
+    keywords = options.given(arguments, *_SHARED)
     with Progress(arguments.programs, "programs") as progress:
         events = refjit.fuzz(arguments.files, isas=options.isas(arguments), progress=progress.reach, **keywords)
         return _report(events, progress, arguments)
@@ -87,7 +100,8 @@ def diff(arguments: Namespace) -> int:
     status and uncaught exception with those of refjit's interpreter. Each difference is
     reduced and saved.
     """
-    keywords = options.given(arguments, *_SHARED, "max_steps", "repetitions", "at", "argv")
+    own = "max_steps", "repetitions", "at", "argv", "reference", "profile", "known", "without", "mutate", *_SWITCHES
+    keywords = options.given(arguments, *_SHARED, *own)
     with Progress(arguments.programs, "programs") as progress:
         events = refjit.diff(arguments.engine, arguments.files, progress=progress.reach, **keywords)
         return _report(events, progress, arguments)

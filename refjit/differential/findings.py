@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 from attrs import evolve, frozen
 
@@ -25,6 +26,7 @@ from refjit.wording import printable
 
 FORMAT_VERSION = 1
 REDUCTION_SECONDS = 120.0
+_HEADER = re.compile(r"# refjit finding, format (?P<version>\d{1,9}).*\n(?P<fields>(?:#.*\n)*?# replay: .*)?")
 
 
 @frozen
@@ -46,17 +48,24 @@ class Finding:
     layout: Layout | None = None  # the other files that it loads, which are saved with it
 
     @property
+    def argument(self) -> str:
+        """Its path, in a form that no command takes for an option."""
+        return os.path.join(".", self.reduced) if str(self.reduced).startswith("-") else str(self.reduced)
+
+    @property
     def replay(self) -> str:
-        path = os.path.join(".", self.reduced) if str(self.reduced).startswith("-") else str(self.reduced)
-        return shlex.join([*self.command, path, *(("--", *self.argv) if self.argv else ())])
+        return shlex.join([*self.command, self.argument, *(("--", *self.argv) if self.argv else ())])
+
+    @property
+    def fields(self) -> list[str]:
+        return [f"kind: {self.failure.kind}", f"origin: {self.origin}", *self.notes, f"replay: {self.replay}"]
 
     @property
     def header(self) -> str:
-        fields = f"kind: {self.failure.kind}", f"origin: {self.origin}", *self.notes, f"replay: {self.replay}"
         # A magic comment gives the encoding only on the first line, where the program's own no longer is.
         encoding = Source(self.program, self.origin).encoding
         declared = f", encoding: {encoding.value[0]}" if encoding and encoding is not UTF_8 else ""
-        return _comments([f"refjit finding, format {FORMAT_VERSION}{declared}", "", *fields])
+        return _comments([f"refjit finding, format {FORMAT_VERSION}{declared}", "", *self.fields])
 
     def __str__(self) -> str:
         heading = f"{self.reduced}: {self.failure.kind}, from {self.origin}"
@@ -79,11 +88,11 @@ class Finding:
         write_atomically(self.reduced, to_bytes(text))
 
     @property
-    def _entry(self) -> Path:
+    def entry(self) -> Path:
         """What it has in the folder of findings: its file, or a folder if the program has several."""
         return self.reduced.parents[len(self.layout.main.parts) - 1] if self.layout else self.reduced
 
-    def saved_as(self, wanted: Path) -> "Finding":
+    def saved_as(self, wanted: Path) -> Self:
         """Saves it under a new name: `wanted`, with a number after it if that is taken."""
         try:
             entry = _create(wanted.with_suffix(""), Path.mkdir) if self.layout else _create(wanted, _new_file)
@@ -96,16 +105,16 @@ class Finding:
             raise BadInput(f"cannot write {wanted}: {error.strerror}") from None
         return finding
 
-    def saved_as_new(self) -> "Finding":
+    def saved_as_new(self) -> Self:
         return self.saved_as(self.reduced)
 
-    def saved_beside(self, first: "Finding", ending: str = "") -> "Finding":
+    def saved_beside(self, first: "Finding", ending: str = "") -> Self:
         """Saves a supposed duplicate so that it is listed next to the first of its group."""
-        return self.saved_as(first._entry.with_name(f"{first._entry.stem}-duplicate{ending}.rb"))
+        return self.saved_as(first.entry.with_name(f"{first.entry.stem}-duplicate{ending}.rb"))
 
-    def moved_beside(self, first: "Finding") -> "Finding":
-        moved = self.saved_beside(first)
-        _remove(self._entry)
+    def moved_to(self, wanted: Path) -> Self:
+        moved = self.saved_as(wanted)
+        _remove(self.entry)
         return moved
 
 
@@ -132,6 +141,14 @@ def _remove(entry: Path) -> None:
 
 def _comments(lines: Sequence[str]) -> str:
     return "".join(f"# {printable(line)}".rstrip() + "\n" for line in lines)
+
+
+def read_fields(source: str, path: Path) -> dict[str, str]:
+    """The header of a stored finding. Any other program has no fields."""
+    header = _HEADER.match(source)
+    if header and int(header["version"]) != FORMAT_VERSION:
+        raise BadInput(f"{path} is a finding of format {header['version']}, and this refjit reads {FORMAT_VERSION}")
+    return dict(re.findall(r"^# ([a-z ]+): (.*?)\r?$", header["fields"] or "", re.MULTILINE)) if header else {}
 
 
 def prepare_directory(directory: Path, what: str = "findings") -> None:

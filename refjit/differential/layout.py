@@ -1,7 +1,7 @@
 """The files that a program loads, placed so that a copy of it finds them too."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from attrs import frozen
@@ -21,8 +21,11 @@ class Layout:
     @classmethod
     def of(cls, program: Program) -> "Layout | None":
         """After a run of the program. None if it reached for no other file."""
-        main = Path(program.file).resolve()
-        others = [path for path in map(Path, program.files.found) if path != main]
+        return cls.around(Path(program.file).resolve(), map(Path, program.files.found))
+
+    @classmethod
+    def around(cls, main: Path, loaded: Iterable[Path]) -> "Layout | None":
+        others = [path for path in loaded if path != main]
         if not others:
             return None
         root = Path(os.path.commonpath([main, *others])).parent  # a path may climb out of the top folder and back in

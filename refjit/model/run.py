@@ -42,11 +42,14 @@ def run_reference(
     write: Callable[[str], object] | None = None,
     write_error: Callable[[str], object] | None = None,
     unspecified: Unspecified | None = None,
+    prepare: Callable[[World], None] | None = None,
 ) -> ReferenceRun:
     output = KeptOutput()
     world = new_world(write or output.write)
     world.write_error = write_error
     world.unspecified = unspecified or world.unspecified
+    if prepare:
+        prepare(world)
     start(world, program)
     watch, last = HeapWatch(world), sys.maxsize if max_steps is None else max_steps
     try:

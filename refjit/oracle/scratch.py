@@ -14,9 +14,10 @@ from refjit.executors.watchdog import scratch_folder
 from refjit.model.errors import LimitReached
 from refjit.model.objects.encodings import to_bytes
 from refjit.model.run import run_reference
-from refjit.model.syntax import compile_program
+from refjit.model.syntax import compile_program, read_source
 
 _REACHES_FOR_FILES = re.compile(r"require|load|File")
+_REQUIRED = re.compile(r"""\brequire_relative[ (]*["']([^"'\0\n]+)["']""")
 
 
 @frozen
@@ -38,6 +39,19 @@ def with_loaded_files(case: Case, max_steps: int) -> Case:
     program = compile_program(case.source, case.origin, case.argv)
     run_reference(program, max_steps)
     return evolve(case, layout=Layout.of(program))
+
+
+def with_required_files(case: Case) -> Case:
+    """For a program that refjit may not run: the files that `require_relative` names by a literal."""
+    main = Path(case.origin).resolve()
+    found, waiting = {main}, [(main, case.source)]
+    for path, source in waiting:
+        for name in _REQUIRED.findall(source):
+            required = (path.parent / f"{name.removesuffix('.rb')}.rb").resolve()
+            if required not in found and required.is_file():
+                found.add(required)
+                waiting.append((required, read_source(str(required))))
+    return evolve(case, layout=Layout.around(main, found))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 import shlex
 
-from tests.cli.processes import psutil, stop
+from tests.cli.processes import eventually, has_ended, psutil, stop
 
 # Ruby in all but one thing: it prints 7 as 8.
 LIAR = "def p(*values) = values == [7] ? super(8) : super\n"
@@ -49,6 +49,8 @@ def test_ctrl_c_during_a_reduction_keeps_the_finding_and_ends_the_engine(refjit,
     parent, pid = psutil.Process(process.pid), refjit.folder / "pid"
     while not pid.exists():
         assert not psutil.wait_procs([parent], 0.02)[0]
-    stop(process, parent.children(recursive=True), last_words=r"(?s)found, but not .*\nstopped early: 1 program .*")
+    started = parent.children(recursive=True)
+    stop(process, last_words=r"(?s)found, but not .*\nstopped early: 1 program .*")
+    eventually(lambda: all(map(has_ended, started)))
     (saved,) = (refjit.folder / "findings").iterdir()
     assert "p 7" in saved.read_text()

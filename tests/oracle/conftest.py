@@ -34,3 +34,14 @@ def run(tmp_path):
         return findings, summary
 
     return run
+
+
+@pytest.fixture
+def faulty_jit(plain, tmp_path):
+    """CRuby with YJIT, and with definitions that it has only while that is on."""
+
+    def engine(definitions):
+        (tmp_path / "jit_fault.rb").write_text(f"if RubyVM::YJIT.enabled?\n{definitions}\nend\n")
+        return f"{plain} -r {shlex.quote(str(tmp_path / 'jit_fault.rb'))} --yjit"
+
+    return engine

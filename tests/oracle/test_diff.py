@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from refjit.model.errors import BadInput
-from refjit.oracle.engine import Engine
+from refjit.oracle.engines.engine import Engine
 
 ROOT = Path(__file__).parent.parent.parent
 DEOPT = ROOT / "tests/programs/deopt"
@@ -32,7 +32,7 @@ def test_a_wrong_answer_is_reduced_saved_and_replayable(run, faulty):
     (finding,), summary = run(engine, PROGRAM)
     assert (finding.failure.kind, summary.status) == ("wrong answer", 1)
     assert finding.program == "p 1.pred\n"
-    assert finding.failure.report == "line 1 of the output differs\nrefjit  0\nengine  1"
+    assert finding.failure.report == "line 1 of the output differs\nexpected  0\ngot       1"
     assert finding.reduced.read_text().startswith("# refjit finding, format 1\n")
     *_, replayed_engine, path = shlex.split(finding.replay)
     assert run(replayed_engine, paths=[path])[1].findings == 1
@@ -66,7 +66,7 @@ def test_a_hang_is_stopped_with_its_children(run, faulty, tmp_path):
 
 
 def test_endless_output_is_cut_off(plain, monkeypatch):
-    monkeypatch.setattr("refjit.oracle.process.MAX_OUTPUT_BYTES", 10_000)
+    monkeypatch.setattr("refjit.oracle.engines.process.MAX_OUTPUT_BYTES", 10_000)
     run = Engine.tested(plain, timeout=600).run_source("loop { puts 'y' * 100 }")
     assert (run.status, len(run.output)) == (None, 10_000)
 
@@ -85,7 +85,7 @@ def test_one_fault_is_reported_once_and_two_are_reported_apart(run, faulty, tmp_
     duplicate = findings[0].reduced.with_stem(f"{findings[0].reduced.stem}-duplicate")
     assert summary.duplicate_files == {str(findings[0].reduced): [str(duplicate)]}
     assert set((tmp_path / "out").iterdir()) == {duplicate, *(finding.reduced for finding in findings)}
-    assert f"{shlex.quote(str(duplicate))}\np 1.pred\n" in duplicate.read_text()
+    assert f"{duplicate.name}\np 1.pred\n" in duplicate.read_text()
 
 
 def test_a_difference_that_is_not_the_jits_is_marked(run, faulty):

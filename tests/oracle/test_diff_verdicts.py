@@ -111,7 +111,7 @@ def test_agreement_counts_whatever_was_used(run, plain):
 )
 def test_what_cannot_reach_a_wrong_line_does_not_excuse_it(run, faulty, start):
     (finding,), _ = run(faulty("self"), f"{start}\np 3.pred\n", **QUICK)
-    assert finding.failure.report.endswith("differs\nrefjit  2\nengine  3")
+    assert finding.failure.report.endswith("differs\nexpected  2\ngot       3")
 
 
 def test_a_crash_is_a_finding_whatever_was_used(run, faulty):
@@ -122,20 +122,26 @@ def test_a_crash_is_a_finding_whatever_was_used(run, faulty):
 @pytest.mark.parametrize(
     ("source", "report"),
     [
-        ((INPUTS / "cleared_with_wrong_checksum.rb").read_text(), "refjit  checksum 0x"),
-        ('printf("%s:0x%016x\\n", Object.new, 1 * 31 - 23)', "refjit  #<Object:0x...>:0x0000000000000008"),
-        ((INPUTS / "cleared_with_other_exception.rb").read_text(), "refjit  ZeroDivisionError\nengine  NoMethodError"),
-        ("raise [IndexError, KeyError][1 * 31 / 32]", "refjit  IndexError\nengine  KeyError"),
-        ("1 * 31 == 31 ? raise('x') : exit(1)", "refjit  RuntimeError\nengine  (none)"),
-        ("begin; 1 / 0; rescue; 1 * 31 == 31 ? raise : nil.x; end", "engine  NoMethodError, caused by ZeroDiv"),
-        ('raise "sum #{1 * 31}"', "sum 31 (RuntimeError)\nengine  line 7: sum 33 (RuntimeError)"),
-        ("raise 'x' if 1 * 31 == 31\nraise 'x'", "refjit  line 7: x (RuntimeError)\nengine  line 8: x"),
-        ("warn 1 * 31", "standard error lacks a line\nrefjit  31\n33"),
-        ("warn 'wrong sum' unless 1 * 31 == 31", "a line too many\nengine  wrong sum"),
-        ("$stderr.print 1 * 31", "standard error lacks a line\nrefjit  31 (no line feed)"),
-        ("abort (1 * 31).to_s", "standard error lacks a line\nrefjit  31\n33"),
+        ((INPUTS / "cleared_with_wrong_checksum.rb").read_text(), "expected  checksum 0x"),
+        ('printf("%s:0x%016x\\n", Object.new, 1 * 31 - 23)', "expected  #<Object:0x...>:0x0000000000000008"),
+        (
+            (INPUTS / "cleared_with_other_exception.rb").read_text(),
+            "ZeroDivisionError\ngot       NoMethodError",
+        ),
+        ("raise [IndexError, KeyError][1 * 31 / 32]", "expected  IndexError\ngot       KeyError"),
+        ("1 * 31 == 31 ? raise('x') : exit(1)", "expected  RuntimeError\ngot       (none)"),
+        ("begin; 1 / 0; rescue; 1 * 31 == 31 ? raise : nil.x; end", "got       NoMethodError, caused by ZeroDiv"),
+        ('raise "sum #{1 * 31}"', "sum 31 (RuntimeError)\ngot       line 8: sum 33 (RuntimeError)"),
+        ("raise 'x' if 1 * 31 == 31\nraise 'x'", "expected  line 8: x (RuntimeError)\ngot       line 9: x"),
+        ('raise Class.new(KeyError), "sum #{1 * 31}"', "sum 31 (an anonymous class)\ngot       line 8: sum 33"),
+        ("raise [Class.new(KeyError), KeyError][1 * 31 / 32], 'x'", "an anonymous class\ngot       KeyError"),
+        ('raise KeyError, "sum #{1 * 31}", ["some place"]', "expected  some place: sum 31"),
+        ("warn 1 * 31", "standard error lacks a line\nexpected  31\n33"),
+        ("warn 'wrong sum' unless 1 * 31 == 31", "a line too many\ngot       wrong sum"),
+        ("$stderr.print 1 * 31", "standard error lacks a line\nexpected  31 (no line feed)"),
+        ("abort (1 * 31).to_s", "standard error lacks a line\nexpected  31\n33"),
         ("a = Object.new\np a, 1 * 31 == 31 ? a : a.dup", "line 2 of the output differs"),
-        ("puts '-' * 300 + (1 * 31).to_s", "-31\nengine  ...-"),
+        ("puts '-' * 300 + (1 * 31).to_s", "-31\ngot       ...-"),
     ],
 )
 def test_a_faulty_engine_is_not_cleared(run, wrapper, source, report):
@@ -164,6 +170,7 @@ def test_the_same_exception_is_no_difference_however_it_is_reported(run, ruby):
         "raise ''",
         'raise KeyError, "two (Lines)\\nof text (Too)"',
         "raise Class.new(StandardError)",
+        "begin; raise Class.new(KeyError), 'a'; rescue; raise Class.new(KeyError), \"b\\nc\"; end",
         "module A; class B < KeyError; end; end\nbegin; 1 / 0; rescue; raise A::B; end",
         "X = 1\nfoo a: (X)",
         "raise IndexError, 'x', ['some place']",
@@ -223,7 +230,7 @@ def test_a_full_temporary_folder_is_no_verdict(run, plain, monkeypatch):
 
 
 def test_output_past_the_limit_is_no_hang(run, plain, monkeypatch):
-    monkeypatch.setattr("refjit.oracle.process.MAX_OUTPUT_BYTES", 1000)
+    monkeypatch.setattr("refjit.oracle.engines.process.MAX_OUTPUT_BYTES", 1000)
     findings, summary = run(plain, "puts 'y' * 200_000")
     assert (findings, summary.status) == ([], 4)
 
@@ -254,7 +261,7 @@ def test_the_replay_line_has_what_bears_on_the_result(run, faulty):
     (finding,), _ = run(engine, "p ARGV.size.pred\n", argv=["a b"], timeout=7.5, max_steps=10**9, **QUICK)
     options = ["--timeout", "7.5", "--max-steps", "1000000000", "--engine", engine]
     assert shlex.split(finding.replay)[3:] == [*options, str(finding.reduced), "--", "a b"]
-    assert finding.failure.report.endswith("refjit  0\nengine  1")
+    assert finding.failure.report.endswith("expected  0\ngot       1")
 
 
 def test_a_bad_file_costs_only_its_own_result(run, plain, tmp_path):
@@ -277,7 +284,7 @@ def test_ctrl_c_gives_the_seed_and_the_summary_so_far(plain, tmp_path):
 def test_an_engines_control_characters_are_escaped(run, faulty, wrapper):
     engine = faulty(r'print "\e[2J\r\xff"; warn "[BUG] \e]0;x\a"; $stdout.flush; exit 9')
     (finding,), summary = run(engine, "p 1.pred\n", **QUICK)
-    assert r"engine  \x1b[2J\r\xff" in str(finding)
+    assert r"got       \x1b[2J\r\xff" in str(finding)
     with pytest.raises(BadInput) as caught:
         run(wrapper(r"printf '\033[2J' | tee /dev/stderr"), "p 1")
     for text in (finding, summary, caught.value, finding.reduced.read_text()):
@@ -295,9 +302,17 @@ def test_what_the_engine_is_and_what_the_clock_says_have_no_verdict(run, plain):
     assert (findings, [skipped.status for skipped in summary.skipped]) == ([], [4] * 4)
 
 
+@pytest.mark.parametrize("judge", ["refjit", "ruby"])
+def test_a_constant_of_the_engine_has_no_verdict_however_it_is_named(run, plain, judge):
+    source, reference = 'p Object.const_get("RUBY_" + "DESCRIPTION").size', plain if judge == "ruby" else None
+    findings, summary = run(f"{plain} --yjit", source, reference=reference, **QUICK)
+    assert (findings, summary.status) == ([], 4)
+    assert "RUBY_DESCRIPTION" in summary.skipped[0].reason
+
+
 def test_a_wrong_line_before_the_clock_is_read_is_a_finding(run, faulty):
     (finding,), _ = run(faulty("self"), "p 3.pred\np Process.clock_gettime(1)\n", **QUICK)
-    assert finding.failure.report == "line 1 of the output differs\nrefjit  2\nengine  3"
+    assert finding.failure.report == "line 1 of the output differs\nexpected  2\ngot       3"
 
 
 @pytest.mark.parametrize("call", ["[1].each { }", "[1].collect { }", "[1].filter { }", "2.downto(1) { }"])
@@ -319,7 +334,7 @@ def test_bytes_are_compared_as_bytes(run, plain, faulty):
     (finding,), _ = run(faulty("self"), "# encoding: binary\nputs '\udce9' + 255.pred.chr\n", **QUICK)
     (again,), _ = run(faulty("self"), paths=[finding.reduced], **QUICK)
     assert finding.failure.report == again.failure.report
-    assert again.failure.report.endswith("refjit  \\xe9\\xfe\nengine  \\xe9\\xff")
+    assert again.failure.report.endswith("expected  \\xe9\\xfe\ngot       \\xe9\\xff")
 
 
 @pytest.mark.parametrize("source", ["i = 0\ni += 1 while i < 100_000\n", "GC.stress = true\n"])

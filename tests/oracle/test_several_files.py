@@ -42,7 +42,7 @@ def test_the_engine_finds_the_files_and_gets_the_arguments(run, ruby, main):
 
 def test_a_finding_replays_without_the_original_files(run, faulty, main, tmp_path):
     (finding,), _ = run(faulty("self"), paths=[main], argv=ARGV, reduction_seconds=0)
-    assert finding.failure.report.endswith("refjit  4\nengine  5")
+    assert finding.failure.report.endswith("expected  4\ngot       5")
     (tmp_path / "my project").rename(tmp_path / "gone")
     (again,), summary = run(faulty("self"), paths=[finding.reduced] * 2, argv=ARGV, reduction_seconds=0)
     assert again.failure == finding.failure

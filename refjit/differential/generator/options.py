@@ -13,6 +13,13 @@ class Options:
     # Sites keep their answers in an Array and do not print them. `check` compares the heap, and would otherwise spend
     # most of its time compiling `inspect`.
     silent: bool = False
+    # Without this, a case may be refused, endless or unspecified, but is made thirty times as fast.
+    rehearsed: bool = True
+
+    @property
+    def has_callees(self) -> bool:
+        """A batch needs some."""
+        return not self.without >= {Feature.CORE_METHODS, Feature.METHOD_KINDS}
 
 
 DEFAULTS = Options()

@@ -41,7 +41,6 @@ _SIZES = {2: 16, 3: 22, 4: 13, 5: 6, 7: 2, 10: 1}
 
 
 _BATCH_PERCENT = 22
-_CALLEES = frozenset({Feature.CORE_METHODS, Feature.METHOD_KINDS})
 
 
 @frozen
@@ -72,7 +71,7 @@ def new_draft(choose: Choices, repetitions: int = CHECK_REPETITIONS, options: Op
 
 def generate(choose: Choices, repetitions: int = CHECK_REPETITIONS, options: Options = DEFAULTS) -> Program:
     """A program of either form."""
-    if choose.chance(_BATCH_PERCENT) and not options.without >= _CALLEES:
+    if choose.chance(_BATCH_PERCENT) and options.has_callees:
         return generate_batch(choose, repetitions, options)
     return generate_rounds(choose, repetitions, options)
 
@@ -95,7 +94,7 @@ def generate_batch(
 ) -> Program:
     """Small independent cases. Each runs one call site `repetitions` times, and then with up to so many surprises."""
     _require_repetitions(repetitions)
-    if options.without >= _CALLEES:
+    if not options.has_callees:
         raise BadInput(f"a batch needs the feature {Feature.CORE_METHODS} or {Feature.METHOD_KINDS}")
     grammar = Grammar(choose, frozenset(Feature) - options.without, options=options)
     texts = []

@@ -11,13 +11,13 @@ from pathlib import Path
 from attrs import evolve
 
 from refjit.model.errors import BadInput
-from refjit.oracle.engine import Engine, excerpt
+from refjit.oracle.engines.engine import Engine, excerpt
+from refjit.oracle.engines.process import Run
 from refjit.oracle.frames.compare import Comparison, compare_dumps
 from refjit.oracle.frames.format import read_dumps
 from refjit.oracle.frames.observer import with_observer
 from refjit.oracle.frames.points import ParsedProgram, Point
 from refjit.oracle.frames.trace import MAX_STEPS, visits_made
-from refjit.oracle.process import Run
 from refjit.oracle.scratch import Case, scratch_copy
 
 _PREFIX = ":refjit_observe_"

@@ -84,7 +84,7 @@ def draw_case(grammar: Grammar, surprises: int, *, redefines_core: bool = False)
     for _ in range(_TRIES):
         site = Site(grammar)
         case = _draw(site, surprises, redefines_core)
-        if not site.is_core:
+        if not (site.is_core and grammar.options.rehearsed):
             return case
         setup = lines(case.setup(*map(Row.text, case.rows)), case.method)
         if rows := rehearse(setup, case.rows, Row.text, Row.vaguer):

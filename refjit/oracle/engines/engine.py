@@ -3,29 +3,30 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from refjit.executors.worker import describe_exit
 from refjit.model.core.engine import RUBY_CONSTANTS
 from refjit.model.errors import BadInput
-from refjit.oracle.compile_counter import STATISTICS, read_count, with_counter, without_count
-from refjit.oracle.process import Run, run_command
+from refjit.oracle.engines.compile_counter import read_count, with_counter, without_count
+from refjit.oracle.engines.dialect import lacking, probe
+from refjit.oracle.engines.process import Run, run_command
+from refjit.oracle.engines.profile import Options, Profile, profile_for
 from refjit.oracle.scratch import Case, require_disk_space, scratch_copy, write_source
 from refjit.wording import printable
 
-_SELF_TEST = "def twice = yield + yield\nputs twice { 20.5 } + 1\n"
+REFJIT_CONSTANTS = {name: str(value) for name, value in RUBY_CONSTANTS.items()} | {"$VERBOSE": "false"}
+
+_SELF_TEST = "def twice\n  yield + yield\nend\nputs twice { 20.5 } + 1\n"
 _PROBE = """puts RUBY_DESCRIPTION, "\\u00e9".inspect, __FILE__
-puts %i[YJIT ZJIT].select { |jit| defined?(RubyVM) && RubyVM.const_defined?(jit) && RubyVM.const_get(jit).enabled? }
 Object.constants.each { |name| puts "#{name} #{Object.const_get(name)}" if name.to_s.start_with?("RUBY_") }
 puts "$VERBOSE #{$VERBOSE.inspect}"
 warn "a line"
 raise IndexError, "probe"
 """
-_REFERENCE_VALUES = RUBY_CONSTANTS | {"$VERBOSE": "false"}
-_JIT_FLAG = re.compile(r"--(?:enable[-=])?[yz]?jit\b")
 _EXCERPT_WIDTH = 200
 
 
@@ -34,9 +35,11 @@ class Engine:
     words: tuple[str, ...]
     timeout: float
     description: str = "unknown version"
-    jit: str | None = None  # YJIT or ZJIT, if that is enabled
+    profile: Profile = Factory(Profile)
+    options: Options = ()  # the last of the words, if they come from the profile and not from the user
     compiled_at_startup: int = 0  # with the counter's own code
-    own_constants: tuple[str, ...] = ()  # such as RUBY_DESCRIPTION, where its value is not refjit's
+    constants: Mapping[str, str] = Factory(dict)  # RUBY_DESCRIPTION and the like, and $VERBOSE, as text
+    lacks: frozenset[str] = frozenset()  # syntax, classes and methods of CRuby 4.0
     # The command may be a wrapper that changes these, which is no fault of the engine.
     prints_utf8: bool = True
     keeps_path: bool = True  # `__FILE__` is the path that it was given
@@ -45,8 +48,8 @@ class Engine:
     is_quiet: bool = True  # it writes nothing of its own to standard error as a matter of course
 
     @classmethod
-    def tested(cls, command: str, timeout: float) -> "Engine":
-        """The engine, once it has been seen to run Ruby."""
+    def tested(cls, command: str, timeout: float, profile: Profile | None = None) -> "Engine":
+        """The engine, once it has been seen to run Ruby. With no profile, its description selects one."""
         try:
             engine = cls(tuple(shlex.split(command)), timeout)
         except ValueError as error:
@@ -61,41 +64,62 @@ class Engine:
                 f"`{engine} program.rb` does not run Ruby: given a program that prints 42.0, "
                 f"it printed {run.output[:80]!r} and {ending}\n{excerpt(run.errors)}".rstrip()
             )
-        return evolve(engine._probed(), is_quiet=not run.errors)
+        return evolve(engine._probed(profile), is_quiet=not run.errors)
 
-    def _probed(self) -> "Engine":
+    def _probed(self, profile: Profile | None) -> "Engine":
         with scratch_copy(Case("probe", _PROBE)) as path:
             run = self.run(_PROBE, path)
         lines = run.output.splitlines()
-        jit = next((jit for jit in STATISTICS if jit in lines), None)
-        return evolve(
+        description = printable(lines[0]) if lines else self.description
+        engine = evolve(
             self,
-            description=printable(lines[0]) if lines else self.description,
-            jit=jit,
-            compiled_at_startup=(read_count(self.run_source(with_counter("", jit)).errors) or 0) if jit else 0,
-            own_constants=tuple(name for name, value in _REFERENCE_VALUES.items() if f"{name} {value}" not in lines),
+            description=description,
+            profile=profile or profile_for(description),
+            constants=dict(line.partition(" ")[::2] for line in lines if line.startswith(("RUBY_", "$VERBOSE"))),
             prints_utf8='"\u00e9"' in lines,
             keeps_path=str(path) in lines,
             reports_exceptions="IndexError" in run.errors,
             shows_warnings="a line\n" in run.errors,
         )
+        if not is_same_release(engine.constants, REFJIT_CONSTANTS):
+            engine = evolve(engine, lacks=lacking(self.run_source(probe())))
+        return engine._calibrated(profile is not None) if engine.counts else engine
+
+    def _calibrated(self, must_count: bool) -> "Engine":
+        run = self.run_source(with_counter("", self.profile))
+        count = read_count(run.errors)
+        if count is None and must_count:
+            raise BadInput(f"the profile's statistics give no count on `{self}`\n{excerpt(run.errors)}".rstrip())
+        return evolve(self, compiled_at_startup=count or 0)
 
     def __str__(self) -> str:
         return shlex.join(self.words)
 
     @property
-    def is_reference_release(self) -> bool:
-        return not {"RUBY_ENGINE", "RUBY_VERSION"} & set(self.own_constants)
+    def counts(self) -> bool:
+        return self.profile.statistics is not None
 
     @property
     def should_compile(self) -> bool:
         """Also true of a CRuby that was asked for a JIT that it lacks, since it only warns."""
-        return self.jit is not None or (self.description.startswith("ruby ") and self.without_jit() is not None)
+        return self.counts or any(map(self.profile.is_jit_option, self.words))
+
+    @property
+    def has_server(self) -> bool:
+        return bool(self.profile.server and re.fullmatch(self.profile.command, Path(self.words[0]).name))
+
+    def with_options(self, options: Options) -> "Engine":
+        return evolve(self, words=self.words + options, options=self.options + options)
+
+    def as_given(self) -> "Engine":
+        return evolve(self, words=self.words[: len(self.words) - len(self.options)], options=())
 
     def without_jit(self) -> "Engine | None":
-        """The same command less CRuby's JIT options, if it has any."""
-        words = tuple(word for word in self.words if not _JIT_FLAG.match(word))
-        return evolve(self, words=words, jit=None) if words != self.words else None
+        """The same command with its JIT off, if the profile says how."""
+        given = self.as_given()
+        words = (*(word for word in given.words if not self.profile.is_jit_option(word)), *self.profile.without_jit)
+        profile = evolve(self.profile, statistics=None, without_jit=())
+        return evolve(given, words=words, profile=profile) if words != given.words else None
 
     def compiled(self, run: Run) -> int | None:
         """Methods and blocks of a program that had the counter."""
@@ -109,12 +133,19 @@ class Engine:
     def run(self, source: str, path: Path, argv: Sequence[str] = ()) -> Run:
         """Writes the source to `path` and runs it."""
         write_source(path, source)
-        # `inspect` depends on the default encoding. Some hosts have no C.UTF-8, and some engines read no RUBYOPT.
-        utf8 = {"LC_ALL": "C.UTF-8", "RUBYOPT": f"{os.environ.get('RUBYOPT', '')} -EUTF-8".lstrip()}
         try:
-            return run_command([*self.words, path, *argv], os.environ | utf8, self.timeout)
+            return run_command([*self.words, path, *argv], environment(), self.timeout)
         except OSError as error:
             raise BadInput(f"cannot run the engine {self.words[0]}: {error.strerror}") from None
+
+
+def environment() -> dict[str, str]:
+    """`inspect` depends on the default encoding. Some hosts have no C.UTF-8, and some engines read no RUBYOPT."""
+    return os.environ | {"LC_ALL": "C.UTF-8", "RUBYOPT": f"{os.environ.get('RUBYOPT', '')} -EUTF-8".lstrip()}
+
+
+def is_same_release(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
+    return all(ours.get(name) == theirs.get(name) for name in ("RUBY_ENGINE", "RUBY_VERSION"))
 
 
 def excerpt(errors: str) -> str:

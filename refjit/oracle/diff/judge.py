@@ -9,18 +9,19 @@ from attrs import frozen
 
 from refjit.differential.findings import Failure
 from refjit.model.errors import LimitReached
-from refjit.oracle.compile_counter import with_counter
-from refjit.oracle.diff_output import HANG, RERUNS, agrees, crashed, depends_on, judge_run
-from refjit.oracle.engine import Engine
+from refjit.oracle.diff.other_reference import OtherReference
+from refjit.oracle.diff.output import HANG, RERUNS, agrees, crashed, depends_on, judge_run
+from refjit.oracle.engines.compile_counter import with_counter
+from refjit.oracle.engines.engine import Engine
+from refjit.oracle.engines.process import Run
+from refjit.oracle.expectation import Expectation
 from refjit.oracle.frames.marks import Observation, has_marks, without_dumps
-from refjit.oracle.process import Run
 from refjit.oracle.reference import Reference
 from refjit.oracle.scratch import Case, scratch_copy
 
 WRONG_FRAME = "wrong frame"
 WITHOUT_JIT = ", also without the JIT"
 MAX_ENGINE_RUNS = 4 * (2 + RERUNS) + 2  # plain, confirming, observed and without the JIT; two with the counter
-_SLOW_STEPS_PER_SECOND = 200_000  # of a debug build, or of an engine that is itself interpreted
 
 
 @frozen
@@ -32,15 +33,15 @@ class Verdict:
     observed: int  # visits whose frames were compared
 
 
-def judge(engine: Engine, case: Case, max_steps: int, *, counting: bool = False) -> Verdict:
-    """Raises a `RefjitError` if there is no verdict."""
+def judge(engine: Engine, case: Case, max_steps: int, other: Engine | None, *, counting: bool = False) -> Verdict:
+    """The reference is `other`, or else refjit. Raises a `RefjitError` if there is no verdict."""
     with scratch_copy(case) as path:
-        reference = Reference(case, path, max_steps)
-        if counting and case.layout and len(reference.other_files) != len(case.layout.others):
+        reference = OtherReference(case, path, other) if other else Reference(case, path, max_steps)
+        if counting and not reference.finds_its_files:
             raise LimitReached("a copy of the program does not find all of its files, as when one is a symbolic link")
         plain = partial(engine.run, case.source, path, case.argv)
-        if counting and engine.jit:
-            counted = partial(engine.run, with_counter(case.source, engine.jit), path, case.argv)
+        if counting and engine.counts:
+            counted = partial(engine.run, with_counter(case.source, engine.profile), path, case.argv)
             first = counted()
             run, compiled = _confirmed_without_counter(reference, first, counted, plain), engine.compiled(first)
         else:
@@ -61,16 +62,16 @@ def judge(engine: Engine, case: Case, max_steps: int, *, counting: bool = False)
     return Verdict(failure, reference.answer.steps, run.seconds, compiled, observed)
 
 
-def _require_time_to_end(reference: Reference, engine: Engine, failure: Failure) -> None:
+def _require_time_to_end(reference: Expectation, engine: Engine, failure: Failure) -> None:
     """An engine that ends in time without its JIT has shown that there was time. Any other may just be slow."""
     if failure.kind != (HANG + WITHOUT_JIT if engine.without_jit() else HANG):
         return
-    if reference.answer.steps > engine.timeout * _SLOW_STEPS_PER_SECOND or reference.names(r"GC\W+stress"):
+    if reference.may_need_more_than(engine.timeout) or reference.names(r"GC\W+stress"):
         raise LimitReached(f"the engine did not end in {engine.timeout:g} s, but may only need a longer --timeout")
 
 
 def _confirmed_without_counter(
-    reference: Reference, first: Run, counted: Callable[[], Run], plain: Callable[[], Run]
+    reference: Expectation, first: Run, counted: Callable[[], Run], plain: Callable[[], Run]
 ) -> Run:
     """A program can see the counter, through a TracePoint for one. So a difference needs a run without it."""
     expected = reference.answer
@@ -87,7 +88,7 @@ def _confirmed_without_counter(
 
 
 def _run_and_judge(
-    engine: Engine, case: Case, reference: Reference, observation: Observation | None
+    engine: Engine, case: Case, reference: Expectation, observation: Observation | None
 ) -> tuple[Failure | None, int]:
     start = partial(engine.run, observation.source if observation else case.source, reference.path, case.argv)
     run = start()

@@ -1,0 +1,173 @@
+"""`oracle diff` as a nightly job: screening, known findings, groups, and findings that are ready to file."""
+
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from refjit.differential.feedback.corpus import Corpus, Specimen
+from refjit.differential.findings import read_fields
+from refjit.model.errors import BadInput
+from refjit.oracle.diff import diff
+from refjit.oracle.diff.groups import Signature
+from refjit.oracle.diff.programs import leaves_traces
+from refjit.oracle.diff.summary import DiffSummary, Skipped
+
+FORMAT_1 = Path(__file__).parent / "inputs/finding_of_format_1.rb"
+WRONG_PRED = "class Integer; def pred = self; end"
+WRONG_BIT_LENGTH = "class Integer; def bit_length = 99; end"
+WRONG_P = "def p(*) = puts(:wrong)"
+HOT = "def hot = 1\n40.times { hot }\n"
+QUICK = {"reduction_seconds": 0}
+
+
+def test_generated_programs_are_screened_and_swept(run, faulty_jit, tmp_path):
+    log = tmp_path / "starts"
+    engine = faulty_jit(f"File.write('{log}', \"#{{File.basename($0)}}\\n\", mode: 'a')")
+    _, summary = run(engine, programs=32, seed=1, without=["splats", "keywords"], **QUICK)
+    assert (summary.programs, summary.skipped) == (32, [])
+    assert summary.screened >= 28 and summary.programs_compiled >= 29
+    assert log.read_text().count("server.rb") == 3  # the self-test, the command as given, and the first of the sweep
+
+
+@pytest.mark.thorough
+def test_a_fault_is_found_behind_the_screen_and_then_known(run, faulty_jit, tmp_path):
+    findings, summary = run(faulty_jit(WRONG_P), programs=4, seed=1)
+    assert (len(findings), summary.screened, summary.status) == (1, 0, 1)
+    shutil.move(tmp_path / "out", tmp_path / "known")
+    _, second = run(faulty_jit(WRONG_P), programs=4, seed=2, known=[tmp_path / "known"])
+    assert (second.status, [len(origins) for origins in second.duplicates.values()]) == (0, [4])
+
+
+@pytest.mark.thorough
+def test_a_difference_in_a_server_alone_accuses_nobody_and_is_kept(run, faulty_jit, tmp_path):
+    findings, summary = run(faulty_jit(f"{WRONG_P} if $0.end_with?('server.rb')"), programs=2, seed=1, **QUICK)
+    (kept,) = (tmp_path / "out/unconfirmed").iterdir()
+    assert (findings, summary.status) == ([], 4)
+    assert summary.skipped[0].reason.endswith(f"not in a fresh process; saved as {kept}")
+
+
+@pytest.mark.thorough
+def test_a_wrapper_is_not_bypassed_by_a_server(run, ruby, tmp_path):
+    (tmp_path / "engine.sh").write_text(f'exec {shlex.quote(ruby)} --disable-gems "$@"')
+    _, summary = run(f"sh {tmp_path}/engine.sh --yjit", programs=2, seed=1, **QUICK)
+    assert (summary.programs, summary.control, summary.screened) == (2, None, 0)
+
+
+@pytest.mark.thorough
+def test_known_findings_leave_the_status_0_until_one_is_new(run, faulty_jit, tmp_path):
+    both, known = faulty_jit(f"{WRONG_PRED}; {WRONG_BIT_LENGTH}"), tmp_path / "known"
+    (first,), _ = run(both, "a = 2\np a.pred\n")
+    shutil.move(tmp_path / "out", known)
+    first, again = str(known / first.reduced.name), "def f(x) = x.pred\np f(9)\n"
+    findings, summary = run(both, HOT + again, known=[known])
+    assert (findings, summary.status, summary.known, list(summary.duplicates)) == ([], 0, [first], [first])
+    assert again in Path(summary.duplicate_files[first][0]).read_text()
+    (new,), summary = run(faulty_jit(WRONG_BIT_LENGTH), "p 8.bit_length\n", known=[known], **QUICK)
+    assert (summary.status, summary.known, summary.fixed) == (1, [], [first])
+    assert f"fixed      {first}" in str(summary) and "bit_length" in new.program
+
+
+def test_a_finding_of_format_1_opens_and_is_not_fixed_by_another_engine(run, plain, cruby, tmp_path):
+    (known := tmp_path / "known").mkdir()
+    stored, source = shutil.copy(FORMAT_1, known), FORMAT_1.read_text()
+    assert read_fields(source, FORMAT_1)["kind"] == "wrong answer"
+    _, summary = run(f"{plain} --yjit", HOT, known=[known])
+    still_fails = cruby(source, "--yjit").stdout != cruby(source).stdout
+    assert (summary.known, summary.fixed) == (([stored], []) if still_fails else ([], [stored]))
+    _, summary = run(f"{plain} --zjit", HOT, known=[known])
+    assert (summary.known, summary.fixed, summary.other_engines) == ([], [], [stored])
+
+
+def test_a_finding_replays_without_refjit_from_wherever_it_is_moved(run, faulty_jit, tmp_path):
+    (finding,), _ = run(faulty_jit(WRONG_PRED), "p 7.pred\n")
+    text = finding.reduced.read_text()
+    fields = read_fields(text, finding.reduced)
+    assert str(tmp_path / "out") not in text and "refjit-" not in text and "+YJIT" in fields["engine"]
+    folder = shutil.move(tmp_path / "out", tmp_path / "moved")
+    expected, got = (
+        subprocess.check_output(shlex.split(fields[key]), cwd=folder, text=True) for key in ("passes", "fails")
+    )
+    assert text.endswith(f"# expected  {expected}# got       {got}") and expected != got
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("def f(a) = a / 2\n40.times { f(1) }", "def g(b) = b / 3\nn = 0\ng(5) while (n += 1) < 31", True),
+        ("def f(a) = a / 2", "def f(a) = a % 2", False),
+        ("def f(a) = a / 2", "def f(a) = (a / 2 while a)", False),
+        ("def g = 1\ndef f(a) = g(*a)", "def f(a) = a.class(*a)", False),
+    ],
+)
+def test_programs_are_grouped_by_what_their_compiled_code_needs(one, other, is_same):
+    assert Signature.of("hang", one).matches(Signature.of("hang", other)) == is_same
+
+
+def test_a_cure_tells_faults_apart_and_a_crash_site_joins_them():
+    assert not Signature.of("hang", "p 1", ("--a",)).matches(Signature.of("hang", "p 1", ()))
+    assert Signature.of("crash (a.rs:1:2)", "1.abs").matches(Signature.of("crash (a.rs:1:2)", "[].size"))
+    assert not Signature.of("crash (a.rs:1:2)", "1.abs").matches(Signature.of("crash (a.rs:9:2)", "1.abs"))
+    assert not Signature.of("crash (Segmentation fault)", "1.abs").matches(
+        Signature.of("crash (Segmentation fault)", "1")
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "leaves"),
+    [
+        ("class Integer; end", True),
+        ("Array.class_eval { }", True),
+        ("GC.start", True),
+        ("class Box < Array; end", False),
+    ],
+)
+def test_a_program_that_changes_the_core_ends_its_process(source, leaves):
+    assert leaves_traces(source) == leaves
+
+
+@pytest.mark.parametrize(("origin", "programs", "status"), [("seed 1", 100, 0), ("seed 1", 99, 4), ("a.rb", 100, 4)])
+def test_only_a_few_generated_programs_may_lack_a_verdict(origin, programs, status):
+    assert DiffSummary("ruby", 1, programs, skipped=[Skipped(f"{origin}, program 0", "", 4)]).status == status
+
+
+@pytest.mark.thorough
+def test_counters_feed_a_corpus_and_files_are_mutated(run, plain, tmp_path):
+    options = {"programs": 12, "seed": 1, "corpus": tmp_path / "corpus", **QUICK}
+    _, summary = run(f"{plain} --zjit", "def f(x) = x + 1\np f(2)\n", mutate=True, **options)
+    corpus = Corpus(tmp_path / "corpus")
+    assert summary.corpus["added"] == len(corpus.specimens) > 1
+    assert any("exit" in signal for signal in corpus.signals)
+    assert all(specimen.file.endswith("my program 0.rb") for specimen in corpus.specimens)
+    corpus.offer(Specimen("1", "fuzz"), ["branch"])
+    with pytest.raises(BadInput, match="a corpus of `fuzz`"):
+        run(f"{plain} --zjit", **options)
+
+
+@pytest.mark.thorough
+def test_a_cluster_finds_and_reduces(run, faulty_jit):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        (finding,), summary = run(faulty_jit(WRONG_PRED), "a = 3\np a.pred\n", "p 1", cluster=cluster.scheduler_address)
+    assert (finding.program, summary.programs) == ("p 1.pred\n", 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"without": ["nothing"]}, "no feature is named 'nothing'"),
+        ({"mutate": True}, "needs files"),
+        ({"known": ["missing"]}, "must be in a folder"),
+        ({"known": ["."]}, "finding of format 2"),
+        ({"reference": "ruby", "at": ["1"]}, "only refjit can say"),
+    ],
+)
+def test_bad_options_are_refused_before_any_engine_runs(options, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("later.rb").write_text("# refjit finding, format 2\n")
+    with pytest.raises(BadInput, match=message):
+        next(diff("no-such-engine", **options))
