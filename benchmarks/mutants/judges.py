@@ -3,12 +3,19 @@
 A judge imports refjit only inside `try_case`, which runs in a child process, after the mutant is in place.
 """
 
+import hashlib
 import re
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Protocol
 
 from attrs import frozen
+
+PROGRAMS = Path(__file__).parents[2] / "tests" / "programs"
+MAX_STEPS = 2_000_000
 
 
 @frozen
@@ -41,9 +48,73 @@ class Check:
         return failure and objection_to(failure.kind)
 
 
+class Verify:
+    """`verify` on the test programs.
+
+    Most mutants leave most units as they were, and a unit's verdict depends only on its code and its claims. So only
+    the programs that changed are validated, at most `--programs` of them.
+    """
+
+    def __init__(self, options: Namespace) -> None:
+        programs = [path for folder in ("corners", "world", "deopt") for path in (PROGRAMS / folder).glob("*.rb")]
+        self.cases = sorted(programs, key=lambda path: path.stat().st_size)
+        self.left = options.programs
+        self.digests = TemporaryDirectory()  # of the units with no mutant
+
+    def try_case(self, path: Path) -> Objection | None:
+        from refjit import read_source, validate
+
+        try:
+            source = read_source(path)
+            digest, known = (
+                _digest_of_units(source, str(path)),
+                Path(self.digests.name, f"{path.parent.name}-{path.name}"),
+            )
+            if not known.exists():
+                known.write_bytes(digest)
+            if digest == known.read_bytes() or not self.left:
+                return None
+            self.left -= 1
+            for result in validate(source, str(path), isas=["x86_64"]):
+                kind = result.name.rpartition(":")[2]
+                if result.status != "proved":
+                    return Objection(f"{result.status}: {kind}", is_crash=result.status != "refuted")
+                if kind == "write_backs":  # the compiler has no part in the bytes
+                    return None
+        except Exception as error:
+            return Objection(type(error).__name__, is_crash=type(error).__name__ != "MetadataRejected")
+        return None
+
+
+def _digest_of_units(source: str, file: str) -> bytes:
+    """Of all that the validator reads. A unit that differs may not be safe to run, so a crash is a difference too."""
+    from refjit import EAGER
+    from refjit.compiler.deopt.stack_maps import spill_roots, stack_roots
+    from refjit.lattice.notation import show
+    from refjit.model.syntax import compile_program
+    from refjit.runtime.partial import run_for_code
+
+    digest = hashlib.sha256()
+
+    def note(machine, code) -> bool:
+        unit, assumed = code.unit, code.unit.assumptions
+        claims = [(each.scope.offset, each.pc, each.ticks, show(each.state)) for each in (*unit.notes, *unit.points)]
+        maps = [(stack_roots(each), spill_roots(each, unit.ledger)) for each in unit.points if each.safepoint]
+        lookups = [len(each) for each in (assumed.methods, assumed.operators, assumed.constants)]
+        digest.update(bytes(code.assembly.code) + repr((claims, maps, lookups, unit.stack_size, unit.depth)).encode())
+        return True
+
+    with (
+        suppress(Exception),
+        run_for_code(compile_program(source, file), "x86_64", EAGER, MAX_STEPS, None, note) as run,
+    ):
+        return digest.digest() + bytes([run.complete])
+    return b""
+
+
 def objection_to(kind: str) -> Objection:
     """For a kind of mismatch. That of an internal error starts with the class of its exception."""
     return Objection(kind, is_crash=bool(re.fullmatch(r"[A-Z]\w+( in \S+)?", kind)))
 
 
-JUDGES: dict[str, Callable[[Namespace], Judge]] = {"check": Check}
+JUDGES: dict[str, Callable[[Namespace], Judge]] = {"check": Check, "verify": Verify}

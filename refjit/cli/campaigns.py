@@ -37,6 +37,8 @@ def add_fuzz_to(commands: options.Commands) -> None:
     )
     options.add_files(parser, "*")
     _add_shared(parser)
+    proved = "also prove the instructions of each unit, for all inputs"
+    parser.add_argument("--verify", action="store_true", default=None, help=proved)
     options.add_isa(parser)
 
 
@@ -89,7 +91,7 @@ def fuzz(arguments: Namespace) -> int:
     random JIT settings. The first program that fails in each way is reduced, and saved with
     the command that replays it.
     """
-    keywords = options.given(arguments, *_SHARED)
+    keywords = options.given(arguments, *_SHARED, "verify")
     with Progress(arguments.programs, "programs") as progress:
         events = refjit.fuzz(arguments.files, isas=options.isas(arguments), progress=progress.reach, **keywords)
         return _report(events, progress, arguments)

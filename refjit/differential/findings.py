@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from refjit.differential.layout import Layout
 from refjit.differential.reducer import reduce
@@ -33,6 +33,7 @@ _HEADER = re.compile(r"# refjit finding, format (?P<version>\d{1,9}).*\n(?P<fiel
 class Failure:
     kind: str  # free of positions and values: two programs fail the same way when their kinds are equal
     report: str
+    is_from_proof: bool = field(default=False, kw_only=True)
 
 
 @frozen

@@ -366,6 +366,7 @@ def test_the_fault_is_found(side):
 @pytest.mark.thorough
 @pytest.mark.parametrize("side", SIDES.values(), ids=SIDES)
 def test_no_other_comparison_finds_it(side):
-    with patched(*side.faults, *side.blinding):
+    no_facts = Patch("refjit.verify.instructions.facts:LiveWorld.broken_fact", "return found", "return None")
+    with patched(*side.faults, *side.blinding, no_facts):  # some of the facts say again what a cell must hold
         found = finding(**side.options)
     assert found is None, str(found)

@@ -50,8 +50,9 @@ def prepare(recipe: Recipe) -> Attempt:
     return Attempt(recipe.index, specimen, evolve(configuration, visits=_VISITS), layout=_layout(specimen))
 
 
-def attempt(isas: Sequence[str], signalling: bool, recipe: Recipe) -> Attempt:
+def attempt(isas: Sequence[str], signalling: bool, recipe: Recipe, verify: bool = False) -> Attempt:
     tried, run = prepare(recipe), run_for_signals if signalling else run_trial
+    tried = evolve(tried, configuration=evolve(tried.configuration, verify=verify))
     result = run(tried.specimen.source, tried.specimen.file or GENERATED_FILE, tried.configuration, isas)
     if result.failure and result.met_limit and recipe.parent:  # only a generated program is known to need little
         result = Result(refusal=result.failure.kind)

@@ -31,6 +31,7 @@ def fuzz(
     seed: int | None = None,
     out: str | Path = "findings",
     isas: Sequence[str] = ISAS,
+    verify: bool = False,
     jobs: int = 1,
     cluster: str | None = None,
     timeout: float = 60.0,
@@ -41,6 +42,8 @@ def fuzz(
 
     `paths` are files, or folders of `.rb` files, to mutate in place of generating programs. The folder `corpus` keeps
     each program that reaches something new, and most programs are then mutants of those.
+
+    With `verify`, the instructions of each program's units are also proved, for all inputs.
 
     `cluster` is the address of a dask scheduler. `timeout` is for one program. `progress` gets the number done.
     """
@@ -53,7 +56,7 @@ def fuzz(
     prepare_directory(Path(out))
     summary = FuzzSummary(supply.seed, skipped=supply.skipped, corpus=supply.corpus)
     firsts: dict[str, Finding] = {}  # by kind
-    run = partial(attempt, isas, supply.corpus is not None)
+    run = partial(attempt, isas, supply.corpus is not None, verify=verify)
     with (
         if_interrupted(lambda: f"stopped early: {evolve(summary, seconds=time.monotonic() - started)}"),
         closing(executor.map(run, map(supply.recipe, numbers), timeout)) as outcomes,

@@ -11,6 +11,7 @@ from attrs import evolve
 from refjit.compiler.settings import EAGER, Settings
 from refjit.differential import report
 from refjit.differential.campaign.trials import MAX_STEPS, Configuration, failure_of, run_trial
+from refjit.differential.checker.options import settings_options
 from refjit.differential.findings import (
     REDUCTION_SECONDS,
     Failure,
@@ -68,7 +69,10 @@ def reduce_finding(
 def unsaved(
     source: str, origin: str, failure: Failure, configuration: Configuration, isas: Sequence[str], out: Path
 ) -> Finding:
-    command = ("refjit", "check", *(("--isa", *isas) if len(isas) == 1 else ()), *configuration.options())
+    name, options = "check", configuration.options()
+    if failure.is_from_proof:
+        name, options = "verify", list(settings_options(configuration.settings))
+    command = ("refjit", name, *(("--isa", *isas) if len(isas) == 1 else ()), *options)
     return Finding(failure, origin, source, path_for(out, failure, source, command), command)
 
 

@@ -76,6 +76,7 @@ class FuzzSummary:
             "programs": self.programs,
             "checked": self.checked,
             "resumed": self.counts["resumed"],
+            "proved": self.counts["proved"],
             "compilations": self.counts["compilations"],
             "compiled_share": self.compiled_share,
             "findings": self.findings,
@@ -98,6 +99,8 @@ class FuzzSummary:
             f"{count(self.findings, 'finding')} in {self.seconds:.1f} s; "
             f"{self.compiled_share:.0%} of bytecodes ran compiled"
         ]
+        if proved := self.counts["proved"]:
+            lines.append(f"  proved         the code from {count(proved, 'cut point')}")
         for area in sorted(reached.keys() | missed.keys()):
             never = f"; never {', '.join(missed[area])}" if area in missed else ""
             lines.append(f"  {area:<14} {len(reached.get(area, ()))} reached{never}")

@@ -19,6 +19,7 @@ from refjit.differential.report import Finding
 from refjit.model.errors import RefjitError
 from refjit.model.run import run_reference
 from refjit.model.syntax import compile_program
+from refjit.runtime.partial import run_for_code
 
 MAX_STEPS = 200_000  # generated programs take about a hundredth of this; the reducer's candidates may never end
 FORKS = 3
@@ -32,6 +33,8 @@ class Configuration:
     max_steps: int = MAX_STEPS
     visits: int | None = None
     must_end: bool = False  # a program that does not is refused at once, whatever it shows on the way
+
+    verify: bool = False  # the units are proved, and then checked
 
     def options(self) -> list[str]:
         """The options that replay it with `refjit check`. A limit is left out if the default is as high."""
@@ -95,6 +98,9 @@ def run_trial(
     try:
         if configuration.must_end:
             run_reference(compile_program(source, file, argv), configuration.max_steps)
+        proof = _prove(source, file, configuration, isas[0], argv) if configuration.verify else Result()
+        if proof.failure:
+            return proof
         reports = check(
             source,
             file,
@@ -115,7 +121,7 @@ def run_trial(
     except Exception as error:
         where = traceback.extract_tb(error.__traceback__)[-1].name
         return Result(Failure(f"{type(error).__name__} in {where}", traceback.format_exc(limit=-3)))
-    counts: Counter[str] = Counter()
+    counts = proof.counts
     exercised: Counter[Case] = Counter()
     for report in reports:
         exercised.update(report.exercised)
@@ -130,6 +136,19 @@ def run_trial(
     if finding is None:
         return Result(counts=counts, exercised=exercised)
     return Result(failure_of(finding), finding.isa, None, counts, exercised)
+
+
+def _prove(source: str, file: str, configuration: Configuration, isa: str, argv: Sequence[str]) -> Result:
+    """The instructions of every unit. A run that meets a limit or is refused is left for `check` to report."""
+    from refjit.verify.instructions.proof import InstructionProof  # a plain campaign needs no solver
+
+    program, proof = compile_program(source, file, argv), InstructionProof()
+    with run_for_code(program, isa, configuration.settings, configuration.max_steps, None, proof.admits):
+        found = proof.counterexample
+    if found is None:
+        return Result(counts=Counter(proved=proof.validator.cut_points))
+    kind = f"{'refuted' if found.is_confirmed else 'unproved'} {found.kind}"
+    return Result(Failure(kind, str(found), is_from_proof=True), isa)
 
 
 def failure_of(finding: Finding) -> Failure:

@@ -16,7 +16,7 @@ from refjit.codegen.lir import Reg
 from refjit.compiler.settings import Settings
 from refjit.differential.checker.fresh_lookups import keep_lookups_fresh
 from refjit.differential.checker.incremental import IncrementalComparison
-from refjit.differential.checker.mismatch import Mismatch, differ, internal_error
+from refjit.differential.checker.mismatch import Mismatch, brief, differ, internal_error
 from refjit.differential.checker.spec import Comparison
 from refjit.model.boot import new_world, start
 from refjit.model.errors import LimitReached, RefjitError
@@ -24,12 +24,13 @@ from refjit.model.interpreter.instructions import run_until
 from refjit.model.interpreter.unwinding import Finished
 from refjit.model.objects.frames import Frame
 from refjit.model.program import Program
-from refjit.runtime.installed import InstalledPoint
+from refjit.runtime.installed import Installed, InstalledPoint
 from refjit.runtime.machine import Machine
 from refjit.runtime.memory.collector import Collection
 from refjit.runtime.memory.space import SPILL, register_index
 from refjit.runtime.memory.stack import machine_frame
 from refjit.runtime.monitor import Monitor
+from refjit.verify.instructions.facts import LiveWorld
 
 POISON = 0x00DE_AD00_DEAD_0000  # shaped like a pointer, but to nothing
 _POISONED_STACK = POISON.to_bytes(WORD, "little") * 256
@@ -63,6 +64,8 @@ class Lockstep(Monitor):
             world.write_error = partial(_write_error, chunks)  # otherwise the world buffers all of it
         self.space, self.words = self.machine.space, self.machine.words
         self.comparison = self.comparison_type(self.reference, self.machine)
+        self.live_world = LiveWorld(self.machine)
+        self._changes = 0  # compilations and collections
         self.compared_at = 0  # the step of the last comparison
         self.occasion = "after a deopt"  # for the report of a mismatch: when it was found
         self.blamed: InstalledPoint | None = None  # and which deopt caused it
@@ -97,6 +100,21 @@ class Lockstep(Monitor):
 
     def collected(self, collection: Collection) -> None:
         self.comparison.collected(collection)
+        self._count_change()
+
+    def compiled(self, code: Installed) -> None:
+        self._count_change()
+
+    def _count_change(self) -> None:
+        """The facts take a pass over the heap, so they are asserted ever more seldom, and again at the end."""
+        self._changes += 1
+        if self._changes.bit_count() == 1:
+            self._assert_facts()
+
+    def _assert_facts(self) -> None:
+        if broken := self.live_world.broken_fact():
+            fact, culprit = broken
+            raise Mismatch("fact", fact.statement, f"has {brief(culprit)}, of which that is false")
 
     def deoptimized(self, reason: str, point: InstalledPoint | None, frame: Frame) -> None:
         self.blamed = point
@@ -159,6 +177,7 @@ class Lockstep(Monitor):
             if left != right:
                 raise differ(kind, repr(left)[-120:], repr(right)[-120:])
         Comparison(self.reference, self.machine).compare_heaps()
+        self._assert_facts()
 
 
 def _write_error(chunks: list[str], text: str) -> None:

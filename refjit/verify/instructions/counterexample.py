@@ -39,6 +39,11 @@ class Counterexample:
     rows: list[Row]
     is_confirmed: bool  # if not, the path could not be judged, or the real code did not take it
 
+    @property
+    def kind(self) -> str:
+        """Of the instruction, which is free of positions and values."""
+        return type(self.point.scope.function.code[self.point.pc]).__name__
+
     def __str__(self) -> str:
         return "\n".join(f"{label:<12} {text}" for label, text in self.rows)
 

@@ -194,7 +194,7 @@ class Start:
             self.words[Reg.A] = literal(words.ABSENT)
 
     def _assume_operands(self) -> None:
-        """What the bytecode and the runtime promise of this instruction. Each is in `facts.py`."""
+        """What the bytecode and the runtime promise of this instruction. See docs/invariants.md."""
         instruction, world, scope = self.instruction, self.subject.world, self.point.scope
         if isinstance(instruction, op.Element) and (array := self.operand(scope, instruction.src)):
             self.premises.add(both(is_cell(array), has_vector(array)))
