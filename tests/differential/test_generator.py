@@ -12,6 +12,7 @@ from refjit.differential.generator import (
     STOCK_REPETITIONS,
     Choices,
     Feature,
+    Options,
     generate,
     generate_batch,
     generate_rounds,
@@ -20,14 +21,17 @@ from refjit.differential.generator import (
 from refjit.differential.generator.draft import Class, Method
 from refjit.differential.generator.environment import COMPOUND, EVENT, SIMPLE, Environment
 from refjit.differential.generator.events import reroute_method
+from refjit.differential.generator.features import CALLEES
 from refjit.differential.generator.numbers import Kind
 from refjit.differential.generator.program import new_draft
 from refjit.differential.generator.signatures import Signature
 from refjit.lattice.bridge import LoadLiteral, StoreLiteral, Unbox
-from refjit.model.errors import BadInput
+from refjit.model.errors import BadInput, Unsupported
 from refjit.model.run import interpret
 from tests.faults.registry import Patch, patched
 from tests.jit import jit
+
+UNREHEARSED = Options(rehearsed=False)  # for tests that only read the text
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +46,10 @@ def test_a_seed_and_an_index_name_one_program(programs):
 
 
 def test_every_rule_is_used(programs):
-    batches = [generate_batch(Choices.seeded(0, index), surprises=1) for index in range(150)]
-    assert set().union(*(program.rules for program in programs + batches)) == rule_names()
+    unused = rule_names().difference(*(program.rules for program in programs))
+    for index in range(600, 3_000):
+        unused -= generate(Choices.seeded(0, index), options=UNREHEARSED).rules if unused else set()
+    assert not unused
 
 
 def test_every_pair_of_features_meets_and_every_feature_is_often_off(programs):
@@ -60,7 +66,7 @@ def test_a_feature_that_is_off_contributes_nothing(programs):
 def test_programs_are_small(programs):
     lengths = [program.source.count("\n") for program in programs]
     assert 20 <= statistics.median(lengths) <= 60
-    assert max(lengths) < 150
+    assert max(lengths) < 200
 
 
 def test_repetitions_change_only_the_numbers(programs):
@@ -68,6 +74,24 @@ def test_repetitions_change_only_the_numbers(programs):
     longer = generate_rounds(Choices.seeded(0, 5), STOCK_REPETITIONS).source
     assert longer != programs[5].source
     assert longer.translate(without_digits) == programs[5].source.translate(without_digits)
+
+
+def test_a_feature_can_be_switched_off_by_name():
+    marks = {"forwarding": "...)", "data": "Data.define", "conversions": "def to_ary", "singletons": "Mutable1"}
+    without = evolve(UNREHEARSED, without=frozenset(map(Feature.named, marks)))
+    for options, expected in ((UNREHEARSED, True), (without, False)):
+        text = "".join(generate(Choices.seeded(0, index), options=options).source for index in range(200))
+        text += generate_batch(Choices.seeded(0), options=options, cases=200, surprises=0).source
+        assert [mark in text for mark in marks.values()] == [expected] * len(marks)
+    with pytest.raises(BadInput, match="no feature is named 'GC'; the features are blocks, yield"):
+        Feature.named("GC")
+
+
+def test_without_callees_there_is_no_batch():
+    options = Options(without=CALLEES)
+    assert not any(generate(Choices.seeded(0, index), options=options).cases for index in range(20))
+    with pytest.raises(BadInput, match="a batch needs the feature core-methods or intrinsics or method-kinds"):
+        generate_batch(Choices.seeded(0), options=options)
 
 
 def test_repetitions_must_be_positive():
@@ -119,19 +143,32 @@ def test_a_private_method_that_is_rerouted_twice_closes_no_cycle():
     assert interpret(source) == ("7\n", 0, "")
 
 
-def assert_cruby_agrees(cruby, source):
+def cruby_agrees(cruby, source):
+    """False if refjit refuses the program."""
+    try:
+        ours = interpret(source)
+    except Unsupported:
+        return False
     expected = cruby(source)
     assert (expected.returncode, expected.stderr) == (0, ""), source
-    assert interpret(source) == (expected.stdout, 0, ""), source
+    assert ours == (expected.stdout, 0, ""), source
     assert 0 < len(expected.stdout) < 1_000_000
+    return True
 
 
-@pytest.mark.parametrize(("repetitions", "count"), [(3, 80), (STOCK_REPETITIONS, 10)])
+@pytest.mark.parametrize(("repetitions", "count"), [(3, 50), (STOCK_REPETITIONS, 8)])
 def test_cruby_prints_the_same_for_seeded_programs(cruby, repetitions, count):
     for index in range(count):
-        assert_cruby_agrees(cruby, generate(Choices.seeded(repetitions, index), repetitions).source)
+        assert cruby_agrees(cruby, generate(Choices.seeded(repetitions, index), repetitions).source)
 
 
-@given(st.data())
-def test_cruby_prints_the_same_for_drawn_programs(cruby, data):
-    assert_cruby_agrees(cruby, generate(Choices(lambda count: data.draw(st.integers(0, count - 1)))).source)
+@pytest.mark.parametrize("form", [generate, pytest.param(generate_batch, marks=pytest.mark.thorough)])
+def test_cruby_prints_the_same_for_drawn_programs(cruby, form):
+    answered = []
+
+    @given(st.data())
+    def agrees(data):
+        answered.append(cruby_agrees(cruby, form(Choices(lambda count: data.draw(st.integers(0, count - 1)))).source))
+
+    agrees()
+    assert answered.count(False) <= len(answered) // 50

@@ -4,7 +4,7 @@ import traceback
 from collections import Counter
 from collections.abc import Sequence
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from refjit.compiler.settings import Settings
 from refjit.differential.check import check
@@ -14,7 +14,7 @@ from refjit.differential.checker.options import settings_options
 from refjit.differential.checker.resume import Resuming
 from refjit.differential.coverage import Case
 from refjit.differential.findings import Failure
-from refjit.differential.generator import CHECK_REPETITIONS, Choices, Options, Program, generate
+from refjit.differential.generator import BATCH_EXTRA, CHECK_REPETITIONS, Choices, Options, Program, generate
 from refjit.differential.report import Finding
 from refjit.model.errors import RefjitError
 from refjit.model.run import run_reference
@@ -71,7 +71,11 @@ def draw_configuration(choose: Choices) -> Configuration:
 def draw_trial(choose: Choices) -> Trial:
     configuration = draw_configuration(choose)
     repetitions = max(CHECK_REPETITIONS, configuration.settings.call_threshold + 1)
-    return Trial(generate(choose, repetitions, Options(silent=True)), configuration)
+    program, settings = generate(choose, repetitions, Options(silent=True)), configuration.settings
+    if program.cases:
+        calls, loops = settings.call_threshold + BATCH_EXTRA, settings.loop_threshold * BATCH_EXTRA
+        settings = evolve(settings, call_threshold=calls, loop_threshold=loops)
+    return Trial(program, evolve(configuration, settings=settings))
 
 
 @frozen

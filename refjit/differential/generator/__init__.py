@@ -14,6 +14,7 @@ from refjit.differential.generator.choices import Choices
 from refjit.differential.generator.features import Feature
 from refjit.differential.generator.options import Options
 from refjit.differential.generator.program import (
+    BATCH_EXTRA,
     CHECK_REPETITIONS,
     STOCK_REPETITIONS,
     Program,
@@ -24,6 +25,7 @@ from refjit.differential.generator.program import (
 )
 
 __all__ = [
+    "BATCH_EXTRA",
     "CHECK_REPETITIONS",
     "STOCK_REPETITIONS",
     "Choices",

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from refjit.differential.generator.environment import COMPOUND, SIMPLE, Environment
+from refjit.differential.generator.environment import COMPOUND, SIMPLE, Build, Environment
 from refjit.differential.generator.expressions import COMPARISONS, close_operands, shared, surprise
 from refjit.differential.generator.features import Feature
 from refjit.differential.generator.numbers import LAST_STEPS, LOOKALIKES, NUMERIC, Kind
@@ -58,6 +58,15 @@ def merge_with_nil(env: Environment) -> str:
     value, condition, fallback = env.number(kind), env.condition(), env.atom(kind)
     name = env.declare(kind)
     return lines(f"{name} = nil", f"{name} = {value} if {condition}", f"{name} ||= {fallback}")
+
+
+@SIMPLE.rule(Feature.MERGES, weight=4)
+def seldom_assigned(env: Environment) -> str:
+    """A local that is nil only because nothing has written it, in a slot that an earlier frame may have used."""
+    value, condition = env.number(Kind.FLOAT), env.choose.pick(("false", env.rarely(), env.condition()))
+    name = env.program.name("unset")
+    read = env.declare(Kind.FLOAT, f"({name} || 0.25)", writable=False)
+    return lines(f"{name} = {value} if {condition}", env.store(read))
 
 
 @SIMPLE.rule(Feature.MERGES, weight=8)
@@ -133,11 +142,35 @@ def show_close_operations(env: Environment) -> str:
     return lines(f"{left}, {right} = {commas(close_operands(env))}", f"p({commas(operations)})")
 
 
-@COMPOUND.rule(Feature.MANY_FLOATS, weight=4, when=lambda env: env.repeats < 3 and len(env.variables) < 9)
+def _has_few_locals(env: Environment) -> bool:
+    return env.repeats < 3 and len(env.variables) < 9
+
+
+def _live_across(env: Environment, middle: Build) -> str:
+    """Floats that are all live across a statement. Their counts lie on both sides of each register pool's size."""
+    seed = env.choose.pick((env.atom, env.computed, env.computed, env.computed))(Kind.FLOAT)
+    first, *rest = [env.declare(Kind.FLOAT) for _ in range(env.choose.pick((3, 4, 6, 9, 10, 12, 14, 16)))]
+    env.program.work += env.repeats * len(rest) * 2
+    others = (f"{name} = {first} + {index}.5" for index, name in enumerate(rest))
+    return lines(f"{first} = {seed}", *others, middle(env), env.store(" - ".join([first, *rest])))
+
+
+@COMPOUND.rule(Feature.MANY_FLOATS, weight=3, when=_has_few_locals)
 def many_floats(env: Environment) -> str:
-    """They are all live across the statement in the middle; the greatest count exceeds any register pool."""
-    seed = operand(env.atom(Kind.FLOAT))
-    names = [env.declare(Kind.FLOAT) for _ in range(env.choose.pick((3, 4, 6, 9, 16)))]
-    env.program.work += env.repeats * len(names) * 2
-    values = (f"{seed} + {index}.5" for index in range(len(names)))
-    return lines(f"{commas(names)} = {commas(values)}", env.statement(env.size), env.store(" - ".join(names)))
+    return _live_across(env, lambda env: env.statement(env.size))
+
+
+@SIMPLE.rule(Feature.MANY_FLOATS, weight=5, when=_has_few_locals)
+def floats_across_a_call(env: Environment) -> str:
+    return _live_across(env, Environment.show)
+
+
+@COMPOUND.rule(Feature.WIDE_FRAMES, weight=1, when=lambda env: env.repeats == 1 and len(env.variables) < 9)
+def wide_frame(env: Environment) -> str:
+    """More locals than a JIT tracks, or than a short offset reaches. The later statements see only the last few."""
+    kinds = [env.any_kind() for _ in range(env.choose.between(33, 44))]
+    values = [env.round if env.choose.chance(15) else env.literal(kind) for kind in kinds]
+    names = [env.new_name(kind) for kind in kinds[:-4]] + [env.declare(kind) for kind in kinds[-4:]]
+    env.program.work += len(names)
+    total = " - ".join(env.choose.sample(names, 8))
+    return lines(f"{commas(names)} = {commas(values)}", env.statement(env.size), env.store(total))

@@ -9,11 +9,10 @@ from refjit.differential.generator.features import Feature
 from refjit.differential.generator.methods import OPERATORS, add_member, define_method, variant
 from refjit.differential.generator.numbers import Kind
 from refjit.differential.generator.parameters import draw_arguments
+from refjit.differential.generator.signatures import FORWARDERS
 from refjit.differential.generator.text import closed, commas, lines, operand
 
 MAX_REPEATED_WORK = 60  # of one more call site for a method that has one
-
-_FORWARDERS = ("...", "*, **, &", "*all, **named, &block")
 
 
 @COMPOUND.rule(weight=6, when=lambda env: env.may_call)
@@ -94,7 +93,7 @@ def call(env: Environment, method: Method, *block: str) -> str:
 
 def _forwarder(env: Environment, method: Method) -> str:
     name = env.program.name("pass")
-    everything = env.choose.pick(_FORWARDERS)
+    everything = env.choose.pick(FORWARDERS if env.program.allows(Feature.FORWARDING) else FORWARDERS[-1:])
     add_member(env, method, f"def {name}({everything}) = {method.name}({everything})")
     return name
 

@@ -52,7 +52,7 @@ def case_in(env: Environment) -> str:
 
 
 def _iterations(env: Environment) -> int:
-    return env.choose.pick([count for count in (2, 2, 2, 3, 2, 4) if env.affords(count)])
+    return env.choose.pick([count for count in (2, 2, 2, 3, 2, 4) if count == 2 or env.affords(count)])
 
 
 def _counting(env: Environment) -> Environment:
@@ -69,6 +69,17 @@ def while_loop(env: Environment) -> str:
     body = (step, inner.body()) if counts_first else (inner.body(), step)
     test = env.choose.pick((f"while {counter} < {count}", f"until {counter} == {count}"))
     return lines(f"{counter} = 0", f"{closed('begin', *body)} {test}" if env.choose.chance(15) else closed(test, *body))
+
+
+@COMPOUND.rule(Feature.WHILE, weight=9, when=lambda env: env.affords(4) and env.size <= 2)
+def two_loops(env: Environment) -> str:
+    """One inside the other, or one after the other. Even a small program then has both."""
+    if env.choose.chance(40):
+        return lines(while_loop(evolve(env, size=1)), while_loop(evolve(env, size=1)))
+    inner = _counting(env.block(2, ("break",)))
+    counter = str(inner.counter)
+    step = f"{counter} = {env.program.successor(counter)}"
+    return lines(f"{counter} = 0", closed(f"while {counter} < 2", while_loop(inner), step))
 
 
 @COMPOUND.rule(Feature.BLOCKS, weight=10, when=lambda env: env.affords(2))
@@ -125,14 +136,14 @@ def endless_loop(env: Environment) -> str:
 
 
 def block_body(header: str, env: Environment, result: Kind | None = None, ending: Build | None = None) -> str:
-    """The body of a block or a method, up to its `end`. Some have a rescue clause of their own."""
+    """The body of a block or a method, up to its `end`. Some have a rescue or an ensure clause of their own."""
+    ensuring = env.nested() if env.has(Feature.EXCEPTIONS, 45 if env.yielder else 8) else None
     rescuing = env.nested() if env.has(Feature.EXCEPTIONS, 30) else None
     if rescuing:
         env = evolve(env, handled=(*env.handled, _RAISE))
     main = clause(header, env.body(), ending(env) if ending else "", env.number(result) if result else "")
-    if rescuing is None:
-        return lines(main, "end")
-    return lines(main, closed("rescue", rescuing.show(), rescuing.atom(result)))
+    rescue = clause("rescue", rescuing.show(), rescuing.atom(result)) if rescuing else ""
+    return lines(main, rescue, clause("ensure", ensuring.show() or "p(0)") if ensuring else "", "end")
 
 
 @SIMPLE.rule(Feature.JUMPS, weight=8, when=lambda env: env.jumps)

@@ -1,16 +1,17 @@
 """Derived call sites as statements, so that they meet their surprises deep in a chain and among live Floats."""
 
 from refjit.differential.generator.environment import SIMPLE, Environment
-from refjit.differential.generator.features import Feature
+from refjit.differential.generator.features import CALLEES
 from refjit.differential.generator.numbers import Kind
-from refjit.differential.generator.sites.cases import RESULT, Case, Row, draw_case, numbered, report
+from refjit.differential.generator.sites.cases import RESULT, Case, Row, numbered, report
+from refjit.differential.generator.sites.drawing import draw_case
 from refjit.differential.generator.text import commas, lines
 
 _SITE_WORK = 10
 
 
 def _has_room(env: Environment) -> bool:
-    has_callees = not env.program.features.isdisjoint({Feature.CORE_METHODS, Feature.METHOD_KINDS})
+    has_callees = not env.program.features.isdisjoint(CALLEES)
     return has_callees and env.untraced and env.repeats <= 3 and env.affords(1)
 
 

@@ -17,7 +17,12 @@ from refjit.differential.generator.text import commas, lines, operand
 MAX_REPEATS = 9  # of one statement in one round
 MAX_WORK = 80  # past this, a program gets no more loops or repeated calls
 
-_STEMS = {Kind.FLOAT: "x", Kind.INTEGER: "k", **{kind: shape.stem for kind, shape in SHAPES.items()}}
+_STEMS = {
+    Kind.FLOAT: "x",
+    Kind.INTEGER: "k",
+    Kind.STRING: "text",
+    **{kind: shape.stem for kind, shape in SHAPES.items()},
+}
 
 
 @frozen

@@ -3,12 +3,12 @@
 from attrs import evolve
 
 from refjit.differential.generator.draft import Method, Variable
-from refjit.differential.generator.environment import EVENT, SIMPLE, Environment
+from refjit.differential.generator.environment import CONDITION, EVENT, SIMPLE, Environment
 from refjit.differential.generator.expressions import initial_value, surprise
 from refjit.differential.generator.features import Feature
 from refjit.differential.generator.methods import variant
 from refjit.differential.generator.numbers import Kind
-from refjit.differential.generator.text import closed, commas, lines
+from refjit.differential.generator.text import closed, commas, lines, operand
 
 # `<`, `==`, `%` and `succ` are left alone: loops count with them, and so does CRuby's `times`.
 UNSTABLE_OPERATORS = ("+", "-", "*", "+", "-", "/", ">", "<=")
@@ -109,6 +109,23 @@ def redefine_accessor(env: Environment) -> str:
     return env.choose.pick((f"Cell.class_eval {{ def x = {value} }}", f"def {cell}.x() = ({value})"))
 
 
+@EVENT.rule(Feature.OBJECTS, weight=4, when=lambda env: env.visible(Kind.CELL))
+def redefine_construction(env: Environment) -> str:
+    """The Cells that compiled code has not allocated depend on these."""
+    definitions = "initialize(x, y) = (@y, @x = x, y)", "self.new(x, y) = super(y, 1)", "freeze = (@x = 2; self)"
+    return f"Cell.class_eval {{ def {env.choose.pick(definitions)} }}"
+
+
+@CONDITION.rule(Feature.REDEFINITION, weight=3, when=lambda env: env.untraced)
+def responds(env: Environment) -> str:
+    """To a method that is defined late, or that `respond_to_missing?` then claims."""
+    name = env.program.name("late")
+    definitions = f"{name} = 1", f"respond_to_missing?(name, _) = name == :{name}"
+    change = f"Object.class_eval {{ def {env.choose.pick(definitions)} }}"
+    env.program.before_round.append(f"{change} if n == {env.program.late_round()}")
+    return f"{env.choose.pick(('self', operand(env.atom(env.any_kind()))))}.respond_to?(:{name})"
+
+
 @EVENT.rule(Feature.REDEFINITION)
 def define_unrelated(env: Environment) -> str:
     shape = env.choose.pick(("Object.define_method(:spare{}) {{ 1 }}", "Class.new {{ def spare{} = 1 }}"))
@@ -145,6 +162,17 @@ def mix_in(env: Environment) -> str:
     if method.owner and env.choose.chance(40):
         return f"{method.owner.instance}.extend({module})"
     return f"{method.owner_name}.{env.choose.pick(('prepend', 'prepend', 'include'))}({module})"
+
+
+@EVENT.rule(Feature.MIXINS, weight=4, when=_members)
+def fill_mixed_in_module(env: Environment) -> str:
+    """It has been an ancestor from the start."""
+    method, blank = env.choose.pick(_members(env)), _module(env, "")
+    env.program.definitions.append(f"{method.owner_name}.prepend({blank})")
+    member = variant(env, method, calls_super=True)
+    if env.choose.chance(40):
+        return f"{blank}.include({_module(env, member)})"
+    return f"{blank}.module_eval {{ {member} }}"
 
 
 @EVENT.rule(Feature.VISIBILITY, weight=3, when=_members)

@@ -9,6 +9,7 @@ from refjit.differential.generator.draft import Variable
 from refjit.differential.generator.environment import ATOM, CONDITION, NUMBER, SURPRISE, Environment
 from refjit.differential.generator.features import Feature
 from refjit.differential.generator.numbers import LOOKALIKES, NUMERIC, Edge, Kind
+from refjit.differential.generator.sites.tables import numeric_functions
 from refjit.differential.generator.text import closed, commas, operand
 from refjit.model.objects.values import FIXNUM_MAX, FIXNUM_MIN
 
@@ -155,6 +156,15 @@ def converted(env: Environment) -> str:
     if _wants_float(env):
         return env.choose.pick(("{}.to_f", "Math.sqrt({}.abs)")).format(env.operand(env.any_kind()))
     return f"{env.operand(Kind.FLOAT)}.{env.choose.pick(('to_i', 'floor', 'ceil'))}"
+
+
+@NUMBER.rule(Feature.EDGES, weight=3, when=lambda env: env.untraced)
+def function_of_a_number(env: Environment) -> str:
+    """Any intrinsic from one number to another, often on an edge."""
+    template, given = env.choose.pick(env.choose.pick(numeric_functions(env.wanted.name.title())))
+    kind = Kind[given.upper()]
+    value = edge_of_the_round(evolve(env, wanted=kind)) if env.choose.chance(60) else env.operand(kind)
+    return f"({template.format(value)} rescue {env.literal()})"
 
 
 @NUMBER.rule()

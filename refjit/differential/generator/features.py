@@ -17,6 +17,7 @@ class Feature(Enum):
     THROW = auto()
     PATTERNS = auto()
     MANY_FLOATS = auto()
+    WIDE_FRAMES = auto()
     SHUFFLES = auto()
     MERGES = auto()
     EDGES = auto()
@@ -41,6 +42,7 @@ class Feature(Enum):
     REFINEMENTS = auto()
     TRACING = auto()
     GC = auto()
+    INTRINSICS = auto()
     CORE_METHODS = auto()
     METHOD_KINDS = auto()
     STRINGS = auto()
@@ -60,3 +62,6 @@ class Feature(Enum):
             if str(feature) == name:
                 return feature
         raise BadInput(f"no feature is named {name!r}; the features are {', '.join(map(str, cls))}")
+
+
+CALLEES = frozenset({Feature.INTRINSICS, Feature.CORE_METHODS, Feature.METHOD_KINDS})  # a derived site needs one

@@ -47,6 +47,10 @@ class Grammar:
     options: Options = field(default=DEFAULTS, kw_only=True)
     rules_used: set[str] = field(factory=set, kw_only=True)
 
+    def allows(self, feature: Feature) -> bool:
+        """For a detail that any program may have, unless the caller has switched the feature off."""
+        return feature not in self.options.without
+
     def applicable(self, nonterminal: Nonterminal[Env], env: Env) -> list[Rule[Env]]:
         enabled = (rule for rule in nonterminal.rules if rule.feature is None or rule.feature in self.features)
         return [rule for rule in enabled if rule.applies is None or rule.applies(env)]

@@ -20,6 +20,7 @@ _CHANGES = (
     "{0}.class.class_eval {{ def equal?(other) = true }}",  # an intrinsic: evicts a body, not its caller
     "{0}.class.superclass.class_eval {{ def equal?(other) = true }}",
 )
+_MIDWAY = ("{}.extend({})", "{}.extend({})", "{}.adopt({})", "def ({}).part() = (2)", "{}.singleton_class.include({})")
 
 
 @SIMPLE.rule(Feature.POLYMORPHISM, weight=14, when=lambda env: env.may_call and env.repeats == 1 and env.untraced)
@@ -47,3 +48,18 @@ def call_inherited_method(env: Environment) -> str:
     text = lines(f"{total} = {first}", "" if during else change, f"{family}.each {{ |one| {visit} }}")
     env.declare(Kind.FLOAT, total)
     return text
+
+
+@SIMPLE.rule(Feature.SINGLETONS, weight=6, when=lambda env: env.may_call and env.affords(1) and env.untraced)
+def change_class_midway(env: Environment) -> str:
+    """A new object gets a singleton class between two calls on it, as self or as a local."""
+    program, choose = env.program, env.choose
+    cls, module, subject = program.name("Mutable"), program.name("Trait"), choose.pick(("self", "self", "other"))
+    change = choose.pick(_MIDWAY).format(subject, module) + choose.pick(("", "", " if n & 1 == 1"))
+    work = closed("def work(n, other)", f"x = {subject}.part + n", change, f"x - {subject}.part")
+    program.definitions += [
+        closed(f"module {module}", f"def part = {env.literal(env.any_kind())} - super"),
+        closed(f"class {cls}", f"def part = {env.literal(Kind.FLOAT)}", "def adopt(trait) = extend(trait)", work),
+    ]
+    program.work += 4 * env.repeats
+    return env.store(f"{cls}.new.work({env.round}, {cls}.new)")

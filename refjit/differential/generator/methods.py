@@ -138,6 +138,6 @@ def variant(env: Environment, method: Method, *, calls_super: bool) -> str:
     signature = str(method.signature)
     if not calls_super:
         return f"def {method.name}({signature}) = {body.number(method.result)}"
-    if env.choose.chance(30):
+    if env.choose.chance(30) and env.program.allows(Feature.FORWARDING):
         return f"def {method.name}(...) = super(...) - {operand(env.literal(method.result))}"
     return f"def {method.name}({signature}) = {body.operand(method.result)} - super"

@@ -12,6 +12,7 @@ class Kind(Enum):
 
     FLOAT = auto()
     INTEGER = auto()
+    STRING = auto()
     CELL = auto()  # this and the rest are containers: see `shapes`
     ARRAY = auto()
     HASH = auto()

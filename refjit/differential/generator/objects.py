@@ -104,6 +104,14 @@ def grow_array(env: Environment) -> str:
     return f"{shape.format(array, env.operand(Kind.FLOAT))} if {env.condition()}"
 
 
+@SIMPLE.rule(weight=6, when=lambda env: env.visible(Kind.ARRAY))
+def shrink_array(env: Environment) -> str:
+    """A link is never moved to where a number is read."""
+    array = env.choose.pick(env.visible(Kind.ARRAY)).text
+    shape = env.choose.pick(("{}.pop", "{}.clear", "({0}[2] ? {0}.pop : {0}.shift)", "{}.replace([0.5])"))
+    return f"{shape.format(array)} if {env.rarely()}"
+
+
 @SIMPLE.rule(Feature.OBJECTS, weight=3)
 def destructure(env: Environment) -> str:
     pair, first = value_of(env, Kind.ARRAY), env.atom(Kind.FLOAT)

@@ -2,13 +2,13 @@
 
 from attrs import frozen
 
-from refjit.differential.generator.features import Feature
+from refjit.differential.generator.features import CALLEES, Feature
 
 
 @frozen
 class Options:
     without: frozenset[Feature] = frozenset()
-    # Core methods that are never drawn from the tables, by label, such as `Array#sum` or `Math.sqrt`.
+    # Core methods that are never the callee of a site, by label, such as `Array#sum` or `Math.sqrt`.
     lacking: frozenset[str] = frozenset()
     # Sites keep their answers in an Array and do not print them. `check` compares the heap, and would otherwise spend
     # most of its time compiling `inspect`.
@@ -19,7 +19,7 @@ class Options:
     @property
     def has_callees(self) -> bool:
         """A batch needs some."""
-        return not self.without >= {Feature.CORE_METHODS, Feature.METHOD_KINDS}
+        return not self.without >= CALLEES
 
 
 DEFAULTS = Options()

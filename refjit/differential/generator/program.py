@@ -2,25 +2,38 @@
 
 from attrs import evolve, frozen
 
-from refjit.differential.generator import captures, embedded_sites, environment, inheritance, library, outer_locals  # noqa: F401 (they add rules)
+from refjit.differential.generator import (  # noqa: F401 (they add rules)
+    captures,
+    embedded_sites,
+    environment,
+    inheritance,
+    library,
+    outer_locals,
+    strings,
+    yielding,
+)
 from refjit.differential.generator.assignments import declarations
 from refjit.differential.generator.calls import call
 from refjit.differential.generator.choices import Choices
 from refjit.differential.generator.draft import Draft
 from refjit.differential.generator.environment import Environment
 from refjit.differential.generator.events import STOP_TRACING, TRACE, UNSTABLE_OPERATORS, tracer
-from refjit.differential.generator.features import Feature
+from refjit.differential.generator.features import CALLEES, Feature
 from refjit.differential.generator.grammar import Grammar
 from refjit.differential.generator.methods import define_method
 from refjit.differential.generator.numbers import EDGES, Kind
 from refjit.differential.generator.options import DEFAULTS, Options
 from refjit.differential.generator.sites import site
-from refjit.differential.generator.sites.cases import draw_case, numbered
+from refjit.differential.generator.sites.cases import numbered
+from refjit.differential.generator.sites.drawing import draw_case
 from refjit.differential.generator.text import clause, closed, lines
 from refjit.model.errors import BadInput
+from refjit.wording import either
 
 CHECK_REPETITIONS = 3  # enough for the thresholds of `check`
 STOCK_REPETITIONS = 36  # enough for YJIT and ZJIT, which compile a method at its 30th call
+# With thresholds that much higher, only its sites are compiled, and not the core methods that make their operands.
+BATCH_EXTRA = 3
 
 # These give a program its chains of frames and its merges, so they are on more often than the rest.
 _STRUCTURAL = {
@@ -33,14 +46,15 @@ _STRUCTURAL = {
     Feature.SHUFFLES: 40,
     Feature.EXCEPTIONS: 35,
     Feature.OBJECTS: 35,
-    Feature.CORE_METHODS: 40,
+    Feature.MANY_FLOATS: 35,
 }
 
 # In statements, with their weights. Most faults need few, so large programs, which are slow, are rare.
-_SIZES = {2: 16, 3: 22, 4: 13, 5: 6, 7: 2, 10: 1}
+_SIZES = {2: 42, 3: 46, 4: 24, 5: 10, 7: 3, 10: 1}
 
-
-_BATCH_PERCENT = 22
+# A sweep is a batch of plain calls of intrinsics, which costs little to compile, with many rows.
+_SWEPT = frozenset({Feature.INTRINSICS, Feature.STRINGS, Feature.CONVERSIONS, Feature.SINGLETONS, Feature.FREEZING})
+_FORMS = {"rounds": 72, "batch": 12, "sweep": 16}
 
 
 @frozen
@@ -70,9 +84,14 @@ def new_draft(choose: Choices, repetitions: int = CHECK_REPETITIONS, options: Op
 
 
 def generate(choose: Choices, repetitions: int = CHECK_REPETITIONS, options: Options = DEFAULTS) -> Program:
-    """A program of either form."""
-    if choose.chance(_BATCH_PERCENT) and options.has_callees:
-        return generate_batch(choose, repetitions, options)
+    """A program of any form. A batch gets `BATCH_EXTRA` more repetitions."""
+    _require_repetitions(repetitions)
+    form = choose.weighted([*_FORMS], [*_FORMS.values()])
+    if form == "sweep" and Feature.INTRINSICS not in options.without:
+        grammar = Grammar(choose, _SWEPT - options.without, options=options)
+        return _batch(grammar, repetitions + BATCH_EXTRA, cases=4, surprises=14)
+    if form == "batch" and options.has_callees:
+        return generate_batch(choose, repetitions + BATCH_EXTRA, options)
     return generate_rounds(choose, repetitions, options)
 
 
@@ -93,14 +112,17 @@ def generate_batch(
     surprises: int = 10,
 ) -> Program:
     """Small independent cases. Each runs one call site `repetitions` times, and then with up to so many surprises."""
-    _require_repetitions(repetitions)
     if not options.has_callees:
-        raise BadInput(f"a batch needs the feature {Feature.CORE_METHODS} or {Feature.METHOD_KINDS}")
-    grammar = Grammar(choose, frozenset(Feature) - options.without, options=options)
+        raise BadInput(f"a batch needs the feature {either(map(str, CALLEES))}")
+    return _batch(Grammar(choose, frozenset(Feature) - options.without, options=options), repetitions, cases, surprises)
+
+
+def _batch(grammar: Grammar, repetitions: int, cases: int, surprises: int) -> Program:
+    _require_repetitions(repetitions)
     texts = []
     for number in range(1, cases + 1):  # an engine may never optimize a redefined core method again
         case = draw_case(grammar, surprises, redefines_core=number == cases)
-        texts.append(numbered(case.text(repetitions, silent=options.silent), number) + "\n")
+        texts.append(numbered(case.text(repetitions, silent=grammar.options.silent), number) + "\n")
     return Program("".join(texts), grammar.features, frozenset(grammar.rules_used), tuple(texts))
 
 

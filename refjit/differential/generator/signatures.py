@@ -5,6 +5,8 @@ from attrs import frozen
 from refjit.differential.generator.numbers import Kind
 from refjit.differential.generator.text import commas
 
+FORWARDERS = ("...", "*, **, &", "*all, **named, &block")  # each takes any arguments, and passes them on
+
 
 @frozen
 class Parameter:

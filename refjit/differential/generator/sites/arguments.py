@@ -106,6 +106,11 @@ def gathered(site: Site) -> str:
     return _pass(site, site.bind(Operand(f"[{commas(each.usual for each in site.arguments)}]", ARRAY.edges)))
 
 
+@ARGUMENTS.rule(weight=2, when=lambda site: site.is_core and site.arguments and site.target in site.operands)
+def receiver_as_argument(site: Site) -> str:
+    return _pass(site, *_positional(site, site.arguments[:-1]), site.target)
+
+
 @BLOCK.rule(weight=30, when=lambda site: not site.takes_block)
 def no_block(site: Site) -> str:
     return ""

@@ -1,9 +1,12 @@
 """Changes to what a hot site's call finds."""
 
+import re
+
 from refjit.differential.generator.features import Feature
 from refjit.differential.generator.sites.kinds import OWNER
 from refjit.differential.generator.sites.site import CHANGE, Site
 from refjit.differential.generator.sites.tables import by_intrinsic, core_calls
+from refjit.differential.generator.sites.values import OBJECT
 from refjit.differential.generator.text import one_line
 
 
@@ -56,14 +59,19 @@ def change_mixed_in_module(site: Site) -> str:
     return _in("Blank0", method)
 
 
-def core_redefinition(site: Site) -> tuple[str, str]:
-    """A statement that redefines the callee, or a core method that it might be tempted to call, and one to undo it."""
-    owner, name = site.owner, site.name
-    if not name or site.choose.chance(50):
-        intrinsics = [method for group in by_intrinsic() for method, _ in group]
-        methods = [each for each in site.choose.pick((intrinsics, intrinsics, core_calls())) if each.receiver]
-        own = [each for each in methods if each.label.startswith(f"{owner}#")]
-        method = site.choose.pick(own if own and site.choose.chance(70) else methods)
-        owner, name = str(method.receiver and method.receiver.owner), method.name
+def core_redefinition(site: Site, expression: str) -> tuple[str, str]:
+    """A statement that redefines a core method, and one to undo it.
+
+    It is one that the site names, or else one that a JIT's own version of the callee might be tempted to call.
+    """
+    methods = [method for method in core_calls() if method.receiver]
+    if site.choose.chance(50):
+        names = {site.name, *re.findall(r"(?<=\.)\w+\??", expression)}
+        methods = [method for method in methods if method.name in names] or methods
+    elif site.choose.chance(70):
+        methods = [method for group in by_intrinsic() for method, _ in group]
+    own = [method for method in methods if method.receiver and method.receiver.owner == site.owner]
+    method = site.choose.pick(own if site.name and own and site.choose.chance(75) else methods)
+    owner, name = (method.receiver or OBJECT).owner, method.name
     replacement = one_line(f"{name}(*)", site.choose.pick((":new", "nil", "1")))
-    return _in(owner, f"alias saved0 {name}; {replacement}"), _in(owner, f"alias {name} saved0")
+    return _in(str(owner), f"alias saved0 {name}; {replacement}"), _in(str(owner), f"alias {name} saved0")

@@ -1,26 +1,33 @@
 """Core methods as callees, and the syntax that calls them without naming them."""
 
 from refjit.differential.generator.features import Feature
-from refjit.differential.generator.sites.site import CALLEE, EXPRESSION, Site
+from refjit.differential.generator.sites.site import CALLEE, EXPRESSION, Operand, Site
 from refjit.differential.generator.sites.tables import ANY, SAME, CoreMethod, Signature, by_intrinsic, by_label
 from refjit.differential.generator.sites.values import ARRAY, CLASS, FLOAT, HASH, INTEGER, OBJECT, SORTS, STRING, Sort
+from refjit.differential.generator.text import commas
 
+_INDEX = Operand("0", ("1", "-1", "2", "-3"))
 _COMMON = (INTEGER, INTEGER, FLOAT, ARRAY, OBJECT, OBJECT, STRING)
 _COMMON_OWNERS = {"BasicObject", "Kernel", *(sort.name for sort in (*_COMMON, HASH))}
 _TRIES = 20  # to draw a method that is not switched off
 
-# Each with the sorts of its operands.
-_CONSTRUCTS = (
+# Each with the sorts of its operands. These reach the intrinsics that have no name, or that need a literal.
+_IDIOMS: tuple[tuple[str, *tuple[Sort, ...]], ...] = (
     ("({}..{})", INTEGER, INTEGER),
     ("({}...{}).end", INTEGER, INTEGER),
-    ("[{}, {}].max", INTEGER, INTEGER),
-    ("[{}, {}].min", FLOAT, FLOAT),
-    ("[{}, {}].max", FLOAT, INTEGER),
-    ("[{}, 2].include?({})", INTEGER, INTEGER),
+    *((f"[{{}}, {{}}].{name}", sort, sort) for name in ("min", "max") for sort in (INTEGER, FLOAT)),
+    ("({} ** 2)", INTEGER),
+    ("({} ** 2)", FLOAT),
     ("[{}, {}][{}]", FLOAT, INTEGER, INTEGER),
     ("[*{}]", ARRAY),
-    ("[{}, *{}, 1]", INTEGER, ARRAY),
     ("(u0, v0 = {}; [v0, u0])", ARRAY),
+    ("{}.new({})", CLASS, FLOAT),
+)
+_CONSTRUCTS = (
+    ("[{}, {}].max", FLOAT, INTEGER),
+    ("[{}, 2].include?({})", INTEGER, INTEGER),
+    ('[{}, 2].pack("C*")', INTEGER),
+    ("[{}, *{}, 1]", INTEGER, ARRAY),
     ("(u0, *v0, w0 = {}; [w0, v0, u0])", ARRAY),
     ("(u0, (v0, w0) = 1, {}; [w0, v0, u0])", ARRAY),
     ("{{ **{}, k: {} }}", HASH, INTEGER),
@@ -37,9 +44,9 @@ _CONSTRUCTS = (
     ("(case {} when 1..3 then :a when ..0 then :b end)", FLOAT),
     ("(case {}; in [u0, *v0] then [v0, u0]; in [] then :none; end)", ARRAY),
     ("(case {}; in {{ x: Integer => u0, **v0 }} then [v0, u0]; else :other; end)", HASH),
+    ('[{}, [].freeze, {{}}.freeze, "b".freeze, -"b"]', STRING),
     ("defined?({}.x)", OBJECT),
     ("{}::A", CLASS),
-    ("{}.new({})", CLASS, FLOAT),
 )
 
 
@@ -50,7 +57,9 @@ def _is_on(site: Site, method: CoreMethod) -> bool:
 
 
 def _argument_sort(site: Site, accepted: tuple[str, ...], receiver: Sort | None) -> Sort:
-    """The table lists the likeliest sort first."""
+    """The table lists the likeliest sort first, except that it cannot tell where a Float is only truncated."""
+    if FLOAT.name in accepted and site.result is FLOAT and site.choose.chance(60):
+        return FLOAT
     name = accepted[0] if site.choose.chance(50) else site.choose.pick(accepted)
     if name == ANY and site.choose.chance(60):
         return site.choose.pick([sort for sort in (receiver or INTEGER,) * 4 + _COMMON if site.has(sort.feature)])
@@ -65,21 +74,26 @@ def _describe(site: Site, method: CoreMethod, signature: Signature) -> str:
     if sort := method.receiver:
         site.receiver, site.owner = site.operand(sort), str(sort.owner)
         site.subclassed, site.shows_receiver = sort.subclassed, sort.mutable
-    site.arguments = [site.operand(_argument_sort(site, accepted, sort)) for accepted in signature.parameters]
     site.result = sort if signature.result == SAME else SORTS.get(signature.result)
+    site.arguments = [site.operand(_argument_sort(site, accepted, sort)) for accepted in signature.parameters]
     return method.name
 
 
-@CALLEE.rule(Feature.CORE_METHODS, weight=22)
+@CALLEE.rule(Feature.INTRINSICS, weight=14)
 def intrinsic(site: Site) -> str:
+    """One that takes arguments, or serves several methods, has more cases and is drawn more often."""
+    weights = [
+        4 * bool(group[0][1].parameters) + min(3, len({method.primitive for method, _ in group}))
+        for group in by_intrinsic()
+    ]
     for _ in range(_TRIES):
-        method, signature = site.choose.pick(site.choose.pick(by_intrinsic()))
+        method, signature = site.choose.pick(site.choose.weighted(by_intrinsic(), weights))
         if _is_on(site, method):
             return _describe(site, method, signature)
     return "itself"
 
 
-@CALLEE.rule(Feature.CORE_METHODS, weight=22)
+@CALLEE.rule(Feature.CORE_METHODS, weight=30)
 def core_method(site: Site) -> str:
     """Mostly one of the everyday classes, and of those mostly one that takes no block: JITs compile these specially."""
     for _ in range(_TRIES):
@@ -91,9 +105,33 @@ def core_method(site: Site) -> str:
     return "itself"
 
 
+def _fill(site: Site, template: str, sorts: list[Sort]) -> str:
+    site.is_core = True
+    return template.format(*(site.bind(site.operand(sort), literals=10) for sort in sorts))
+
+
+@EXPRESSION.rule(Feature.INTRINSICS, weight=3)
+def idiom(site: Site) -> str:
+    template, *sorts = site.choose.pick(_IDIOMS)
+    return _fill(site, template, sorts)
+
+
 @EXPRESSION.rule(Feature.CORE_METHODS, weight=2)
 def construct(site: Site) -> str:
-    site.is_core = True
     usable = [each for each in _CONSTRUCTS if site.has(Feature.PATTERNS) or "; in " not in each[0]]
     template, *sorts = site.choose.pick([each for each in usable if all(site.has(sort.feature) for sort in each[1:])])
-    return template.format(*(site.bind(site.operand(sort), literals=10) for sort in sorts))
+    return _fill(site, template, sorts)
+
+
+@EXPRESSION.rule(Feature.INTRINSICS, weight=1)
+def entangled(site: Site) -> str:
+    """One Array, made at the site, is in several roles: the receiver, an item of it, an argument, or all of them."""
+    calls = [call for group in by_intrinsic() for call in group if call[0].receiver is ARRAY and call[1].parameters]
+    method, signature = site.choose.pick([call for call in calls if call[0].label.startswith("Array#")])
+    site.is_core = True
+    items = [
+        site.bind(site.choose.pick((_INDEX, _INDEX, site.operand(INTEGER))), computed=70) for _ in signature.parameters
+    ]
+    receiver = site.choose.pick(("t0", "[t0, 2.5]", "[t0, 2.5]", "[1, [t0]]"))
+    passed = ["*t0"] if site.grammar.allows(Feature.SPLATS) and site.choose.chance(75) else [*items[1:], "t0"]
+    return f"(t0 = [{commas(items)}]; u0 = {receiver}; [u0.{method.name}({commas(passed)}), u0, t0])"

@@ -2,9 +2,8 @@
 
 import re
 
-from attrs import evolve
-
 from refjit.differential.generator.features import Feature
+from refjit.differential.generator.signatures import FORWARDERS
 from refjit.differential.generator.sites.kinds import block_to_yield_to
 from refjit.differential.generator.sites.site import ARGUMENTS, BLOCK, CALLEE, DISPATCH, EXPRESSION, Operand, Site
 from refjit.differential.generator.text import closed, commas, one_line
@@ -36,7 +35,6 @@ _BINARY = frozenset(
 )
 _UNARY = {"-@": "-", "+@": "+", "~": "~", "!": "!"}
 _KEYWORDS = ("class", "then", "yield", "next", "begin", "end")
-_FORWARDERS = ("...", "*, **, &", "*all, **named, &block")
 
 # What can happen to an object between two calls on it.
 _MEANWHILE = (
@@ -52,8 +50,6 @@ _MEANWHILE = (
 @EXPRESSION.rule(weight=20)
 def call_site(site: Site) -> str:
     site.name = site.expand(CALLEE)
-    if site.receiver.usual.isidentifier() and site.owner.startswith(site.receiver.usual + ".") and site.is_core:
-        site.receiver = evolve(site.receiver, strangers=())  # Math or the like
     return site.expand(DISPATCH)
 
 
@@ -121,6 +117,14 @@ def safe_call(site: Site) -> str:
     return f"{_operands(site)}&.{_callable_name(site)}{_list(site)}"
 
 
+@DISPATCH.rule(Feature.INDIRECT_CALLS, weight=3)
+def if_it_responds(site: Site) -> str:
+    target = _operands(site)
+    tests = "{}.respond_to?(:{})", "{}.respond_to?(:{}, true)", "defined?({}.{})"
+    test = site.choose.pick(tests if site.name.isidentifier() else tests[:2]).format(target, site.name)
+    return f"({test} ? {_send(site, target)} : :silent)"
+
+
 @DISPATCH.rule(Feature.INDIRECT_CALLS, weight=5)
 def sent(site: Site) -> str:
     target = _operands(site)
@@ -156,9 +160,9 @@ def through_alias(site: Site) -> str:
 @DISPATCH.rule(Feature.FORWARDING, weight=4)
 def forwarded(site: Site) -> str:
     target, name = _operands(site), _callable_name(site)
-    everything = site.choose.pick((*_FORWARDERS, "*all, &block"))
+    everything = site.choose.pick((*FORWARDERS, "*all, &block"))
     site.definitions.append(one_line(f"relay0(to, {everything})", f"to.{name}({everything})"))
-    if everything not in _FORWARDERS and site.has(Feature.KEYWORDS) and site.choose.chance(40):
+    if everything not in FORWARDERS and site.has(Feature.KEYWORDS) and site.choose.chance(40):
         site.definitions.append("Object.send(:ruby2_keywords, :relay0)")
     return f"relay0{_list(site, target)}"
 

@@ -166,7 +166,7 @@ def constructor(site: Site) -> str:
     parameters, body = _parameters(site)
     initialize = one_line(f"initialize({parameters})", f"@x = {body}")
     site.definitions += closed(f"class {OWNER}", initialize, _INSPECT), f"class Child0 < {OWNER}; end"
-    edges = "Child0", f"Class.new({OWNER})", f"{OWNER}.allocate.singleton_class", "Box0"
+    edges = "Child0", f"{OWNER}.allocate.singleton_class", "Child0.allocate.singleton_class", "Box0"
     site.receiver, site.owner = Operand(OWNER, edges, ("nil", "Extra0")), f"{OWNER}.singleton_class"
     return "new"
 

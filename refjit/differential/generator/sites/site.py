@@ -74,13 +74,13 @@ class Site:
         self.operands[name] = operand
         return name
 
-    def bind(self, operand: Operand, *, literals: int = 20) -> str:
+    def bind(self, operand: Operand, *, literals: int = 20, computed: int = 25) -> str:
         """An expression for the operand. A literal meets no surprise, but a compiler can fold it or keep it virtual."""
         if not (operand.edges or operand.strangers) or self.choose.chance(literals):
             return f"({operand.usual})" if operand.usual[0] in "-{" else operand.usual
         name = self.variable(operand)
-        if operand.usual in FLOAT.usual and self.choose.chance(25):
-            return f"({name} * 1.0)"  # unboxed
+        if (operand.usual in FLOAT.usual or operand.usual.isdigit()) and self.choose.chance(computed):
+            return f"({name} - 0)"  # so it is in a register, and its type is known
         return name
 
 

@@ -37,6 +37,7 @@ _HOST_FUNCTIONS = frozenset(
 # Core classes are shared between sites, so they receive only these of the methods of Class and Module.
 _ON_CORE_CLASSES = ("Class#new", "Class#allocate", "Module#===")
 _CORE_CLASSES = ("Array", "Hash", "String", "Range", "Integer", "Float", "Math", "Proc", "Set", "Enumerator", "Struct")
+_NUMBERS = ("Integer", "Float")
 
 
 @frozen
@@ -118,3 +119,20 @@ def by_intrinsic() -> list[list[tuple[CoreMethod, Signature]]]:
             if intrinsic and not signature.takes_block:
                 groups[intrinsic].append((method, signature))
     return list(groups.values())
+
+
+@cache
+def numeric_functions(result: str) -> list[list[tuple[str, str]]]:
+    """By intrinsic, the calls from one number to the sort `result`: a template, and the sort that goes in it."""
+
+    def calls(method: CoreMethod, signature: Signature) -> Iterator[tuple[str, str]]:
+        receiver = method.receiver.name if method.receiver else ""
+        if (receiver if signature.result == SAME else signature.result) != result:
+            return
+        if receiver in _NUMBERS and not signature.parameters:
+            yield f"{{}}.{method.name}", receiver
+        elif receiver.endswith(".") and len(signature.parameters) == 1:
+            yield from ((f"{method.label}({{}})", sort) for sort in signature.parameters[0] if sort in _NUMBERS)
+
+    groups = ([call for each in group for call in calls(*each)] for group in by_intrinsic())
+    return [group for group in groups if group]
