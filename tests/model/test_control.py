@@ -3,6 +3,7 @@
 import re
 from itertools import count
 
+import pytest
 from hypothesis import assume, given, reject
 
 from refjit.model import bytecode as op
@@ -100,6 +101,15 @@ def test_control_flow_agrees_with_cruby(cruby, random):
     if doubted := [text for text, expected, got in results if got not in (expected, REFUSED)]:
         assert len(doubted) == 1
         assert_agree(compare(lambda source: cruby(source, "--parser=parse.y"), PREAMBLE, doubted))
+
+
+@pytest.mark.parametrize("way_out", ["throw :tag", "raise A", "note 3"])
+def test_a_return_from_nested_ensure_clauses(cruby, way_out):
+    """Where the outermost clause is cut short, CRuby runs it and the innermost one twice."""
+    inner = "begin; 0; ensure; begin; return; ensure note 1; end; end"
+    source = f"def run\n{inner}\nensure\nnote 2\n{way_out}\nend\ncatch(:tag) {{ run }}"
+    ((_, expected, got),) = compare(cruby, PREAMBLE, [source])
+    assert got == (expected if expected.count("2") == 1 else REFUSED)
 
 
 def functions(function):

@@ -122,7 +122,8 @@ def _protect(c: Compiler, code: Code, cleanup: Code, earlier_error: int | None =
         c.place(label)
         if earlier_error is None:
             cleanup()
-            jump_out(c, keyword, region.carried)
+            with c.inside(StaleHandler() if region.past_stale_handler else StaleHandler(())):
+                jump_out(c, keyword, region.carried)
             continue
         with c.inside(StaleHandler()):
             _ensure_clause(c, region, cleanup)
