@@ -241,9 +241,10 @@ class SymbolicWorld(World):
         return self.names.classes.things[number or ClassId.BIGNUM]
 
     def module(self, value: Symbolic) -> RModule:
+        """Forks on each module that the code has named."""
         for word, constant in list(self.start.constants.items()):
             named = self.names.value(constant)
-            if isinstance(value, Term) and isinstance(named, RModule) and self.path.entails(equal(value, word)):
+            if isinstance(value, Term) and isinstance(named, RModule) and self.path.decide(equal(value, word)):
                 return named
         raise Violation(
             "it takes {} for one particular class or module, and has not tested that", self.shown_word(value)
