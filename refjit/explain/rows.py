@@ -5,6 +5,7 @@ Labels are numbered in order, and stubs and embedded objects go by name, so a li
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from attrs import frozen
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from refjit.abi.words import IMMEDIATE_MASK
 from refjit.codegen import lir
 from refjit.codegen.assembler import Assembly, resolve
+from refjit.codegen.backends import Backend
 from refjit.codegen.lir import TARGET_FIELDS, Imm, Label, Op, Store, Target, target_of
 from refjit.compiler.unit import DeoptPoint
 from refjit.lattice.notation import Notation
@@ -26,6 +28,11 @@ class Row:
     kind: Literal["operation", "label", "point"]
     lir: str
     code: list[str]  # for each ISA, its instructions, one a line
+
+
+@lru_cache(maxsize=1 << 14)  # most of a unit is the same few stores
+def _disassembled(backend: Backend, code: bytes, address: int) -> str:
+    return "\n".join(map(str, backend.disassemble(code, address)))
 
 
 class RowWriter:
@@ -77,10 +84,9 @@ class RowWriter:
 
     def _machine_code(self, at: int) -> str:
         stand_ins = dict(self._addresses(self.ops[at]).values())
-        instructions = self.backend.disassemble(
-            self.assembly.code_of(at), self.assembly.address + self.assembly.offsets[at]
-        )
-        text = "\n".join(map(str, instructions))
+        # Only an operation with a target reads differently at another address.
+        address = self.assembly.address + self.assembly.offsets[at] if type(self.ops[at]) in TARGET_FIELDS else 0
+        text = _disassembled(self.backend, self.assembly.code_of(at), address)
         return _NUMBER.sub(lambda number: stand_ins.get(int(number[1], 16), number[0]), text) if stand_ins else text
 
     def _addresses(self, op: Op) -> dict[str, tuple[int, str]]:

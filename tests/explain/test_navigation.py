@@ -4,6 +4,8 @@ import pytest
 
 from refjit.explain.explanation import explain_program
 
+pytestmark = pytest.mark.thorough
+
 _SELECTED = "#source .chosen, #deopts .chosen, #units .chosen, .view:not([hidden]) .chosen"
 
 # Words of the panes that are split over two lines, or that stick out of their cell.
@@ -154,7 +156,6 @@ def test_a_laptop_has_room_for_line_numbers_and_for_the_state_which_can_be_resiz
     assert at_first < height() < dragged
 
 
-@pytest.mark.thorough(one_in=5)
 @pytest.mark.parametrize("size", [(400, 800), (640, 800), (899, 700), (1100, 700), (1280, 720)], ids=str)
 def test_no_word_is_split_or_overprinted_and_a_click_shows_its_result(viewer, long_values, size):
     def assert_shows(*selectors):

@@ -14,6 +14,7 @@ from tests.explain import programs
 from tests.faults.registry import faults
 
 
+@pytest.mark.thorough
 def test_a_source_line_lights_up_its_bytecode_claims_and_code(viewer, occlusion):
     viewer.open(occlusion, "visible_sky").click(".line", "shadow = height")
     assert "^^height" in viewer.text("#bytecode .lit")
@@ -130,6 +131,7 @@ def test_the_legend_has_every_reason_and_every_kind_of_bridge():
     assert {kind.value for kind in BridgeKind} == LEGEND["Bridges"]["bridge"].keys()
 
 
+@pytest.mark.thorough
 def test_a_long_chain_shows_its_redirected_returns(viewer):
     viewer.open(explain_program(programs.RECURSION, isas=["x86_64"]))
     assert "18 more frames" in viewer.text("#stack .hint")
@@ -148,6 +150,7 @@ def test_a_mismatch_opens_on_the_wrong_local(viewer):
     assert (name, after.split()) == ("balance", [report.finding.machine, "interpreter:", report.finding.interpreter])
 
 
+@pytest.mark.thorough(one_in=2)
 @pytest.mark.parametrize("size", [(1280, 720), (400, 800)], ids=str)
 def test_a_refuted_instruction_opens_with_its_counterexample(viewer, refuted, size):
     viewer.open(refuted, size=size)
@@ -164,6 +167,7 @@ def test_a_refuted_instruction_opens_with_its_counterexample(viewer, refuted, si
     assert viewer.is_on_screen(".counterexample")
 
 
+@pytest.mark.thorough
 def test_a_loaded_file_has_its_own_source(viewer, tmp_path):
     (tmp_path / "lib.rb").write_text(programs.OUTER_FLOAT)
     (main := tmp_path / "main.rb").write_text("# main\n" * 20 + "require_relative 'lib'\n")
@@ -187,6 +191,7 @@ def test_guest_text_stays_text(viewer):
     assert viewer.find("img").count() == 0
 
 
+@pytest.mark.thorough
 def test_a_unit_that_does_not_fit_keeps_its_lines_and_says_how_to_see_it(viewer, objects, monkeypatch):
     marked = viewer.open(objects).texts("a.line .number")
     monkeypatch.setattr(page_module, "MAX_OPERATIONS", 0)
@@ -196,6 +201,7 @@ def test_a_unit_that_does_not_fit_keeps_its_lines_and_says_how_to_see_it(viewer,
     assert "total = length" in viewer.text("#source .chosen.in-unit")
 
 
+@pytest.mark.thorough(one_in=3)
 @pytest.mark.parametrize(
     ("source", "why"),
     [
