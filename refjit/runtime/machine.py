@@ -18,7 +18,6 @@ Limit: there is one guest thread, and a machine must be used by one Python threa
 from collections import defaultdict
 from collections.abc import Callable
 
-from refjit.abi import words
 from refjit.abi.layout import WORD, StateField, Trap
 from refjit.codegen.backends import backend
 from refjit.codegen.lir import Reg
@@ -70,6 +69,7 @@ class Machine:
         memory, self.cpu = open_cpu(cpu, isa, DATA_SIZE, CODE_SIZE, poison=self.monitor.forcing)
         self.space = Space(memory)
         self.words = self.space.words
+        self._signed_words = memoryview(memory.buffer).cast("q")
         self.code = CodeSpace(memory, backend(isa))
         if self.monitor.watches_walk:
             self.code.watch_walk()
@@ -98,6 +98,7 @@ class Machine:
 
     def close(self) -> None:
         self.words.release()  # or the memory would stay reserved for as long as any view of a frame lives
+        self._signed_words.release()
         self.cpu.close()
         # Breaks the reference cycles, so that the compiled units are freed at once and not by Python's collector.
         del self.monitor, self.deopt, self.invalidation, self.tiering, self.world.write, self.world.events
@@ -178,8 +179,7 @@ class Machine:
     @property
     def clock(self) -> int:
         """While the CPU is stopped: the step count, as far as compiled code has flushed it to FUEL."""
-        fuel = self.words[FUEL]
-        return self._deadline - (fuel if fuel < 1 << 63 else fuel - (1 << 64))
+        return self._deadline - self._signed_words[FUEL]
 
     def refuel(self, clock: int) -> None:
         """Sets the number of steps until the next poll traps."""
@@ -188,7 +188,7 @@ class Machine:
             fuel = -1
         elif fuel > POLL_INTERVAL:
             fuel = POLL_INTERVAL
-        self._deadline, self.words[FUEL] = clock + fuel, fuel & words.MASK
+        self._deadline, self._signed_words[FUEL] = clock + fuel, fuel
 
     def _execute(self, address: int, frame: int, above: int) -> None:
         """Runs compiled code, and acts on the trap that ends it. The stack from `above` upward is unused."""
@@ -237,9 +237,9 @@ class Machine:
 
     def run_cpu(self) -> int:
         """Runs from LINK, serving requests, until a trap hands over to the interpreter. Returns that trap."""
-        memory, call, enter, state = self.words, self.cpu.call, self._enter, self.space.base
+        memory = self.words
         while True:
-            call(enter, state)
+            self.cpu.call(self._enter, self.space.base)
             trap = memory[TRAP]
             if trap == _FORCE:
                 point = self.code.forced[memory[LINK]]

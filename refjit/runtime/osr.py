@@ -13,7 +13,9 @@ so an inherited loop has an entry for each class (receivers.py).
 Limit: a chain has at most MAX_OSR_FRAMES frames. Locals further out stay boxed, and are reached through headers.
 """
 
-from refjit.abi.layout import ClassId, FrameField
+from collections.abc import Callable
+
+from refjit.abi.layout import ClassId
 from refjit.compiler.storage import Place
 from refjit.compiler.unit import Entry, EntryFrame
 from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type
@@ -28,22 +30,23 @@ MAX_OSR_FRAMES = 12
 
 def frames_to_replace(frame: MachineFrame) -> list[MachineFrame]:
     """The frame and enough of its callers to include every local that it can reach, outermost first."""
-    store, chain = frame.store, [frame]
+    chain = [frame]
     while len(chain) < MAX_OSR_FRAMES and (caller := chain[-1].caller) is not None:
-        interpreted = store.space[chain[-1].address + FrameField.RETURN] == store.continuation
-        if not interpreted or not isinstance(caller.code[caller.pc], Call):
+        if not chain[-1].returns_to_interpreter or not isinstance(caller.code[caller.pc], Call):
             break
         chain.append(machine_frame(caller))
-    needed = 1
+    position_of, last = _positions(chain), 0
     for index, running in enumerate(chain):
-        if index < needed:
-            needed = max([needed, *(chain.index(linked) + 1 for linked in _links(running) if linked in chain)])
-    return chain[needed - 1 :: -1]
+        if index > last:
+            break
+        last = max(last, position_of(running.outer) or 0, position_of(_literal_outer(running)) or 0)
+    return chain[last::-1]
 
 
-def _links(frame: Frame) -> list[MachineFrame]:
-    """The frames whose locals it reaches directly: its lexical parent, and that of its block."""
-    return [machine_frame(linked) for linked in (frame.outer, _literal_outer(frame)) if linked is not None]
+def _positions(chain: list[MachineFrame]) -> Callable[[Frame | None], int | None]:
+    """Tells where in the chain a frame is, if it is there."""
+    positions = {frame.locals_address: index for index, frame in enumerate(chain)}
+    return lambda frame: None if frame is None else positions.get(machine_frame(frame).locals_address)
 
 
 def _literal_outer(frame: Frame) -> Frame | None:
@@ -51,8 +54,7 @@ def _literal_outer(frame: Frame) -> Frame | None:
 
 
 def entry_for(chain: list[MachineFrame]) -> Entry:
-    def depth_of(frame: Frame | None) -> int | None:
-        return next((depth for depth, running in enumerate(chain) if running == frame), None)
+    depth_of = _positions(chain)
 
     def describe(frame: MachineFrame) -> EntryFrame:
         block_outer = depth_of(_literal_outer(frame))

@@ -38,9 +38,8 @@ class IncrementalHeap(HeapComparison):
         self._plain_classes: dict[tuple[int, type], RModule] = {}  # by class id and type, of materialized objects
 
     def forget_materialized(self) -> None:
-        for expected in self.materialized:
-            del self.to_reference[self.to_machine.pop(expected)]
-        self.materialized.clear()
+        while self.materialized:
+            del self.to_reference[self.to_machine.pop(self.materialized.pop())]
 
     def forget_dead(self, collection: Collection) -> None:
         for expected, actual in list(self.to_machine.items()):

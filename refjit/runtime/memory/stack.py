@@ -205,6 +205,10 @@ class MachineFrame(Frame):
         return self._field(LOCALS)
 
     @property
+    def returns_to_interpreter(self) -> bool:
+        return self._field(RETURN) == self.store.continuation
+
+    @property
     def captured(self) -> bool:
         return self.locals_address != self.address
 
