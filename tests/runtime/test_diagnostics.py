@@ -31,6 +31,19 @@ def test_compilations_and_deopts_are_counted_by_method():
     assert main.compilations == {"hot loop": 1}
 
 
+def test_the_busiest_generic_sites_are_named():
+    source = "i = 0\nwhile (i += 1) < 40\n  s = i.to_s\n  'x'.size if i.even?\nend"
+    counts = run(source, settings=EAGER).statistics
+    assert list(counts.generic_sites)[:3] == ["to_s at -:3:9", "NewString at -:4:3", "size at -:4:7"]
+    assert sum(counts.generic_sites.values()) == counts.generic_steps
+
+
+def test_a_short_array_is_filled_without_the_generic_path():
+    counts = run("kept = nil\n40.times { |i| kept = Array.new(1 + i % 16, 0.5) }", settings=EAGER).statistics
+    assert counts.compiled_bytecodes > 0
+    assert [site for site in counts.generic_sites if not site.startswith("Return")] == []
+
+
 def test_the_counts_by_method_add_up():
     counts = jit(REDEFINES_AN_OPERATOR, cold_paths=True, loop_threshold=100).counts
     assert counts.lazy_deopts

@@ -251,8 +251,7 @@ class Vector(MutableSequence[Value]):
         self.memory[self._first() + length], self.memory[self.header + LENGTH] = word, length + 1
 
     def pop(self, index: int = -1) -> Value:
-        if index != -1:
-            return super().pop(index)
+        assert index == -1
         position = self._position(index)
         value, self.memory[position] = self.heap.decode(self.memory[position]), 0
         self.memory[self.header + LENGTH] -= 1
