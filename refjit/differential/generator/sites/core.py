@@ -8,6 +8,7 @@ from refjit.differential.generator.text import commas
 
 _INDEX = Operand("0", ("1", "-1", "2", "-3"))
 _COMMON = (INTEGER, INTEGER, FLOAT, ARRAY, OBJECT, OBJECT, STRING)
+_EVERYDAY = (*_COMMON, CLASS)
 _COMMON_OWNERS = {"BasicObject", "Kernel", *(sort.name for sort in (*_COMMON, HASH))}
 _TRIES = 20  # to draw a method that is not switched off
 
@@ -20,6 +21,7 @@ _IDIOMS: tuple[tuple[str, *tuple[Sort, ...]], ...] = (
     ("({} ** 2)", FLOAT),
     ("[{}, {}][{}]", FLOAT, INTEGER, INTEGER),
     ("[*{}]", ARRAY),
+    ("(u0 = [{}, 2]; [*u0, (u0 << {}).size])", INTEGER, FLOAT),
     ("(u0, v0 = {}; [v0, u0])", ARRAY),
     ("{}.new({})", CLASS, FLOAT),
 )
@@ -87,7 +89,8 @@ def intrinsic(site: Site) -> str:
         for group in by_intrinsic()
     ]
     for _ in range(_TRIES):
-        method, signature = site.choose.pick(site.choose.weighted(by_intrinsic(), weights))
+        group = site.choose.weighted(by_intrinsic(), weights)
+        method, signature = site.choose.weighted(group, [4 if each.receiver in _EVERYDAY else 1 for each, _ in group])
         if _is_on(site, method):
             return _describe(site, method, signature)
     return "itself"

@@ -93,7 +93,8 @@ def core_calls() -> list[CoreMethod]:
             calls += (method for method in _answered(f"{ancestor.name}#", sort) if method.name not in hidden)
             hidden.update(ancestor.methods)
     for name in _CORE_CLASSES:
-        sort = Sort(f"{name}.", (name,), owner=f"{name}.singleton_class")
+        relatives = (f"Class.new({name})", f"{name}.new.singleton_class") if name in ("Array", "Hash", "String") else ()
+        sort = Sort(f"{name}.", (name,), relatives, owner=f"{name}.singleton_class")
         calls += _answered(f"{name}.", sort)
         for method in (*_answered("Class#", sort), *_answered("Module#", sort)) if classes[name].is_class else ():
             if method.label in _ON_CORE_CLASSES and method.name not in library()[f"{name}."].methods:

@@ -11,7 +11,7 @@ from refjit.differential.generator.text import closed, one_line
 from refjit.model.objects.values import FIXNUM_MAX, FIXNUM_MIN
 
 
-@frozen
+@frozen(eq=False)
 class Sort:
     name: str
     usual: tuple[str, ...]
