@@ -27,6 +27,7 @@ ROOT = Path(__file__).parents[2]
 MODULES = core_names()["modules"]
 OWNERS = [owner for owner in library() if any(core_methods(owner))]
 CALLS_PER_METHOD = 4 + settings().max_examples // 125
+SEED = "" if settings().derandomize else random.randbytes(8).hex()  # a failure shows its whole program
 
 MODULE = "module M; A = 1; def a = 1; self; end"
 CLASS = "class C; A = 1; def a = 1; self; end"
@@ -114,8 +115,8 @@ def program(receiver, name, arguments, block):
 
 
 def programs(owner, method):
-    """The plainest call, and then a fixed random choice of others, most with a count of arguments that fits."""
-    choices = random.Random(owner + method.name)
+    """The plainest call, and then a random choice of others, most with a count of arguments that fits."""
+    choices = random.Random(SEED + owner + method.name)
     least = method.arity if method.arity >= 0 else -method.arity - 1
     yield program(receivers(owner)[0], method.name, ["1"] * least, "")
     if not isinstance(library()[owner].methods[method.name].body, Lacking):
