@@ -27,6 +27,10 @@ if TYPE_CHECKING:
     from refjit.verify.obligation import Result
 
 _STATUSES = {"proved": status.OK, "refuted": status.FINDING, "vacuous": status.NO_VERDICT, "unknown": status.NO_VERDICT}
+_TRUSTED = (
+    "still trusted: the interpreter, the collector, the runtime's services, the facts about the world, "
+    "and the stated meanings of primitives, LIR and ISAs"
+)
 
 
 def add_to(commands: options.Commands) -> None:
@@ -132,6 +136,8 @@ def _validate(arguments: Namespace) -> int:
                 statuses.append(console.complain(outcome, file))
             elif arguments.seconds and not arguments.json:
                 console.say(f"         that covers {results[0].bounds}")
+    if not arguments.json and status.most_serious(statuses) == status.OK:
+        console.say(f"\n{_TRUSTED}")
     if page and refuted:
         _draw(page, text_of(sources[refuted[0]]), refuted[0], arguments)
     elif page:

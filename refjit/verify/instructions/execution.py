@@ -12,6 +12,7 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
+from refjit.abi.layout import CELL
 from refjit.codegen import lir
 from refjit.codegen.lir import Imm, IntOp, Label, Mem, Reg
 from refjit.verify.instructions import memory, words
@@ -218,6 +219,8 @@ class _Run:
             machine.registers[Reg.A] = words.boxed(a)
         elif b.value is None:
             raise Unstated("it allocates an unknown number of bytes")
+        elif b.value % CELL or not b.value:
+            raise Violation(f"it allocates {b.value} bytes, which is no whole number of cells")
         else:
             machine.registers[Reg.A] = machine.allocate(b.value)
 

@@ -215,8 +215,14 @@ class Machine:
             self.path.demand(both(words.is_cell(cell), has_vector(cell)), "it grows {}, which has no vector", cell)
             self.growths += 1
             self.path.assume(at_least(memory.capacity(cell, self.growths), wanted))
-        elif (capacity := signed(self.path.choose(wanted))) > self.path.choose(self.capacity(cell)):
-            old, length = self.read((cell, CellField.DATA)), self.path.choose(self.read((cell, CellField.LENGTH)))
+            return
+        capacity, length, had = (
+            each.value for each in (wanted, self.read((cell, CellField.LENGTH)), self.capacity(cell))
+        )
+        if capacity is None or length is None or had is None:
+            raise Unstated("it grows a new object by an unknown amount")
+        if signed(capacity) > had:
+            old = self.read((cell, CellField.DATA))
             vector = self.allocate(capacity * WORD)
             self.stores |= {(vector, index * WORD): self.load(plus(old, index * WORD)) for index in range(length)}
             self.stores |= {(cell, CellField.DATA): vector, (cell, CellField.CAPACITY): literal(capacity)}

@@ -71,6 +71,10 @@ class Start:
         """Whether the code starts at the return address of a real call."""
         return isinstance(self.point, DeoptPoint) and self.point.reason is Reason.CALL
 
+    @property
+    def is_poll(self) -> bool:
+        return isinstance(self.point, DeoptPoint) and self.point.reason is Reason.POLL
+
     def read(self, place: Place) -> Term:
         if (word := self.words.get(place)) is None:
             if isinstance(place, tuple):

@@ -116,7 +116,10 @@ def _judge(outcome: Outcome, endings: list["_Ending"], path: Path) -> None:
     if isinstance(outcome.destination, Failure):
         raise outcome.destination
     endings.append(_Ending(outcome.machine, path))
-    endings[-1].judge(outcome.destination)
+    try:
+        endings[-1].judge(outcome.destination)
+    except (AssertionError, LookupError, ValueError) as error:  # claims that do not fit their frames, for one
+        raise Unstated(f"its claims make no sense to the interpreter: {error!r}") from error
 
 
 class _Ending:
@@ -167,9 +170,7 @@ class _Ending:
             self._has_room()
         for _ in range(steps):
             self.interpreter.step()
-        has_polled = isinstance(self.start.point, DeoptPoint) or any(
-            FUEL in each.variables for each in self.path.conditions
-        )
+        has_polled = self.start.is_poll or any(FUEL in each.variables for each in self.path.conditions)
         if self.interpreter.passed_loop_head and not has_polled:
             raise Violation("it passes the head of a loop without polling")
         return steps
