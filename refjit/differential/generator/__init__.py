@@ -2,10 +2,11 @@
 
 A program is some definitions and a loop that calls them. The first rounds are alike, so the code is compiled. Later
 rounds bring a *surprise* (a value of a new type or size) or an *event* (such as a redefinition). Each grammar rule is a
-function from an `Environment` to Ruby text.
+function from an `Environment` to Ruby text. A lighter form, the *batch*, is a row of independent cases, each one call
+site that `sites` derives from tables.
 
-Invariants: every program is valid, deterministic and terminating, and is a function of its `Choices` alone. Rules are
-drawn by position, so adding one, or importing their modules in another order, changes what a seed gives.
+Invariants: every program is valid, deterministic and terminating, and is a function of its `Choices` and `Options`.
+Rules are drawn by position, so adding one, or a core method, changes what a seed gives.
 
 Limit: it writes only Ruby that refjit runs. docs/fuzzing.md lists what it covers.
 """
