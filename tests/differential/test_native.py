@@ -27,7 +27,7 @@ def outcome(source, cpu, jit):
 @settings(max_examples=50)
 @given(seed=st.integers(0, 2**32))
 def test_a_generated_program(seed):
-    trial = draw_trial(Choices.seeded(seed))
+    trial = draw_trial(Choices.seeded(seed), silent=False)
     source, jit = trial.program.source, trial.configuration.settings
     assert outcome(source, "native", jit) == outcome(source, "unicorn", jit)
 

@@ -68,10 +68,11 @@ def draw_configuration(choose: Choices) -> Configuration:
     return Configuration(settings, None if forks else choose.between(11, 101), forks)
 
 
-def draw_trial(choose: Choices) -> Trial:
+def draw_trial(choose: Choices, *, silent: bool = True) -> Trial:
+    """A silent program suits `check`, but not a judge that sees only the output."""
     configuration = draw_configuration(choose)
     repetitions = max(CHECK_REPETITIONS, configuration.settings.call_threshold + 1)
-    program, settings = generate(choose, repetitions, Options(silent=True)), configuration.settings
+    program, settings = generate(choose, repetitions, Options(silent=silent)), configuration.settings
     if program.cases:
         calls, loops = settings.call_threshold + BATCH_EXTRA, settings.loop_threshold * BATCH_EXTRA
         settings = evolve(settings, call_threshold=calls, loop_threshold=loops)
