@@ -13,6 +13,7 @@ from refjit.codegen import arithmetic
 from refjit.codegen.code import Code
 from refjit.codegen.lir import FA, FB, FLOAT_REGISTERS, Imm, Label, Operand, Reg
 from refjit.model.objects.values import FIXNUM_MAX, FIXNUM_MIN
+from refjit.verify.instructions.words import QUOTIENT, REMAINDER
 from refjit.verify.integers import any_signed, bits_of, resized
 from refjit.verify.lir.products import with_uninterpreted_products
 from refjit.verify.lir.semantics import TRUE, Formula, Outcome, Register, Word, as_float, truncated_remainder
@@ -75,8 +76,8 @@ def _product_laws(left: Word, right: Word) -> Formula:
 
 def _quotient_laws(left: Word, right: Word) -> Formula:
     """A quotient is no larger than the dividend, and a remainder is smaller than the divisor."""
-    bounded = z3.ULE(_magnitude(left / right), _magnitude(left))
-    return z3.Or(right == 0, z3.And(bounded, z3.ULT(_magnitude(truncated_remainder(left, right)), _magnitude(right))))
+    assert QUOTIENT.law and REMAINDER.law
+    return z3.And(QUOTIENT.law(left / right, left, right), REMAINDER.law(truncated_remainder(left, right), left, right))
 
 
 # Each operator's exact result, the operands that compiled code is meant to handle, and the lemmas that z3 may assume.

@@ -54,12 +54,12 @@ def compile_unit(host: Host, entry: Entry, types: Mapping[Place, Type], first_nu
         raise
     host.wasted_work += b.budget.work - len(b.output.notes)
     emit_deopt_code(b, first_number)
-    return _finish(b, entry)
+    return finish_unit(b, entry)
 
 
 def _compile_body(b: Builder, entry: Entry, types: Mapping[Place, Type]) -> None:
     b.code.emit(Label("body"))
-    for scope, frame in zip(_entry_scopes(b, entry), entry.frames, strict=True):
+    for scope, frame in zip(entry_scopes(b, entry), entry.frames, strict=True):
         b.activate(scope, frame.pc)
     if entry.at_loop:
         compile_osr_entry(b, entry.frames, types)
@@ -69,7 +69,7 @@ def _compile_body(b: Builder, entry: Entry, types: Mapping[Place, Type]) -> None
         traverse_scope(b, 0)
 
 
-def _entry_scopes(b: Builder, entry: Entry) -> list[Scope]:
+def entry_scopes(b: Builder, entry: Entry) -> list[Scope]:
     scopes: list[Scope] = []
     for depth, frame in enumerate(entry.frames):
         has_outer = frame.context.function.kind in (FunctionKind.BLOCK, FunctionKind.EVAL)
@@ -99,7 +99,7 @@ def emit_deopt_code(b: Builder, first_number: int) -> None:
     write_back.finish()
 
 
-def _finish(b: Builder, entry: Entry) -> Unit:
+def finish_unit(b: Builder, entry: Entry) -> Unit:
     """Adds the prologue and the epilogue, which need the unit's final sizes."""
     output, spill_size = b.output, b.output.spill_size
     with b.code.out_of_line(output.epilogue):

@@ -11,7 +11,7 @@ Limit: an obligation says nothing outside its `bounds`, which are prose and are 
 
 import inspect
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum, auto
 from typing import TextIO, TypeAlias
 
@@ -67,7 +67,14 @@ class Covered:
     cases: int
 
 
-Goals: TypeAlias = Iterable[Goal | Covered]
+@frozen(eq=False)
+class Unsatisfiable:
+    """A query that z3 has answered already, in the course of a proof. It is only counted and exported."""
+
+    formulas: Sequence[z3.BoolRef]
+
+
+Goals: TypeAlias = Iterable[Goal | Covered | Unsatisfiable]
 
 
 @frozen
@@ -100,6 +107,9 @@ class Obligation:
         for goal in self.goals():
             if isinstance(goal, Covered):
                 cases += goal.cases
+                continue
+            if isinstance(goal, Unsatisfiable):
+                prover.record(goal.formulas, z3.unsat)
                 continue
             cases += goal.is_case
             status, detail = prover.decide(goal)
@@ -158,7 +168,10 @@ class _Prover:
     def ask(self, *formulas: z3.BoolRef) -> tuple[z3.CheckSatResult, z3.Solver]:
         solver = prepared(self.new_solver(), *formulas)
         answer = solver.check()
+        self.record(formulas, answer)
+        return answer, solver
+
+    def record(self, formulas: Sequence[z3.BoolRef], answer: z3.CheckSatResult) -> None:
         self.queries += 1
         if self.smt2:
             self.smt2.write(script(formulas, expected=str(answer)))
-        return answer, solver

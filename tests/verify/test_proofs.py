@@ -1,11 +1,11 @@
-"""The whole of `refjit verify`, but for the two ISAs, which are tested with their backends."""
+"""The whole of `refjit verify`, but for the two ISAs and the compiler, which have tests of their own."""
 
 import pytest
 
 from refjit.verify.obligation import Status
 from refjit.verify.runner import families, obligations
 
-THEOREMS = obligations(family for family in families() if family not in ("x86_64", "aarch64"))
+THEOREMS = obligations(family for family in families() if family not in ("x86_64", "aarch64", "compiler"))
 
 
 @pytest.mark.thorough(one_in=4)

@@ -29,15 +29,15 @@ def compile_osr_entry(b: Builder, frames: tuple[EntryFrame, ...], types: Mapping
         claims = tuple(ANY_VALUE if live >> slot & 1 else DEAD for slot in range(function.slot_count))
         b.path.push_frame(AbstractFrame(claims, no_capture=not frame.captured, linked=True))
     speculate(b, types)
-    _walk_frames(b, 0)
+    traverse_frames(b, 0)
 
 
-def _walk_frames(b: Builder, depth: int) -> None:
+def traverse_frames(b: Builder, depth: int) -> None:
     """A frame that is suspended at a call goes on when its callee returns, like the caller of any inlined scope."""
     activation, inner = b.active[depth], b.active[depth + 1 :]
     if not inner:
         traverse_scope(b, activation.pc)
         return
     call_pc = activation.pc
-    run_callee(b, inner[0], lambda: _walk_frames(b, depth + 1))
+    run_callee(b, inner[0], lambda: traverse_frames(b, depth + 1))
     traverse_rest(b, call_pc)

@@ -41,7 +41,7 @@ def _move(b: Builder, instruction: op.Move) -> bool:
 
 
 # Each ends the current path, or returns False for the generic one. Unlisted instructions are always generic.
-_WITHOUT_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
+WITHOUT_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
     op.Literal: _literal,
     op.Move: _move,
     op.GetOuter: variables.get_outer,  # these two have no generic path: it would find the outer slot stale
@@ -53,7 +53,7 @@ _WITHOUT_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
     op.Branch: control.branch,
     op.Return: control.plain_return,
 }
-_WITH_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
+WITH_PROFILE: dict[type[op.Instruction], Callable[[Builder, Any], bool]] = {
     op.GetIvar: variables.get_ivar,
     op.SetIvar: variables.set_ivar,
     op.GetGlobal: variables.get_global,
@@ -129,10 +129,10 @@ def _compile_instruction(b: Builder, instruction: op.Instruction) -> None:
     note = Note(Label(), b.scope, activation.pc, b.path.state, b.path.ticks)
     b.output.notes.append(note)
     b.code.ops.append(note.label)
-    handler = _WITHOUT_PROFILE.get(type(instruction))
+    handler = WITHOUT_PROFILE.get(type(instruction))
     if handler is None and instruction not in b.host.profile.seen:
         b.code.emit(Jump(b.slow() if b.host.settings.cold_paths else b.miss(Reason.UNREACHED)))
-    elif not ((handler := handler or _WITH_PROFILE.get(type(instruction))) and handler(b, instruction)):
+    elif not ((handler := handler or WITH_PROFILE.get(type(instruction))) and handler(b, instruction)):
         b.fall_back()
     if activation.slow:
         merge(b, b.take_slow_edges())

@@ -25,6 +25,7 @@ from refjit.verify.instructions.terms import (
     lifted,
     literal,
     negation,
+    plus,
     variable,
 )
 from refjit.verify.lir.semantics import CONDITIONS, INTEGER
@@ -76,11 +77,10 @@ def _combined(operation: Builder, world: SymbolicWorld, left: Term, right: Term)
     return _result(world, apply(operation, left, right))
 
 
-def _product(world: SymbolicWorld, left: Term, right: Term) -> Term:
-    """It is a fixnum just when twice it fits in a word."""
-    doubled = apply(operator.add, right, right)
+def _product(world: SymbolicWorld, self: Symbolic, other: Symbolic) -> Term:
+    """It is a fixnum just when twice it fits in a word. Twice a fixnum is its word without the tag."""
+    left, doubled = integer(world, self), plus(world.word(other), -abi.FIXNUM_TAG)
     twice = apply(words.PRODUCT, left, doubled)
-    world.path.assume(negation(words.is_fixnum(twice)))  # it is even
     return _result(world, words.untag(twice), negation(apply(words.PRODUCT_OVERFLOWS, left, doubled)))
 
 
@@ -106,7 +106,6 @@ def _shift(leftward: bool, world: SymbolicWorld, number: Term, count: Term) -> T
 _ON_INTEGERS: dict[str, Meaning] = {
     "+": partial(_combined, operator.add),
     "-": partial(_combined, operator.sub),
-    "*": _product,
     "/": partial(_division, True),
     "%": partial(_division, False),
     "&": partial(_combined, operator.and_),
@@ -121,6 +120,8 @@ _ON_FLOATS = {"+": FloatOp.ADD, "-": FloatOp.SUB, "*": FloatOp.MUL, "/": FloatOp
 def _operate(name: str, world: SymbolicWorld, self: Symbolic, other: Symbolic) -> Symbolic:
     if name in _ON_FLOATS and not (is_integer(world, self) & is_integer(world, other)):
         return words.boxed(apply(words.FLOAT_ARITHMETIC[_ON_FLOATS[name]], real(world, self), real(world, other)))
+    if name == "*":
+        return _product(world, self, other)
     return _ON_INTEGERS[name](world, integer(world, self), integer(world, other))
 
 
@@ -197,7 +198,7 @@ def _square_root(world: SymbolicWorld, self: Symbolic, number: Symbolic) -> Term
     return words.boxed(apply(words.SQUARE_ROOT, apply(words.FLOAT_ARITHMETIC[FloatOp.ADD], zero, bits)))
 
 
-MEANINGS |= {(f"Integer#{name}", 1): partial(_operate, name) for name in _ON_INTEGERS}
+MEANINGS |= {(f"Integer#{name}", 1): partial(_operate, name) for name in ("*", *_ON_INTEGERS)}
 MEANINGS |= {(f"Float#{name}", 1): partial(_operate, name) for name in _ON_FLOATS}
 for _owner in ("Integer", "Float"):
     MEANINGS |= {(f"{_owner}#{name}", 1): partial(compare, name) for name in (*_RELATIONS, *_CONVERSES)}

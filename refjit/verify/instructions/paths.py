@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 import z3
 
 from refjit.verify.instructions.solving import check, formulas_of, solve_exactly
 from refjit.verify.instructions.terms import FALSE, TRUE, Parameter, Term, apply, equal, literal, negation
+from refjit.verify.instructions.words import kinds
 
 _MAX_ANSWERS = 200_000
 
@@ -46,6 +48,10 @@ class Answer(NamedTuple):
     result: z3.CheckSatResult
     formulas: list[z3.BoolRef]
     example: int | None = None
+
+    @property
+    def is_unsatisfiable(self) -> bool:
+        return bool(self.result == z3.unsat)
 
 
 _answers: dict[object, Answer] = {}
@@ -82,13 +88,29 @@ class Path:
             return condition is TRUE
         if negation(condition) in self.conditions:
             return False
-        return condition in self.conditions or self._ask(self._relevant(condition), exact).result != z3.unsat
+        return condition in self.conditions or not self._ask(self._relevant(condition), exact).is_unsatisfiable
 
     def entails(self, condition: Term) -> bool:
         return not self.allows(negation(condition))
 
+    def is_evident(self, condition: Term) -> bool:
+        """Whether it follows from what is known of its own variables alone. Such a question has few shapes."""
+        if condition.value is not None or condition in self.conditions or negation(condition) in self.conditions:
+            return self.entails(condition)
+        own = set(condition.variables)
+        known = [
+            term
+            for term in self._relevant(negation(condition))
+            if all(each in own or isinstance(each, Parameter) for each in term.variables)
+        ]
+        return self._ask(known, False).is_unsatisfiable
+
     def decide(self, condition: Term) -> bool:
         """If it could go either way, this path takes one and `explore` comes back for the other."""
+        if self.is_evident(condition):
+            return True
+        if self.is_evident(negation(condition)):
+            return False
         if self.entails(condition):
             return True
         if not self.allows(condition):
@@ -102,14 +124,14 @@ class Path:
         if term.value is not None:
             return term.value
         context = self._relevant(term)[1:]
-        for known in dict.fromkeys(each for condition in context[::-1] for each in condition.variables):
-            if isinstance(known, Parameter) and self.entails(equal(term, known)):
-                return known.number
-        for guess in likely:
-            if self.entails(equal(term, guess)):
-                return guess
+        named = dict.fromkeys(each for condition in context[::-1] for each in condition.variables)
+        guesses: list[tuple[Term, int]] = [(each, each.number) for each in named if isinstance(each, Parameter)]
+        guesses += [(literal(number), number) for number in likely]
+        for follows, (guess, number) in product((self.is_evident, self.entails), guesses):
+            if follows(equal(term, guess)):
+                return number
         answer = self._ask(context, True, term)
-        if answer.result == z3.unsat:
+        if answer.is_unsatisfiable:
             raise Infeasible
         if answer.example is None:
             raise Unstated("the solver gave up")
@@ -133,7 +155,7 @@ class Path:
 
     def is_infeasible(self) -> bool:
         """Exactly. A fork may have been taken on the strength of an uninterpreted operation."""
-        return any(self._ask(self._relevant(each), True).result == z3.unsat for each in reversed(self.conditions))
+        return any(self._ask(self._relevant(each), True).is_unsatisfiable for each in reversed(self.conditions))
 
     def _relevant(self, term: Term) -> list[Term]:
         """The term, and its cone of influence. To leave the other conditions out is sound."""
@@ -145,7 +167,22 @@ class Path:
                     variables += [other for other in linked.variables if other not in variables]
         return found
 
-    def _ask(self, terms: list[Term], exact: bool, wanted: Term | None = None) -> Answer:
+    def _by_kind(self, facts: list[Term]) -> list[Term]:
+        """Equivalent facts. A word's claim and its guards give way to its kind, so that all routes there look alike."""
+        own: dict[Term, list[Term]] = {}
+        others: list[Term] = []
+        for fact in facts:
+            named = [each for each in fact.variables if not isinstance(each, Parameter)]
+            (own.setdefault(named[0], []) if len(named) == 1 else others).append(fact)
+        for word, known in own.items():
+            kind = next((kind for kind in kinds(word, known) if self._implies(known, kind)), None)
+            others += [kind, *[fact for fact in known if not self._implies([kind], fact)]] if kind else known
+        return others
+
+    def _implies(self, facts: list[Term], conclusion: Term) -> bool:
+        return conclusion in facts or self._ask([negation(conclusion), *facts], False, as_given=True).is_unsatisfiable
+
+    def _ask(self, terms: list[Term], exact: bool, wanted: Term | None = None, as_given: bool = False) -> Answer:
         """Whether the terms can hold together, and if so with what value of `wanted`."""
         numbers: dict[Term, int] = {}
         parts: list[object] = [exact, wanted is None]
@@ -155,12 +192,15 @@ class Path:
         if (answer := _answers.get(key)) is None:
             if len(_answers) >= _MAX_ANSWERS:
                 _answers.clear()
-            # Renamed terms have often been given to z3 before.
-            answer = _answers[key] = _solve(
-                terms if exact else [term.renamed(numbers) for term in terms], exact, wanted
-            )
+            if exact:
+                answer = _solve(terms, True, wanted)
+            elif as_given:  # renamed terms have often been given to z3 before
+                answer = _solve([term.renamed(numbers) for term in terms], False, None)
+            else:
+                answer = self._ask([terms[0], *self._by_kind(terms[1:])], False, as_given=True)
+            _answers[key] = answer
         if answer.formulas:
-            self.premises.lemmas[key] = answer
+            self.premises.lemmas[id(answer)] = answer
         return answer
 
 

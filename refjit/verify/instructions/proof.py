@@ -1,7 +1,6 @@
 """The proof of a run's units, each as it is compiled: a lookup's answer is the one that the world gives just then."""
 
 import time
-from functools import partial
 from pathlib import Path
 
 import z3
@@ -10,9 +9,9 @@ from attrs import evolve
 from refjit.runtime.installed import Installed
 from refjit.runtime.machine import Machine
 from refjit.verify.instructions.counterexample import Counterexample, counterexample
+from refjit.verify.instructions.units import Subject
 from refjit.verify.instructions.validator import Validator
-from refjit.verify.lir.semantics import all_of
-from refjit.verify.obligation import Covered, Goal, Goals, NotJudged, Obligation, Result
+from refjit.verify.obligation import Covered, Goal, Goals, NotJudged, Obligation, Result, Unsatisfiable
 from refjit.verify.runner import discharge
 
 STATEMENT = "From any state that its claims describe, the code of each instruction does what the interpreter does."
@@ -32,12 +31,17 @@ class InstructionProof:
         self.seconds += time.perf_counter() - started
         return fault is None
 
-    def result(self, name: str, family: str, bounds: str, smt2: Path | None = None) -> Result:
-        goals = partial(self.goals, with_lemmas=smt2 is not None)
-        result = discharge(Obligation(name, family, STATEMENT, bounds, goals, z3.SimpleSolver), smt2)
-        return evolve(result, seconds=result.seconds + self.seconds, queries=len(self.validator.lemmas))
+    def admits_from_claims(self, machine: Machine, subject: Subject) -> bool:
+        """For code that has no entry, and starts from the claims at its first note."""
+        if fault := self.validator.fault_at(subject, [*subject.unit.notes, *subject.unit.points]):
+            self.counterexample = counterexample(fault, machine)
+        return fault is None
 
-    def goals(self, with_lemmas: bool = True) -> Goals:
+    def result(self, name: str, family: str, bounds: str, smt2: Path | None = None) -> Result:
+        result = discharge(Obligation(name, family, STATEMENT, bounds, self.goals, z3.SimpleSolver), smt2)
+        return evolve(result, seconds=result.seconds + self.seconds)
+
+    def goals(self, about: str = "") -> Goals:
         """The lemmas are the queries that the proof has asked already, for another solver to confirm."""
         if found := self.counterexample:
 
@@ -46,7 +50,6 @@ class InstructionProof:
                     raise NotJudged(str(found))
                 return str(found)
 
-            yield Goal(z3.BoolVal(False), explain=explain)
+            yield Goal(z3.BoolVal(False), about=about, explain=explain)
         yield Covered(self.validator.cut_points)
-        for lemma in self.validator.lemmas.values() if with_lemmas else ():
-            yield Goal(z3.Not(all_of(lemma.formulas)), about="a path was pruned, or a demand met", is_case=False)
+        yield from (Unsatisfiable(lemma.formulas) for lemma in self.validator.lemmas.values())

@@ -75,9 +75,12 @@ class Validator:
 
     def fault_in(self, unit: Unit, host: Tiering) -> Fault | None:
         """A violation if there is one, or else a path that cannot be judged. The unit has only just been compiled."""
-        subject, unjudged = Subject(unit, host), None
+        subject = Subject(unit, host)
+        return self.fault_at(subject, [entry_note(subject), *unit.notes, *unit.points])
+
+    def fault_at(self, subject: Subject, points: list[Point]) -> Fault | None:
+        unjudged = None
         with deeper_recursion(4 * len(subject.joins)):
-            points: list[Point] = [entry_note(subject), *unit.notes, *unit.points]
             for point in points:
                 for fault in self._faults(subject, point):
                     if isinstance(fault.failure, Violation):

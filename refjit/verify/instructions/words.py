@@ -94,9 +94,13 @@ def _same_value(left: Word, right: Word) -> Formula:
 
 is_fixnum, is_float, is_cell, is_value = map(lifted, (_is_fixnum, _is_float, _is_cell, _is_value))
 is_nan, magnitude, class_id = map(lifted, (_is_nan, _magnitude, _class_id))
-untag = lifted(lambda value: value >> 1)
 tag = lifted(lambda number: number << 1 | words.FIXNUM_TAG)
 fits_fixnum = lifted(lambda number: z3.And(number >= FIXNUM_MIN, number <= FIXNUM_MAX))
+
+
+def untag(value: Term) -> Term:
+    return apply(semantics.INTEGER[IntOp.SHIFT_RIGHT_SIGNED], value, literal(1))
+
 
 # Each condition of the LIR as one of these, whether its operands are swapped, and whether it is negated.
 _CANONICAL = {
@@ -149,6 +153,12 @@ def has_type(value: Term, type: Type) -> Term:
     if isinstance(type, Instance):
         return apply(_has_class, value, parameter(type.class_id))
     return apply(_BASIC_TYPES[type], value)
+
+
+def kinds(value: Term, facts: list[Term]) -> list[Term]:
+    """The exact types that these facts may have given to a word."""
+    classes = dict.fromkeys(each for fact in facts[::-1] for each in fact.variables if each is not value)
+    return [is_fixnum(value), is_float(value), *[apply(_has_class, value, each) for each in classes]]
 
 
 _BASIC_TYPES: dict[Type, Builder] = {
@@ -209,7 +219,9 @@ CAN_TRUNCATE = Opaque(
     semantics.float_fits_int,
     z3.BoolSort(),
 )
-PRODUCT = Opaque("product", exact=semantics.INTEGER[IntOp.MUL])
+PRODUCT = Opaque(
+    "product", lambda product, left, right: z3.Implies(right & 1 == 0, product & 1 == 0), semantics.INTEGER[IntOp.MUL]
+)
 PRODUCT_OVERFLOWS = Opaque(
     "product_overflows", None, lambda left, right: semantics.overflows(IntOp.MUL, left, right), z3.BoolSort()
 )
