@@ -57,6 +57,8 @@ def _once_unfrozen(world: World, array: RArray, arguments: Sequence[Value], leas
 def store(world: World, self: RArray, index: Value, second: Value, third: Value = ABSENT) -> Value:
     if third is ABSENT and not isinstance(index, RRange):
         if self.frozen:
+            if type(index) is int and not -len(self.items) <= index < CRUBY_MAX_SIZE:
+                raise Unsupported("a bad index for a frozen Array: CRuby's error depends on the form of call")
             world.modify(self)
         if type(index) is not int:
             refuse_range_like(world, index)

@@ -93,8 +93,12 @@ module Enumerable
 
   # CRuby trusts `size`, where there is one. A core method's Enumerator can be trusted without asking.
   def __at_most_size(count)
-    size = Enumerator === self && :core.__equal?(__sizer) ? nil : __probe(:size)
+    size = Enumerator === self && count <= 0x7fff_ffff && __size_may_be_refused? ? nil : __probe(:size)
     size.__integer? && size >= 0 && size < count ? size : count
+  end
+
+  def __size_may_be_refused?
+    :core.__equal?(__sizer) && (Enumerator::Lazy === self || !(Array === __receiver || Hash === __receiver))
   end
 
   def slice_when(&boundary)

@@ -81,6 +81,8 @@ def test_programs_that_change_or_watch_the_core(cruby, source):
         "a = []; a << a; { a => 1 }",
         "[1, 2, 3][(0..).step(2)]",
         "Enumerator.new { it << 1 }.next",
+        "[1].freeze[-3] = 1",  # CRuby raises IndexError, but FrozenError through `send`
+        "[1].freeze[2**62 - 1] = 1",
     ],
 )
 def test_refusals(source):

@@ -137,7 +137,8 @@ def through_method_object(site: Site) -> str:
     target = _operands(site)
     if site.choose.chance(30):
         return f"{site.owner}.instance_method(:{site.name}).bind_call{_list(site, target)}"
-    return f"{target}.method(:{site.name}){site.choose.pick(('', '', '.to_proc'))}.call{_list(site)}"
+    as_proc = site.choose.chance(33) and "break" not in site.block  # CRuby 4.0.6 itself crashes on that `break`
+    return f"{target}.method(:{site.name}){'.to_proc' * as_proc}.call{_list(site)}"
 
 
 @DISPATCH.rule(Feature.INDIRECT_CALLS)
