@@ -134,7 +134,7 @@ def test_a_server_outlives_whatever_its_programs_do(plain):
         assert served("p defined?(A), defined?(f), $kept") == ("nil\nnil\n3\n", 0)
         assert served("at_exit { print $kept.inspect }; exit 3") == ("nil", 3)
         assert served("Process.kill(:KILL, $$); sleep") == ("", -9)
-        assert served("sleep", timeout=0.05) == ("", None)
+        assert served("loop { }", timeout=0.05) == ("", None)
         assert served("loop { puts 'y' * 1000 }")[1] is None
         assert served("print 'y' * 200_000") == ("y" * 200_000, 0)
         hot = "def f = 1\nn = 0\nf while (n += 1) < 40"

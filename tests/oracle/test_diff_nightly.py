@@ -98,7 +98,9 @@ def test_a_finding_replays_without_refjit_from_wherever_it_is_moved(run, faulty_
     [
         ("def f(a) = a / 2\n40.times { f(1) }", "def g(b) = b / 3\nn = 0\ng(5) while (n += 1) < 31", True),
         ("def f(a) = a / 2", "def f(a) = a % 2", False),
-        ("def f(a) = a / 2", "def f(a) = (a / 2 while a)", False),
+        ("def f(a) = a / 2", "def f(a) = (a while a)", False),
+        ("def f = (x = 1; binding; x)", "def f(a) = (x = a[0] + 1; binding; x)", True),
+        ("def f = binding", "def f = eval('1')", False),
         ("def g = 1\ndef f(a) = g(*a)", "def f(a) = a.class(*a)", False),
     ],
 )

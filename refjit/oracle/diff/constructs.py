@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import takewhile
 
+from attrs import frozen
 from tree_sitter import Node
 
 from refjit.differential.reducer.splices import Splice, apply
@@ -27,29 +29,46 @@ _SYNONYMS = dict.fromkeys(("attr_reader", "attr_writer", "attr_accessor"), "attr
 _STAND_INS = (b"class", b"itself", b"equal?", b"respond_to?")
 
 
+@frozen
+class Constructs:
+    names: frozenset[str]  # of core methods and classes
+    call_shapes: frozenset[str]  # this and the next are only of methods and blocks, which a JIT would compile
+    syntax: frozenset[str]  # with operators and loops
+
+
 @lru_cache(maxsize=1024)
-def constructs(program: str) -> frozenset[str]:
-    """The core methods and classes that it names, and the syntax, loops and operators of what a JIT would compile."""
+def constructs(program: str) -> Constructs:
     root = parse(to_bytes(program))
     defined, free = free_names(root)
     nodes = walk(root)
-    called = {text(name) for node in nodes if (name := field(node, "method"))}
-    names = {to_text(name) for name in (called - defined) | free} & _core_names()
-    found = {each for node in _compiled(nodes) or nodes for each in _describe(node, names)}
-    return frozenset(_SYNONYMS.get(name, name) for name in names | found) - _SCAFFOLDING
+    compiled = _compiled(nodes) or nodes
+    counting = {each.name.encode() for each in core_methods("Integer#")} - _called(compiled)  # the rounds, outside
+    core = {to_text(name) for name in ((_called(nodes) - defined) | free) - counting} & _core_names()
+    return Constructs(
+        frozenset(_SYNONYMS.get(name, name) for name in core) - _SCAFFOLDING,
+        frozenset(shape for node in compiled for shape in _call_shapes(node, core)),
+        frozenset(each for node in compiled for each in _syntax(node)) - _SCAFFOLDING,
+    )
 
 
 def _compiled(nodes: list[Node]) -> list[Node]:
     return [node for node in nodes if any(outer.type in _CODE for outer in ancestors(node))]
 
 
-def _describe(node: Node, core: set[str]) -> Iterator[str]:
+def _called(nodes: list[Node]) -> set[bytes]:
+    return {text(name) for node in nodes if (name := field(node, "method"))}
+
+
+def _syntax(node: Node) -> Iterator[str]:
     if node.type in _SYNTAX:
         yield node.type
     if node.type in _LOOPS:
         yield "loop"
     if operator := field(node, "operator"):
         yield to_text(text(operator))
+
+
+def _call_shapes(node: Node, core: set[str]) -> Iterator[str]:
     if name := field(node, "method"):
         callee = "core" if to_text(text(name)) in core else "own"
         shapes = (argument.type for argument in parts(field(node, "arguments")) if argument.type in _ARGUMENTS)
@@ -65,16 +84,33 @@ def _core_names() -> frozenset[str]:
 
 
 def generalizations(program: str) -> Iterator[str]:
-    """The program with a stand-in for one core method, or without one `&.`.
+    """The program with one call made plainer, or made to a stand-in for its core method.
 
     A fault in how calls are made shows with any of a hundred methods, and would otherwise make a group for each.
     """
-    source = to_bytes(program)
-    named = constructs(program)
-    for call in _compiled(walk(parse(source))):
-        name, operator = field(call, "method"), field(call, "operator")
-        if name and operator and text(operator) == b"&.":
-            yield to_text(apply(source, [Splice(operator.start_byte, operator.end_byte, b".")]))
-        if name and to_text(text(name)) in named and field(call, "arguments"):
-            for stand_in in _STAND_INS[: _STAND_INS.index(text(name)) if text(name) in _STAND_INS else None]:
-                yield to_text(apply(source, [Splice(name.start_byte, name.end_byte, stand_in)]))
+    source, named = to_bytes(program), constructs(program).names
+    for call in walk(parse(source)):
+        if name := field(call, "method"):
+            edits = [*_plainer(call, name), *(_stand_ins(call, name) if to_text(text(name)) in named else ())]
+            yield from (to_text(apply(source, edit)) for edit in edits)
+
+
+def _plainer(call: Node, name: Node) -> Iterator[list[Splice]]:
+    arguments, operator = parts(field(call, "arguments")), field(call, "operator")
+    if operator and text(operator) == b"&.":
+        yield [Splice(operator.start_byte, operator.end_byte, b".")]
+    if text(name) in (b"send", b"__send__", b"public_send") and arguments and arguments[0].type == "simple_symbol":
+        rest = b", ".join(map(text, arguments[1:]))
+        end = (field(call, "arguments") or name).end_byte
+        for start in name.start_byte, call.start_byte:
+            yield [Splice(start, end, b"%b(%b)" % (text(arguments[0])[1:], rest))]
+    for argument in arguments:
+        if argument.type == "splat_argument" and text(argument).startswith(b"*["):
+            yield [Splice(argument.start_byte, argument.end_byte, text(argument)[2:-1])]
+
+
+def _stand_ins(call: Node, name: Node) -> Iterator[list[Splice]]:
+    """Only those before its own, so that this ends."""
+    earlier = takewhile(lambda stand_in: stand_in != text(name), _STAND_INS)
+    if field(call, "arguments") and _compiled([call]):
+        yield from ([Splice(name.start_byte, name.end_byte, stand_in)] for stand_in in earlier)

@@ -22,7 +22,7 @@ from refjit.oracle.scratch import Case, scratch_copy
 # One generated program in so many is not screened, so a fault that the control shares does not go unseen for long.
 UNSCREENED_EVERY = 1000
 SIGNAL = "counter "  # and its name
-_DRAFT_SECONDS, _DRAFT_STEPS = 0.1, 200_000  # a draft may never end
+_DRAFT_SECONDS, _DRAFT_STEPS = 0.03, 200_000  # a draft may never end
 
 
 @frozen

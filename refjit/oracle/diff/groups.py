@@ -8,7 +8,7 @@ import re
 
 from attrs import frozen
 
-from refjit.oracle.diff.constructs import constructs
+from refjit.oracle.diff.constructs import Constructs, constructs
 from refjit.oracle.diff.output import FLAKY
 
 _CRASH_SITE = re.compile(r"crash \(.*\.\w+:\d+")
@@ -17,7 +17,7 @@ _CRASH_SITE = re.compile(r"crash \(.*\.\w+:\d+")
 @frozen
 class Signature:
     kind: str
-    constructs: frozenset[str]
+    constructs: Constructs
     cures: tuple[str, ...] | None  # None if they are not known
 
     @classmethod
@@ -28,8 +28,23 @@ class Signature:
         """Crashes at one place in the engine's source need no reduction to be recognized."""
         return self.kind == other.kind and _CRASH_SITE.match(self.kind) is not None
 
+    def repeats(self, other: "Signature") -> bool:
+        """Holds of a program that is only partly reduced, too."""
+        return self._fails_like(other) and self.constructs == other.constructs
+
     def matches(self, other: "Signature") -> bool:
-        same_cures = None in (self.cures, other.cures) or self.cures == other.cures
-        return self.has_site_of(other) or (
-            same_cures and (self.kind, self.constructs) == (other.kind, other.constructs)
-        )
+        """Of two minimal programs, one may still need more in order to reach the fault, such as a guard that fails."""
+        ours, theirs = self.constructs, other.constructs
+        if self.has_site_of(other):
+            return True
+        if not self._fails_like(other) or ours.call_shapes != theirs.call_shapes:
+            return False
+        return _nested(ours.names, theirs.names) and (bool(ours.names) or _nested(ours.syntax, theirs.syntax))
+
+    def _fails_like(self, other: "Signature") -> bool:
+        return self.kind == other.kind and (None in (self.cures, other.cures) or self.cures == other.cures)
+
+
+def _nested(one: frozenset[str], other: frozenset[str]) -> bool:
+    """One has all of the other. Having all of nothing says nothing."""
+    return bool(one) == bool(other) and (one <= other or other <= one)

@@ -24,7 +24,7 @@ from refjit.oracle.engines.server import ServerFailed, Servers
 from refjit.oracle.frames.marks import has_marks
 from refjit.oracle.scratch import Case
 
-_BRIEFLY = 0.15  # seconds. Many candidates never end.
+_BRIEFLY = 0.005  # seconds. Many candidates never end.
 
 
 @frozen
@@ -94,7 +94,10 @@ class Reduction:
         if not (first and self._is_its_kind(first)):
             return False
         self._symptom = first.symptom
-        self._served_timeout = min(self._served_timeout, _BRIEFLY + 10 * first.expected.seconds)
+        self._served_timeout = _BRIEFLY
+        while self._served_timeout < given.timeout and not self._control_ends(finding.program):
+            self._served_timeout *= 2
+        self._served_timeout *= 2
         is_swept, program = bool(finding.engine.options), finding.program
         if is_swept and self._fails_served(program, given) and self._failure(given, program):
             self._finding = evolve(finding, engine=given, command=self._comparison.replay_command(given))
@@ -110,10 +113,10 @@ class Reduction:
         if not self._fails_served(program):
             return False
         signature = Signature.of(self._kind, program)
-        if any(map(signature.matches, self._seen)):  # the cures take several runs, so they are tried last
+        if alike := list(filter(signature.repeats, self._seen)):  # the cures take several runs, so they come last
             signature = evolve(signature, cures=self.cures(program))
-            if any(map(signature.matches, self._seen)):
-                raise _Recognized(signature)
+            if seen := next(filter(signature.repeats, alike), None):
+                raise _Recognized(seen)
         return True
 
     def _reduce(self, fails: Callable[[str], bool]) -> str:
@@ -130,6 +133,10 @@ class Reduction:
         screening = self._screen(program, engine or self._finding.engine)
         return screening is not None and self._is_its_kind(screening)
 
+    def _control_ends(self, program: str) -> bool:
+        screening = self._screen(program, self._finding.engine)
+        return screening is not None and screening.served is not None
+
     def _passes_served(self, program: str, engine: Engine) -> bool:
         screening = self._screen(program, engine)
         return screening is not None and screening.kind is None
@@ -139,7 +146,7 @@ class Reduction:
         return is_alike and screening.kind == self._kind.removesuffix(WITHOUT_JIT)
 
     def _screen(self, program: str, engine: Engine) -> Screening | None:
-        patience = _BRIEFLY if self._kind.startswith(HANG) else PATIENCE
+        patience = 10 * self._served_timeout if self._symptom and self._kind.startswith(HANG) else PATIENCE
         if control := self._comparison.control:
             with suppress(ServerFailed):
                 return screen(self._servers, control, engine, program, self._served_timeout, patience=patience)

@@ -20,7 +20,7 @@ from refjit.oracle.scratch import Case
 
 @frozen
 class Group:
-    signature: Signature
+    signature: Signature  # of its first
     first: Path  # its file
     name: str  # of that file, or of its folder if it loads others
 
@@ -31,6 +31,7 @@ class Triage:
     summary: DiffSummary
     out: Path
     groups: list[Group] = Factory(list)
+    members: dict[Signature, Group] = Factory(dict)  # every signature that has been put in a group
     unreduced: dict[Path, EngineFinding] = Factory(dict)
     _waiting: deque[tuple[EngineFinding, Verdict]] = Factory(deque)
 
@@ -40,7 +41,7 @@ class Triage:
                 if not stored.is_for(self.comparison.engine):
                     self.summary.other_engines.append(str(stored.path))
                 elif signature := signature_if_open(self.comparison, servers, stored):
-                    self.groups.append(Group(signature, stored.path, stored.path.stem))
+                    self._add_group(Group(signature, stored.path, stored.path.stem))
                     self.summary.known.append(str(stored.path))
                 else:
                     self.summary.fixed.append(str(stored.path))
@@ -63,19 +64,25 @@ class Triage:
     def next_task(self) -> Reduce | None:
         if not self._waiting:
             return None
-        return Reduce(*self._waiting.popleft(), tuple(group.signature for group in self.groups))
+        return Reduce(*self._waiting.popleft(), tuple(self.members))
 
     def finish(self, reduced: Reduced) -> EngineFinding | None:
         """The finding, unless it is supposed to be a duplicate."""
         finding, signature = reduced.finding, reduced.signature
         finding.save()
         del self.unreduced[finding.reduced]
-        if group := next((group for group in self.groups if signature.matches(group.signature)), None):
+        alike = (group for group in self.groups if signature.matches(group.signature))
+        if group := self.members.get(signature) or next(alike, None):
+            self.members[signature] = group
             self._add_duplicate(group, finding)
             return None
-        self.groups.append(Group(signature, finding.reduced, finding.entry.stem))
+        self._add_group(Group(signature, finding.reduced, finding.entry.stem))
         self.summary.findings += 1
         return finding
+
+    def _add_group(self, group: Group) -> None:
+        self.groups.append(group)
+        self.members[group.signature] = group
 
     def _saved(self, engine: Engine, case: Case, failure: Failure, folder: Path) -> EngineFinding:
         command, reference = self.comparison.replay_command(engine), self.comparison.reference

@@ -34,6 +34,7 @@ from refjit.oracle.scratch import write_source
 
 MAX_OUTPUT_BYTES = 1 << 20
 _POLL_SECONDS = 0.01
+_GRACE_SECONDS = 0.2  # beyond a timeout that has to be measured by the clock
 _COMPILED = ""  # among the counters
 
 
@@ -60,7 +61,10 @@ class Server:
         self._resources.close()
 
     def run(self, timeout: float, *, share: bool = False) -> Served:
-        """Runs the program's file. With `share`, the next program runs in the same process."""
+        """Runs the program's file. With `share`, the next program runs in the same process.
+
+        `timeout` is in CPU time where that can be read, so that it can be short on a busy machine too.
+        """
         try:
             if self._group is None:
                 self._start()
@@ -107,7 +111,7 @@ class Server:
         os.write(self._requests, request)
         before, received = self._totals, [bytearray() for _ in self._outputs]
         self._totals = Counter()
-        status = self._await(received, started + timeout)
+        status = self._await(received, timeout)
         too_long = _too_long(received)
         if status is None:
             status = -signal.SIGABRT if _is_crashing(received) else None
@@ -117,13 +121,16 @@ class Server:
         compiled = risen.pop(_COMPILED, 0) if counted else None
         return Served(Run(output, errors, status, time.monotonic() - started, too_long), compiled, risen)
 
-    def _await(self, received: list[bytearray], deadline: float) -> int | None:
+    def _await(self, received: list[bytearray], timeout: float) -> int | None:
         """The program's status. Its output is read only now and then: waking for each line would double the cost."""
-        unread = b""
-        while time.monotonic() < deadline and not _too_long(received):
+        unread, started, first = b"", time.monotonic(), None
+        while not _too_long(received):
             if not select.select([self._replies], [], [], _POLL_SECONDS)[0]:
                 self._drain(received)
-                if _is_crashing(received):
+                waited, used = time.monotonic() - started, self._cpu_seconds()
+                first = used if first is None else first
+                spent = waited - _GRACE_SECONDS if used is None or first is None else used - first
+                if _is_crashing(received) or spent > timeout or waited > self._engine.timeout:
                     break
                 continue
             if not (data := os.read(self._replies, 1 << 16)):
@@ -134,6 +141,17 @@ class Server:
                 self._drain(received)
                 return statuses[-1]
         return None
+
+    def _cpu_seconds(self) -> float | None:
+        """Only Linux tells."""
+        with suppress(OSError, ValueError, IndexError):
+            if self._has_own_child():
+                return int(Path(f"/proc/{self._child}/schedstat").read_text().split()[0]) / 1e9
+        return None
+
+    def _has_own_child(self) -> bool:
+        """A container has process ids of its own."""
+        return bool(self._child) and os.getpgid(self._child or 0) == self._group
 
     def _take(self, *words: str) -> int | None:
         match words:
@@ -158,11 +176,11 @@ class Server:
 
     def _stop_child(self) -> None:
         with suppress(ProcessLookupError):
-            if self._child and os.getpgid(self._child) == self._group:  # a container has process ids of its own
+            if self._child and self._has_own_child():
                 os.kill(self._child, signal.SIGKILL)
                 deadline = time.monotonic() + self._engine.timeout
-                while self._child and time.monotonic() < deadline:
-                    self._await([bytearray() for _ in self._outputs], deadline)
+                while self._child and time.monotonic() < deadline:  # what it wrote may cut a wait short
+                    self._await([bytearray() for _ in self._outputs], self._engine.timeout)
                 if self._child is None:
                     return
         self.close()
