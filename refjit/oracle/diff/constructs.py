@@ -1,5 +1,6 @@
 """What a program is made of, leaving out what any program needs in order to get hot and to print."""
 
+import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import takewhile
@@ -21,8 +22,9 @@ _SYNTAX = frozenset(
 )
 _ARGUMENTS = frozenset({"splat_argument", "hash_splat_argument", "block_argument", "pair"})
 _SCAFFOLDING = frozenset(
-    {"p", "puts", "print", "times", "new", "class", "dup", "inspect", "to_s", "alias_method", "class_eval"}
-    | {"Object", "Class", "Module", ".", "::"}
+    {"p", "puts", "print", "times", "new", "class", "dup", "inspect", "to_s", ".", "::"}
+    | {"alias_method", "class_eval", "include", "instance_method", "Class", "Module"}  # ways to give an object a method
+    | {"Object", "Integer", "Float", "String", "Symbol", "Array", "Hash"}  # and classes to give it to
 )
 _SYNONYMS = dict.fromkeys(("attr_reader", "attr_writer", "attr_accessor"), "attr") | {"__send__": "send"}
 # Every object has these. One is written in Ruby, and the others in C, for no argument, one, and any number.
@@ -83,6 +85,12 @@ def _core_names() -> frozenset[str]:
     )
 
 
+def without_lines_that_name(program: str, names: frozenset[str]) -> str:
+    return "".join(
+        line for line in program.splitlines(keepends=True) if names.isdisjoint(re.findall(r"\w+[?!]?", line))
+    )
+
+
 def generalizations(program: str) -> Iterator[str]:
     """The program with one call made plainer, or made to a stand-in for its core method.
 
@@ -113,4 +121,5 @@ def _stand_ins(call: Node, name: Node) -> Iterator[list[Splice]]:
     """Only those before its own, so that this ends."""
     earlier = takewhile(lambda stand_in: stand_in != text(name), _STAND_INS)
     if field(call, "arguments") and _compiled([call]):
-        yield from ([Splice(name.start_byte, name.end_byte, stand_in)] for stand_in in earlier)
+        receiver = b"" if field(call, "receiver") else b"self."
+        yield from ([Splice(name.start_byte, name.end_byte, receiver + stand_in)] for stand_in in earlier)

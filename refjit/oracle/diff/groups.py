@@ -37,9 +37,17 @@ class Signature:
         ours, theirs = self.constructs, other.constructs
         if self.has_site_of(other):
             return True
-        if not self._fails_like(other) or ours.call_shapes != theirs.call_shapes:
+        if not (self._fails_like(other) and _nested(ours.names, theirs.names)):
             return False
-        return _nested(ours.names, theirs.names) and (bool(ours.names) or _nested(ours.syntax, theirs.syntax))
+        if ours.names:
+            return ours.call_shapes <= theirs.call_shapes or theirs.call_shapes <= ours.call_shapes
+        return ours.call_shapes == theirs.call_shapes and _nested(ours.syntax, theirs.syntax)
+
+    def may_explain(self, other: "Signature") -> bool:
+        """Whether the other program, which is not reduced, has the methods and calls that this fault needs."""
+        ours, theirs = self.constructs, other.constructs
+        has_all = ours.names <= theirs.names and ours.call_shapes <= theirs.call_shapes
+        return self.kind == other.kind and bool(ours.names) and has_all
 
     def _fails_like(self, other: "Signature") -> bool:
         return self.kind == other.kind and (None in (self.cures, other.cures) or self.cures == other.cures)

@@ -4,6 +4,7 @@ Servers judge the candidates where they can, and fresh processes then confirm th
 """
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -13,7 +14,7 @@ from refjit.differential.findings import Failure
 from refjit.differential.reducer import reduce
 from refjit.model.errors import RefjitError
 from refjit.oracle.diff.comparison import Comparison
-from refjit.oracle.diff.constructs import generalizations
+from refjit.oracle.diff.constructs import generalizations, without_lines_that_name
 from refjit.oracle.diff.finding import EngineFinding
 from refjit.oracle.diff.groups import Signature
 from refjit.oracle.diff.judge import WITHOUT_JIT, Verdict
@@ -64,6 +65,8 @@ class Reduction:
     def run(self) -> Reduced:
         """A program that is recognized stays whole, since it may hold another fault too."""
         is_served = self._prefers_servers()
+        if is_served and (seen := next(filter(self._is_the_cause, self._seen), None)):
+            return Reduced(self._original, seen)
         try:
             if is_served and (quick := self._reduced_in_servers()):
                 return Reduced.of(quick)
@@ -102,6 +105,19 @@ class Reduction:
         if is_swept and self._fails_served(program, given) and self._failure(given, program):
             self._finding = evolve(finding, engine=given, command=self._comparison.replay_command(given))
         return True
+
+    def _is_the_cause(self, seen: Signature) -> bool:
+        """Without the lines that this fault needs, the rest prints what it did, and does so on the engine too."""
+        program, engine = self._finding.program, self._finding.engine
+        if not seen.may_explain(Signature.of(self._kind, program)):
+            return False
+        rest = without_lines_that_name(program, seen.constructs.names)
+        before, after = self._screen(program, engine), self._screen(rest, engine)
+        if not (before and after and after.passed and after.expected.status == before.expected.status):
+            return False
+        printed, left = (Counter(each.expected.output.splitlines()) for each in (before, after))
+        is_intact = left <= printed and 0 < left.total() >= printed.total() - (program.count("\n") - rest.count("\n"))
+        return is_intact and seen.cures in (None, self.cures(program))
 
     def _reduced_in_servers(self) -> EngineFinding | None:
         program = self._reduce(self._fails_unrecognized)
