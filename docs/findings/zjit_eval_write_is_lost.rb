@@ -3,7 +3,9 @@
 # kind: wrong answer
 # origin: tests/programs/deopt/eval_writes_local.rb
 # engine: ruby 4.0.6 (2026-07-14 revision 03b6d3f889) +ZJIT +PRISM [x86_64-linux]
-# replay: refjit oracle diff --engine 'ruby --disable-gems --zjit' docs/findings/zjit_eval_write_is_lost.rb
+# fails: ruby --zjit zjit_eval_write_is_lost.rb
+# passes: ruby zjit_eval_write_is_lost.rb
+# replay: refjit oracle diff --engine 'ruby --zjit' zjit_eval_write_is_lost.rb
 commands = { 140 => "bonus = 7" }
 months = 200
 months.times do |month|
@@ -14,5 +16,5 @@ months.times do |month|
 end
 
 # line 141 of the output differs
-# refjit  7
-# engine  0.25
+# expected  7
+# got       0.25

@@ -3,7 +3,9 @@
 # kind: wrong answer
 # origin: a generated program, reduced, then edited to fail at the stock thresholds
 # engine: ruby 4.0.6 (2026-07-14 revision 03b6d3f889) +ZJIT +PRISM [x86_64-linux]
-# replay: refjit oracle diff --engine 'ruby --disable-gems --zjit' docs/findings/zjit_positional_fills_keyword.rb
+# fails: ruby --zjit zjit_positional_fills_keyword.rb
+# passes: ruby zjit_positional_fills_keyword.rb
+# replay: refjit oracle diff --engine 'ruby --zjit' zjit_positional_fills_keyword.rb
 def m1(x4:)
   p(1)
 end
@@ -13,5 +15,5 @@ rescue => error
 end
 
 # line 1 of the output differs
-# refjit  (no more output)
-# engine  1
+# expected  (no more output)
+# got       1

@@ -3,7 +3,9 @@
 # kind: wrong answer
 # origin: tests/programs/deopt/floats_rotate_in_loop.rb
 # engine: ruby 4.0.6 (2026-07-14 revision 03b6d3f889) +ZJIT +PRISM [x86_64-linux]
-# replay: refjit oracle diff --engine 'ruby --disable-gems --zjit --zjit-call-threshold=2' docs/findings/zjit_swap_in_loop.rb
+# fails: ruby --zjit --zjit-call-threshold=2 zjit_swap_in_loop.rb
+# passes: ruby zjit_swap_in_loop.rb
+# replay: refjit oracle diff --engine 'ruby --zjit --zjit-call-threshold=2' zjit_swap_in_loop.rb
 def juggle(passes, kick)
   a, b, c, d = 1.5, 20.25, 300.125, 4000.5
   x = 1.0
@@ -18,5 +20,5 @@ juggle(101, 0.0)
 p juggle(131, 7)
 
 # line 1 of the output differs
-# refjit  nil
-# engine  1.0
+# expected  nil
+# got       1.0

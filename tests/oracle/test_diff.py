@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from refjit.differential.findings import read_fields
 from refjit.model.errors import BadInput
+from refjit.oracle.diff.judge import judge
 from refjit.oracle.engines.engine import Engine
+from refjit.oracle.scratch import Case
 
 ROOT = Path(__file__).parent.parent.parent
 DEOPT = ROOT / "tests/programs/deopt"
@@ -157,12 +160,13 @@ def test_real_miscompilations_are_found_and_reduced(run, plain, cruby, options, 
     assert cruby(saved, *options.split()).stdout != cruby(saved).stdout
 
 
+@pytest.mark.thorough(one_in=8)
 @pytest.mark.parametrize("path", sorted((ROOT / "docs/findings").glob("*.rb")), ids=lambda path: path.stem)
-def test_published_findings_replay(run, ruby, cruby, path):
-    header = dict(line[2:].split(": ", 1) for line in path.read_text().splitlines()[2:6])
-    *_, command, _ = shlex.split(header["replay"])
-    _, *options = shlex.split(command)
+def test_published_findings_replay(ruby, cruby, path):
+    header = read_fields(path.read_text(), path)
+    _, *options, name = shlex.split(header["fails"])
+    assert name == path.name
     if cruby("print RUBY_DESCRIPTION", *options).stdout != header["engine"]:
         pytest.skip(f"it was found in {header['engine']}")
-    (finding,), _ = run(shlex.join([ruby, *options]), paths=[path], reduction_seconds=0)
-    assert finding.failure.kind == header["kind"]
+    engine = Engine.tested(shlex.join([ruby, *options]), timeout=2 if header["kind"] == "hang" else 60)
+    assert judge(engine, Case(name, path.read_text()), 10**6, None).failure.kind == header["kind"]

@@ -14,5 +14,5 @@ def test_every_command_has_an_example():
 
 def test_every_published_finding_is_listed_with_its_flags():
     for path in DOCS.glob("findings/*.rb"):
-        flags = re.search(r"--engine 'ruby (?:--disable-gems )?(.*)'", path.read_text("utf-8"))[1]
+        flags = re.search(r"# fails: ruby (.*) ", path.read_text("utf-8"))[1]
         assert f"(findings/{path.name}) | `{flags}` |" in (DOCS / "findings.md").read_text("utf-8")

@@ -22,6 +22,7 @@ from refjit.differential.generator.program import (
     generate,
     generate_batch,
     generate_rounds,
+    generate_sweep,
     rule_names,
 )
 
@@ -36,5 +37,6 @@ __all__ = [
     "generate",
     "generate_batch",
     "generate_rounds",
+    "generate_sweep",
     "rule_names",
 ]

@@ -88,8 +88,7 @@ def generate(choose: Choices, repetitions: int = CHECK_REPETITIONS, options: Opt
     _require_repetitions(repetitions)
     form = choose.weighted([*_FORMS], [*_FORMS.values()])
     if form == "sweep" and Feature.INTRINSICS not in options.without:
-        grammar = Grammar(choose, _SWEPT - options.without, options=options)
-        return _batch(grammar, repetitions + BATCH_EXTRA, cases=4, surprises=14)
+        return generate_sweep(choose, repetitions + BATCH_EXTRA, options)
     if form == "batch" and options.has_callees:
         return generate_batch(choose, repetitions + BATCH_EXTRA, options)
     return generate_rounds(choose, repetitions, options)
@@ -115,6 +114,11 @@ def generate_batch(
     if not options.has_callees:
         raise BadInput(f"a batch needs the feature {either(map(str, CALLEES))}")
     return _batch(Grammar(choose, frozenset(Feature) - options.without, options=options), repetitions, cases, surprises)
+
+
+def generate_sweep(choose: Choices, repetitions: int, options: Options = DEFAULTS, *, cases: int = 4) -> Program:
+    """A batch of plain calls of the methods that compilers have code of their own for."""
+    return _batch(Grammar(choose, _SWEPT - options.without, options=options), repetitions, cases, surprises=14)
 
 
 def _batch(grammar: Grammar, repetitions: int, cases: int, surprises: int) -> Program:

@@ -52,7 +52,7 @@ class Proc
   end
 
   def __callable(other)
-    return other if other.__is_a?(Proc) || other.__is_a?(Method)
+    return other if other.__is_a?(Proc) || other.__is_a?(Method) || other.__is_a?(UnboundMethod)
     callable = other.__overrides?(:respond_to?) ? other.__asked_about?(:call) : other.__responds?(:call, true)
     __raise TypeError, "callable object is expected" unless callable
     other

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from refjit.differential.feedback.corpus import Specimen
 from refjit.differential.feedback.supply import Recipe
-from refjit.differential.generator import Choices, Program, generate_batch, generate_rounds
+from refjit.differential.generator import Choices, Feature, Program, generate_batch, generate_rounds, generate_sweep
 from refjit.differential.generator import Options as GeneratorOptions
 from refjit.files import ruby_files
 from refjit.model.errors import RefjitError
@@ -23,7 +23,7 @@ from refjit.oracle.engines.profile import Options, option_name
 from refjit.oracle.scratch import Case
 
 BATCH_SIZE = 16
-_CASE_PERCENT = 75  # the rest are programs in rounds, which take longer to run and to reduce
+_FORMS = {"case": 55, "sweep": 20, "rounds": 25}  # programs in rounds take longest to run and to reduce
 
 
 @frozen
@@ -47,7 +47,10 @@ def make(recipe: Recipe, options: GeneratorOptions, lacks: frozenset[str]) -> Sp
 
 def _generate(choose: Choices, repetitions: int, options: GeneratorOptions) -> Program:
     """One case to a program, so that two faults seldom meet in one."""
-    if choose.chance(_CASE_PERCENT) and options.has_callees:
+    form = choose.weighted([*_FORMS], [*_FORMS.values()])
+    if form == "sweep" and Feature.INTRINSICS not in options.without:
+        return generate_sweep(choose, repetitions, options, cases=1)
+    if form == "case" and options.has_callees:
         return generate_batch(choose, repetitions, options, cases=1)
     return generate_rounds(choose, repetitions, options)
 

@@ -20,7 +20,7 @@ while (request = requests.sysread(1))
   before = runtime.getJITCompiler.getSuccessCount
   status = 0
   begin
-    runtime.run_from_main(config.script_source, program)
+    runtime.eval_scriptlet("load #{program.dump}") # a main script is compiled ahead of time, which is not counted
   rescue Exception, java.lang.Throwable => error
     warn "#{error.class}: #{error.message}"
     status = 1

@@ -18,7 +18,7 @@ _REPORT = re.compile(
     rf"|\S+: (?!warning: ).* \((?P<placeless>{_CLASS})\))$",
     re.MULTILINE,
 )
-_CRASH_CAUSE = re.compile(r"panicked at (.*?):?\n|\[BUG\] (.*?)(?: at 0x.*)?\n")
+_CRASH_CAUSE = re.compile(r"panicked at (.*?):?\n|\[BUG\] (.*?)(?: at 0x.*| \(.*\d\))?\n")
 _WARNING = re.compile(r"(?:/[^\n:]{0,4096}|<internal:\w+>|\(eval at [^\n)]{0,4096}\)):\d+: warning: .*\n")
 
 
