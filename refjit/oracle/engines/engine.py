@@ -21,8 +21,9 @@ from refjit.wording import printable
 REFJIT_CONSTANTS = {name: str(value) for name, value in RUBY_CONSTANTS.items()} | {"$VERBOSE": "false"}
 
 _SELF_TEST = "def twice\n  yield + yield\nend\nputs twice { 20.5 } + 1\n"
+# Nothing here gets hot, so that it ends even if the JIT would not.
 _PROBE = """puts RUBY_DESCRIPTION, "\\u00e9".inspect, __FILE__
-Object.constants.each { |name| puts "#{name} #{Object.const_get(name)}" if name.to_s.start_with?("RUBY_") }
+Object.constants.grep(/^RUBY_/).each { |name| puts "#{name} #{Object.const_get(name)}" }
 puts "$VERBOSE #{$VERBOSE.inspect}"
 warn "a line"
 raise IndexError, "probe"
