@@ -11,7 +11,7 @@ LEAVES = ->(x) { break x * 2; 0 }
 
 def looping_default(n, sum = (i = 0; i += 1 while i < n; i), other = n) = sum + other
 
-def in_binding(x) = binding.eval("x + 1")
+def in_binding(x) = binding.eval("x + 1") + binding.eval("y = x; y * 2")
 
 def once(x)
   while true

@@ -15,6 +15,10 @@ def special = ($VERBOSE = $VERBOSE; $never_assigned)
   p converts(i - 3, i * 0.75 - 2), extremes(i, 3), listed(i), unused(i), special
 end
 
+def powers(n, x) = [n**2, x**2, n**3, (Math.sqrt(nil) rescue $!.class), 4_611_686_018_427_387_904 + n]
+def removes(items) = (items.delete_at(1); items.pop; items)
+6.times { |i| p powers(i, i + 0.5), removes([i, 2, 3].dup) }
+
 # The original `==`, under a `!=`, is written in Ruby.
 def differs(a, b) = a != b
 6.times { |i| p differs([i], [3]), differs({ a: i }, { a: 3 }) }
