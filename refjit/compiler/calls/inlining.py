@@ -52,7 +52,12 @@ def may_inline(b: Builder, callee: Scope) -> bool:
 
 
 def _is_recursive(scope: Scope, callee: Scope) -> bool:
-    """`times` within `times` is not recursion if their blocks differ, and then nor are the blocks inside them."""
+    """`times` within `times` is not recursion if their blocks differ, and then nor are the blocks inside them.
+
+    Nor is a core method within itself on another class, as `new` is when `initialize` makes an object.
+    """
+    if callee.function.in_prelude and callee.outer is None and scope.receiver != callee.receiver:
+        return False
     same_code = scope.context is callee.context and _block_context(scope) is _block_context(callee)
     if isinstance(scope.outer, Scope) and isinstance(callee.outer, Scope):
         return same_code and _is_recursive(scope.outer, callee.outer)
