@@ -4,7 +4,10 @@ A judge imports refjit only inside `try_case`, which runs in a child process, af
 """
 
 import hashlib
+import json
 import re
+import subprocess
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -25,6 +28,7 @@ class Objection:
 
 
 class Judge(Protocol):
+    grace: float  # CPU seconds that a mutant may take on a case, beyond several times what that takes with no mutant
     cases: Sequence[object]  # such as programs. Each is picklable, and named by its `str`
 
     def try_case(self, case) -> Objection | None: ...
@@ -34,7 +38,7 @@ class Check:
     """`check` on the first programs of a campaign. The ISAs take turns, which halves the time."""
 
     def __init__(self, options: Namespace) -> None:
-        self.seed = options.seed
+        self.seed, self.grace = options.seed, 4
         self.cases = range(options.programs)
 
     def try_case(self, index: int) -> Objection | None:
@@ -49,7 +53,7 @@ class Check:
 
 
 class Verify:
-    """`verify` on the test programs.
+    """`verify` on the test programs, and then each obligation of the `compiler` family.
 
     Most mutants leave most units as they were, and a unit's verdict depends only on its code and its claims. So only
     the programs that changed are validated, at most `--programs` of them.
@@ -58,13 +62,18 @@ class Verify:
     def __init__(self, options: Namespace) -> None:
         programs = [path for folder in ("corners", "world", "deopt") for path in (PROGRAMS / folder).glob("*.rb")]
         self.cases = sorted(programs, key=lambda path: path.stat().st_size)
+        listing = [sys.executable, "-m", "refjit", "verify", "--list", "--json", "--only", "compiler"]
+        self.cases += [json.loads(line)["name"] for line in subprocess.check_output(listing).splitlines()]
+        self.grace = 60  # with no mutant, nothing is validated
         self.left = options.programs
         self.digests = TemporaryDirectory()  # of the units with no mutant
 
-    def try_case(self, path: Path) -> Objection | None:
-        from refjit import read_source, validate
+    def try_case(self, path: Path | str) -> Objection | None:
+        from refjit import prove, read_source, validate
 
         try:
+            if isinstance(path, str):
+                return _objection_to_proof(*prove(f"compiler.{path}"))
             source = read_source(path)
             digest, known = (
                 _digest_of_units(source, str(path)),
@@ -76,14 +85,16 @@ class Verify:
                 return None
             self.left -= 1
             for result in validate(source, str(path), isas=["x86_64"]):
-                kind = result.name.rpartition(":")[2]
-                if result.status != "proved":
-                    return Objection(f"{result.status}: {kind}", is_crash=result.status != "refuted")
-                if kind == "write_backs":  # the compiler has no part in the bytes
-                    return None
+                if result.status != "proved" or result.name.endswith("write_backs"):  # it has no part in the bytes
+                    return _objection_to_proof(result)
         except Exception as error:
-            return Objection(type(error).__name__, is_crash=type(error).__name__ != "MetadataRejected")
+            return Objection(type(error).__name__, is_crash=True)
         return None
+
+
+def _objection_to_proof(result) -> Objection | None:
+    kind = f"{result.status}: {result.name.rpartition(':')[2]}"
+    return None if result.status == "proved" else Objection(kind, is_crash=result.status != "refuted")
 
 
 def _digest_of_units(source: str, file: str) -> bytes:
@@ -100,7 +111,10 @@ def _digest_of_units(source: str, file: str) -> bytes:
         unit, assumed = code.unit, code.unit.assumptions
         claims = [(each.scope.offset, each.pc, each.ticks, show(each.state)) for each in (*unit.notes, *unit.points)]
         maps = [(stack_roots(each), spill_roots(each, unit.ledger)) for each in unit.points if each.safepoint]
-        lookups = [len(each) for each in (assumed.methods, assumed.operators, assumed.constants)]
+        lookups = [
+            [(each.send.name, each.send.lookup) for each in kind] for kind in (assumed.methods, assumed.operators)
+        ]
+        lookups.append([each.name for each in assumed.constants])
         digest.update(bytes(code.assembly.code) + repr((claims, maps, lookups, unit.stack_size, unit.depth)).encode())
         return True
 

@@ -16,7 +16,7 @@ from refjit.executors import Lost
 from refjit.executors.worker import Worker
 
 BASELINE_SECONDS = 120  # of CPU time, for one case
-GRACE_SECONDS, SLOWDOWN = 4, 5  # a mutant hangs if a case takes this much longer, and this many times as long
+SLOWDOWN = 5  # a mutant hangs if a case takes this many times as long, and its judge's grace besides
 
 
 class Verdict(Enum):
@@ -76,7 +76,7 @@ def try_mutant(judge: Judge, baselines: list[Baseline], line: Line, source: str)
         mutate()
         baseline = relevant[index]
         try:
-            return _run(judge, baseline.case, GRACE_SECONDS + SLOWDOWN * baseline.run.seconds)
+            return _run(judge, baseline.case, judge.grace + SLOWDOWN * baseline.run.seconds)
         except Exception as error:  # as when the module cannot be imported
             return Run(Objection(type(error).__name__, is_crash=True), b"", 0)
 

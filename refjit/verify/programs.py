@@ -7,6 +7,7 @@ from pathlib import Path
 
 import z3
 
+from refjit.compiler.deopt.metadata import MetadataRejected
 from refjit.compiler.host import Names
 from refjit.compiler.profile import Reason
 from refjit.compiler.settings import EAGER, Settings
@@ -24,7 +25,7 @@ from refjit.verify.lir.conversion import Conversion, slot_of
 from refjit.verify.lir.steps import EmittedStep
 from refjit.verify.lir.units import UnitCode
 from refjit.verify.lowering.validator import Validator
-from refjit.verify.obligation import Goals, Obligation, Result
+from refjit.verify.obligation import Goals, Obligation, Result, Status
 from refjit.verify.runner import discharge
 from refjit.verify.theorem import for_all
 
@@ -50,8 +51,15 @@ def validate(
     proved ends the run.
     """
     program, proof = compile_program(source, file, argv), InstructionProof()
-    with run_for_code(program, isas[0], settings, max_steps, seconds and seconds / len(isas), proof.admits) as first:
-        yield from _judge(first, file, isas[0], smt2, proof)
+    try:
+        with run_for_code(
+            program, isas[0], settings, max_steps, seconds and seconds / len(isas), proof.admits
+        ) as first:
+            yield from _judge(first, file, isas[0], smt2, proof)
+    except MetadataRejected as rejected:
+        statement = "The metadata verifier accepts every unit."
+        yield Result(f"{file}:metadata", FAMILY, statement, "one unit", Status.REFUTED, 0, 1, 0, str(rejected))
+        return
     for isa in () if proof.counterexample else isas[1:]:
         as_far = max_steps if first.complete else first.machine.world.clock
         with run_for_code(program, isa, settings, as_far, None) as run:

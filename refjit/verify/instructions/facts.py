@@ -9,10 +9,13 @@ from typing import NamedTuple, TypeVar, cast
 
 from refjit.abi import words
 from refjit.abi.layout import CACHE_ROW, CACHE_ROWS, CELL, WORD, CacheField, CellField, ClassId, FrameField, StateField
-from refjit.compiler.lookups import Cacheable, cached_target
-from refjit.lattice.types import Instance
+from refjit.model import bytecode as op
+from refjit.model.interpreter.calls import method_context
+from refjit.model.objects.bodies import Bytecode, Reader, Writer
 from refjit.model.objects.frames import Context, RProc
-from refjit.model.objects.values import ABSENT, RModule, RObject, RRange, RVector
+from refjit.model.objects.lookup import find_callee
+from refjit.model.objects.values import ABSENT, RModule, RObject, RRange, RVector, Visibility
+from refjit.model.objects.world import World
 from refjit.runtime.machine import Machine
 from refjit.runtime.memory.names import address_of
 
@@ -160,15 +163,27 @@ def _site_caches(live: LiveWorld) -> Iterator[object]:
         rows = space.read(space.base + cache.offset, CACHE_ROWS * CACHE_ROW // WORD)
         for class_id, filled_at, method, target in zip(*[iter(rows)] * len(CacheField), strict=True):
             if class_id and filled_at == version:
-                assert isinstance(instruction, Cacheable)
                 cls = live.names.classes.things[class_id]
-                wanted = cached_target(tiering.world, cls, Instance(class_id), instruction, context)
-                if isinstance(wanted, Context):
-                    is_right = (method, target) == (
-                        live.names.context_word(wanted),
-                        space.base + tiering.entry_word(wanted).offset,
-                    )
-                else:
-                    is_right = (method, target) == (0, wanted)
-                if not is_right:
+                held = live.names.context(method) if method else target
+                is_linked = isinstance(held, int) or target == space.base + tiering.entry_word(held).offset
+                if not (is_linked and held == interpreters_target(tiering.world, cls, instruction, context)):
                     yield cls
+
+
+def interpreters_target(
+    world: World, cls: RModule, instruction: op.Instruction, context: Context
+) -> Context | int | None:
+    """The method that the interpreter calls with the operands as they are, or the ivar in the cell that it accesses."""
+    name = instruction.name if isinstance(instruction, op.GetIvar | op.SetIvar) else None
+    if isinstance(instruction, op.Send) and not (instruction.splats or instruction.keywords):
+        method, count = find_callee(cls, instruction, context), len(instruction.arguments)
+        if method is None or (instruction.lookup is op.Lookup.PUBLIC and method.visibility is not Visibility.PUBLIC):
+            return None
+        if isinstance(method.body, Bytecode) and method.body.function.parameters.plain_count == count:
+            return method_context(world, method, method.body)
+        name = (
+            method.body.ivar
+            if isinstance(method.body, Reader | Writer) and count == isinstance(method.body, Writer)
+            else None
+        )
+    return None if name is None or issubclass(cls.instance_type or RObject, RVector) else cls.ivar_indices.get(name)

@@ -141,6 +141,7 @@ class Interpreter:
         cache = self.world.subject.host.site_caches.caches.get((instruction, frame.context))
         if not (self.used_cache and cache) or isinstance(receiver, RObject):
             return None
+        self.lookups.site_cache(instruction, frame.context)
         row = CacheRow(self.world.start, cache, self.world.word(receiver))
         self.path.demand(row.is_hit, "it uses a row of a site cache that is not current, or not for this class")
         return row

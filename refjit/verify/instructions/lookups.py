@@ -3,14 +3,17 @@
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from refjit.abi.layout import StateField
+from refjit.abi.layout import ClassId, StateField
 from refjit.codegen.lir import Mem
+from refjit.compiler.lookups import Cacheable, cached_target
 from refjit.compiler.unit import ConstantLookup, MethodLookup
-from refjit.model.bytecode import Lookup, Send
+from refjit.lattice.types import Instance
+from refjit.model.bytecode import Instruction, Lookup, Send
 from refjit.model.objects.frames import Context
 from refjit.model.objects.lookup import find_callee, find_constant, find_refined, resolve
 from refjit.model.objects.values import ABSENT, Method, RModule, Value
 from refjit.verify.instructions.claims import STATE, Place
+from refjit.verify.instructions.facts import interpreters_target
 from refjit.verify.instructions.paths import Violation
 from refjit.verify.instructions.store import SymbolicWorld
 from refjit.verify.instructions.terms import Term, equal
@@ -55,6 +58,15 @@ class Lookups:
             raise Violation(f"it relies on the constant {name}, which is not among its assumptions")
         self._require_version(self.assumptions.constant_version, StateField.CONSTANT_VERSION, f"the constant {name}")
         return value
+
+    def site_cache(self, instruction: Instruction, context: Context) -> None:
+        """The row that the runtime would fill is right for each class so far. The `compiler` family tries others."""
+        assert isinstance(instruction, Cacheable)
+        world = self.world.real
+        for class_id, cls in list(enumerate(self.world.names.classes.things))[ClassId.FLOAT :]:
+            target = cached_target(world, cls, Instance(class_id), instruction, context)
+            if target is not None and target != interpreters_target(world, cls, instruction, context):
+                raise Violation(f"its site cache would serve {world.name_of(cls)} otherwise than the interpreter does")
 
     def _require(
         self,

@@ -73,10 +73,10 @@ class Machine:
         self.growths = 0
         self.trap: int | None = None
         self.used_cache = False
-        # For a replay: the words first loaded from each address, the addresses stored to, and the salvages' answers.
+        # For a replay: the words first loaded from each address, the addresses stored to, and what each service gave.
         self.loads: dict[Term, Term] = {}
         self.stored: dict[Term, None] = {}
-        self.salvages: tuple[Term, ...] = ()
+        self.served: tuple[dict[Term | Reg, Term], ...] = ()
 
     def fork(self, condition: Term) -> Machine:
         other = copy(self)
@@ -215,12 +215,17 @@ class Machine:
             self.path.demand(both(words.is_cell(cell), has_vector(cell)), "it grows {}, which has no vector", cell)
             self.growths += 1
             self.path.assume(at_least(memory.capacity(cell, self.growths), wanted))
+            moved = {CellField.CAPACITY: memory.CAPACITY, CellField.DATA: memory.DATA}
+            self.served += (
+                {plus(cell, field): apply(kind, cell, literal(self.growths)) for field, kind in moved.items()},
+            )
             return
         capacity, length, had = (
             each.value for each in (wanted, self.read((cell, CellField.LENGTH)), self.capacity(cell))
         )
         if capacity is None or length is None or had is None:
             raise Unstated("it grows a new object by an unknown amount")
+        self.served += ({},)
         if signed(capacity) > had:
             old = self.read((cell, CellField.DATA))
             vector = self.allocate(capacity * WORD)
@@ -237,7 +242,7 @@ class Machine:
         elif self.trap in (Trap.SALVAGE_METHODS, Trap.SALVAGE_CONSTANTS):
             _, unit_word, field = versions(subject, self.start.state)[self.trap == Trap.SALVAGE_CONSTANTS]
             self.clobber(position, Reg.A)
-            self.salvages += (self.read(Reg.A),)
+            self.served += ({Reg.A: self.read(Reg.A)},)
             place, current = (STATE, unit_word.offset), self.read((STATE, field))
             self.stores[place] = choice(equal(self.read(Reg.A), 0), self.read(place), current)
         else:
@@ -249,7 +254,7 @@ class Machine:
 
     def merged(self, other: Machine) -> bool:
         """Takes in another path that has come to the same label, if only their registers differ."""
-        same = ("stores", "writes", "cells", "hashes", "growths", "trap", "used_cache")
+        same = ("stores", "writes", "cells", "hashes", "growths", "trap", "used_cache", "served")
         if any(getattr(self, name) != getattr(other, name) for name in same):
             return False
         if any(self.read(register) is not other.read(register) for register in _POINTERS):

@@ -61,7 +61,9 @@ class Start:
         self.locals = {scope: base for base, scope in self.shared.items()}
         self._assume_registers_and_homes()
         self._assume_versions()
-        if self.is_return:
+        if self.is_entry:
+            self.words[Reg.SPILL] = plus(SPILL, subject.unit.spill_size)  # the unit has yet to take its spill area
+        elif self.is_return:
             self._assume_return()
         elif isinstance(point, Note):
             self._assume_operands()
@@ -70,6 +72,10 @@ class Start:
     def is_return(self) -> bool:
         """Whether the code starts at the return address of a real call."""
         return isinstance(self.point, DeoptPoint) and self.point.reason is Reason.CALL
+
+    @property
+    def is_entry(self) -> bool:
+        return isinstance(self.point, Note) and self.point.label is ENTRY
 
     @property
     def is_poll(self) -> bool:

@@ -37,7 +37,8 @@ def placement(machine: Machine, runtime: Runtime) -> list[Term]:
     conditions = [equal(FRAME, space.stack), equal(STATE, space.base), _within(SPILL, space.stack, spill + 1)]
     conditions += [equal(word, runtime.heap.names.word(constant)) for word, constant in start.constants.items()]
     loads = [(pointer, word) for pointer, word in machine.loads.items() if _is_predictable(pointer)]
-    for pointer in filter(_is_predictable, [*machine.loads, *machine.stored]):
+    moved = [place for gave in machine.served for place in gave if isinstance(place, Term)]
+    for pointer in filter(_is_predictable, [*machine.loads, *machine.stored, *moved]):
         inside = _within(pointer, space.base if STATE in pointer.variables else space.stack, space.heap_end)
         conditions.append(both(apply(CONDITIONS[Condition.NO_BITS], pointer, literal(WORD - 1)), inside))
     for (first, one), (second, other) in combinations(loads, 2):
@@ -60,8 +61,7 @@ def _within(pointer: Term, low: int, high: int) -> Term:
 
 def _is_predictable(term: Term) -> bool:
     chosen = any(isinstance(each.name, tuple) and each.name[0] in _UNPREDICTABLE for each in term.variables)
-    is_moved = any(part.function is memory.DATA and part.arguments[1].value for part in term.opaque_parts)
-    return not (chosen or is_moved or any(part.function is words.BOXED for part in term.opaque_parts))
+    return not (chosen or any(part.function is words.BOXED for part in term.opaque_parts))
 
 
 def replay(outcome: Outcome, model: z3.ModelRef, runtime: Runtime) -> str | None:
@@ -79,8 +79,15 @@ def replay(outcome: Outcome, model: z3.ModelRef, runtime: Runtime) -> str | None
     for register in REGISTERS:
         space[space.base + _saved(register)] = number(machine.start.read(register))
     space[space.base + saved(Reg.LINK)] = entry
+    served = [
+        {
+            space.base + saved(place) if isinstance(place, Reg) else number(place): number(word)
+            for place, word in gave.items()
+        }
+        for gave in machine.served
+    ]
     try:
-        stopped = _run(runtime, ends, [number(answer) for answer in machine.salvages])
+        stopped = _run(runtime, ends, served)
     except MachineFault as fault:
         return f"the machine code faults: {fault}"
     if stopped != outcome.position:
@@ -91,17 +98,19 @@ def replay(outcome: Outcome, model: z3.ModelRef, runtime: Runtime) -> str | None
     }
     for address, word in predicted.items():
         is_compared = _is_predictable(word) and not (FUEL in word.variables or address == space.base + saved(Reg.LINK))
-        if is_compared and space[address] != number(word) and not number(words.is_nan(word)) and _is_stable(word):
+        if (
+            is_compared
+            and space[address] != number(word)
+            and not number(words.is_nan(word))
+            and not _is_statistic(word)
+        ):
             return f"the machine code computes {space[address]:#x}, and not {number(word):#x}"
     return None
 
 
-def _is_stable(word: Term) -> bool:
-    """Not a statistic, whose stores the symbolic machine drops, nor a capacity that the runtime has chosen."""
-    is_count = any(each.name == ("state", int(StateField.BOXINGS)) for each in word.variables)
-    return not is_count and not any(
-        part.function is memory.CAPACITY and part.arguments[1].value for part in word.opaque_parts
-    )
+def _is_statistic(word: Term) -> bool:
+    """The symbolic machine drops its stores."""
+    return any(each.name == ("state", int(StateField.BOXINGS)) for each in word.variables)
 
 
 def _saved(register: Reg | FReg) -> int:
@@ -132,8 +141,8 @@ def _returns(op: lir.Op, runtime: Runtime) -> bool:
     return isinstance(op, lir.Jump) and op.target in (runtime.stubs.box, runtime.stubs.allocate, runtime.stubs.service)
 
 
-def _run(runtime: Runtime, ends: dict[int, int], salvages: list[int]) -> int | None:
-    """Returns the position at which the CPU stops. Each salvage gives the answer that the path has it give."""
+def _run(runtime: Runtime, ends: dict[int, int], served: list[dict[int, int]]) -> int | None:
+    """Returns the position at which the CPU stops. A salvage or a growth stores the words that the path has it give."""
     space = runtime.space
     a, b, link = (space.base + saved(register) for register in (Reg.A, Reg.B, Reg.LINK))
     while True:
@@ -141,10 +150,12 @@ def _run(runtime: Runtime, ends: dict[int, int], salvages: list[int]) -> int | N
         match space[space.base + StateField.TRAP]:
             case Trap.REFILL:
                 runtime.heap.allocator.refill(space[b])
-            case Trap.GROW:
+            case Trap.GROW if served and not served[0]:  # of a new cell, which is a real one
+                served.pop(0)
                 runtime.heap.reserve(space[a], space[b])
-            case Trap.SALVAGE_METHODS | Trap.SALVAGE_CONSTANTS if salvages:
-                space[a] = salvages.pop(0)
+            case Trap.GROW | Trap.SALVAGE_METHODS | Trap.SALVAGE_CONSTANTS if served:
+                for address, word in served.pop(0).items():
+                    space[address] = word
             case Trap.POLL | Trap.MAKE_HASH:
                 pass
             case _:

@@ -100,10 +100,7 @@ class Validator:
             return
         self.cut_points += 1
         start, paths = Start(subject, point, self.lemmas), 0
-        machine = Machine(start)
-        if label is ENTRY:
-            machine.registers[Reg.SPILL] = plus(SPILL, subject.unit.spill_size)
-        for outcome in outcomes(machine, 0 if label is ENTRY else subject.positions[label] + 1):
+        for outcome in outcomes(Machine(start), 0 if label is ENTRY else subject.positions[label] + 1):
             endings: list[_Ending] = []
             for path, failure in explore(outcome.machine.path, partial(_judge, outcome, endings)):
                 paths += 1
@@ -133,7 +130,6 @@ class _Ending:
         self.world = SymbolicWorld(self.start, path)
         self.interpreter = Interpreter(self.world, machine)
         self.matching = Matching(self.world, machine)
-        self.is_entry = isinstance(self.start.point, Note) and self.start.point.label is ENTRY
 
     def judge(self, destination: Label | int | Term) -> None:
         subject, machine = self.subject, self.machine
@@ -169,7 +165,7 @@ class _Ending:
                 self.world.frame.receive(result)
         elif is_unwinding:
             raise Violation("it takes the exit for an error, but nothing is unwinding")
-        if self.is_entry:
+        if self.start.is_entry:
             self._has_room()
         for _ in range(steps):
             self.interpreter.step()
@@ -196,7 +192,7 @@ class _Ending:
             raise Violation("it runs into a return address, or into an exit that has no code")
         self._pointers()
         steps = self._interpret(point.ticks, reason is Reason.ERROR)
-        if steps == 0 and isinstance(point, Note) and isinstance(self.start.point, Note) and not self.is_entry:
+        if steps == 0 and isinstance(point, Note) and isinstance(self.start.point, Note) and not self.start.is_entry:
             raise Violation("it goes on to an instruction without counting the last")
         if self.interpreter.cached_call:
             raise Violation("it goes on, where the interpreter calls the method in the site cache")
@@ -205,7 +201,12 @@ class _Ending:
     def _declined(self) -> None:
         machine = self.machine
         self._pointers(spill=self.subject.unit.spill_size)
-        if not self.is_entry or self.subject.unit.entry.at_loop or machine.stores or machine.read(Reg.FUEL) is not FUEL:
+        if (
+            not self.start.is_entry
+            or self.subject.unit.entry.at_loop
+            or machine.stores
+            or machine.read(Reg.FUEL) is not FUEL
+        ):
             raise Violation("it passes the call on after it has begun")
 
     def _returned(self) -> None:
