@@ -83,7 +83,8 @@ class Exception
 
   def exception(message = self)
     return self if message.__equal?(self)
-    copy = __clone(freeze: false)
+    copy = __clone
+    copy.__check_unfrozen
     copy.__set_field(:message, message)
     copy
   end
