@@ -73,7 +73,7 @@ def _has_class(value: Word, class_id: Word) -> Formula:
 
 def _float_bits(value: Word) -> Word:
     restored = value & ~words.FLONUM_TAG_MASK | 2 - z3.LShR(value, 63)
-    flonum = z3.If(value == word(words.FLONUM_ZERO), word(0), z3.RotateRight(restored, 3))
+    flonum = z3.If(value == word(words.FLONUM_ZERO), word(0), semantics.INTEGER[IntOp.ROTATE_RIGHT](restored, word(3)))
     return z3.If(_is_flonum(value), flonum, CELL_BITS(value))
 
 
