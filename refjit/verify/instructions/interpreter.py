@@ -191,10 +191,10 @@ class Interpreter:
                 return self._invoke(named, receiver, rest, keywords, block)
             case Primitive("Proc#call"), _:
                 return self._call_block(self._known(HeaderBlock(receiver, literal(0))), arguments, keywords, block)
-            case Primitive() as primitive, _ if not keywords:
+            case Primitive() as primitive, _ if not keywords and not (block and primitive.takes_block):
                 return primitives.call(world, self.lookups, primitive, receiver, arguments)
             case Primitive(label), _:
-                raise Unstated(f"it performs {label} with keywords")
+                raise Unstated(f"it performs {label} with keywords or a block")
         raise Violation("it goes on, where the interpreter finds no method to call with these arguments")
 
     def _yield(self, frame: Frame, call: op.Yield) -> Symbolic:

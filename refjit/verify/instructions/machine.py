@@ -213,6 +213,7 @@ class Machine:
     def grow(self, cell: Term, wanted: Term) -> None:
         if cell not in self.cells:
             self.path.demand(both(words.is_cell(cell), has_vector(cell)), "it grows {}, which has no vector", cell)
+            self.path.demand(at_least(literal(memory.MAX_LENGTH), wanted), "it asks for a vector past any heap's size")
             self.growths += 1
             self.path.assume(at_least(memory.capacity(cell, self.growths), wanted))
             moved = {CellField.CAPACITY: memory.CAPACITY, CellField.DATA: memory.DATA}

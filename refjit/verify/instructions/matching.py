@@ -6,7 +6,8 @@ An object that the heap does not have must be matched by one virtual object or o
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from refjit.abi.layout import WORD, CellField, inline_capacity
+from refjit.abi.layout import WORD, CellField, ClassId, inline_capacity
+from refjit.codegen.lir import Condition
 from refjit.lattice.claims import Cached, Claim, Constant, Dead, Mirrored, Stack, Virtual
 from refjit.lattice.notation import show
 from refjit.model.objects.values import RHash, RObject, RVector
@@ -22,7 +23,7 @@ from refjit.verify.instructions.paths import Violation
 from refjit.verify.instructions.store import Symbolic, SymbolicWorld
 from refjit.verify.instructions.terms import Term, apply, equal, literal, split
 from refjit.verify.instructions.units import Point
-from refjit.verify.instructions.words import CELL_CLASS, same_value
+from refjit.verify.instructions.words import CELL_CLASS, holds, same_value
 
 
 class ValueMatching:
@@ -33,6 +34,8 @@ class ValueMatching:
         self.counterparts: dict[RObject, Virtual | Term] = {}
         for cell in machine.cells:
             if class_id := machine.stores.get((cell, CellField.CLASS)):
+                is_of_object = holds(Condition.BELOW, literal(ClassId.BIGNUM), class_id)  # or no path would be left
+                self.path.demand(is_of_object, "it gives a new object the class of an immediate or a number")
                 self.path.assume(equal(apply(CELL_CLASS, cell), class_id))
 
     def value(self, what: str, found: Term, wanted: Symbolic) -> None:
@@ -122,5 +125,5 @@ class ValueMatching:
                 )
 
     def admitted(self, what: str, claim: Stack | Cached | Mirrored, found: Term) -> None:
-        if not self.path.entails(holds := admits(claim, found)):
-            self.path.demand(holds, f"{what} is {{}}, but is claimed as {show(claim)}", found)
+        if not self.path.entails(is_admitted := admits(claim, found)):
+            self.path.demand(is_admitted, f"{what} is {{}}, but is claimed as {show(claim)}", found)

@@ -14,7 +14,7 @@ from refjit.verify.instructions.words import CELL_BITS, CELL_CLASS, is_a_value, 
 from refjit.verify.lir.semantics import Formula, Word
 
 _MAX_ADDRESS = 1 << 60
-_MAX_LENGTH = 1 << 32  # far past the heap's limit
+MAX_LENGTH = 1 << 32  # far past the heap's limit
 
 
 def _has_vector(cell: Word) -> Formula:
@@ -22,11 +22,11 @@ def _has_vector(cell: Word) -> Formula:
 
 
 def _length_law(length: Word, cell: Word) -> Formula:
-    return z3.And(length == CELL_BITS(cell), z3.Implies(_has_vector(cell), z3.ULT(length, _MAX_LENGTH)))
+    return z3.And(length == CELL_BITS(cell), z3.Implies(_has_vector(cell), z3.ULT(length, MAX_LENGTH)))
 
 
 def _capacity_law(capacity: Word, cell: Word, growths: Word) -> Formula:
-    bounded = z3.And(z3.ULE(CELL_BITS(cell), capacity), z3.ULT(capacity, _MAX_LENGTH))
+    bounded = z3.And(z3.ULE(CELL_BITS(cell), capacity), z3.ULT(capacity, MAX_LENGTH))
     return z3.And(z3.Implies(_has_vector(cell), bounded), z3.UGE(capacity, CAPACITY(cell, z3.BitVecVal(0, 64))))
 
 

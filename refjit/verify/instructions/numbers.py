@@ -13,7 +13,7 @@ from refjit.lattice.types import Instance
 from refjit.model.errors import GuestError
 from refjit.model.objects.values import RObject
 from refjit.verify.instructions import words
-from refjit.verify.instructions.paths import Unstated
+from refjit.verify.instructions.paths import Unstated, Violation
 from refjit.verify.instructions.store import Symbolic, SymbolicWorld
 from refjit.verify.instructions.terms import (
     Builder,
@@ -140,7 +140,7 @@ _CONVERSES = {">": "<", ">=": "<="}
 def compare(name: str, world: SymbolicWorld, left: Symbolic, right: Symbolic) -> bool:
     """Exactly: rounding an Integer keeps the order, unless that makes it equal to the Float."""
     if name == "==" and None in (world.among(left, [None]), world.among(right, [None])):
-        return False
+        raise Violation("it compares a number with nil, where the interpreter asks nil's own ==")
     if name in _CONVERSES:
         name, left, right = _CONVERSES[name], right, left
     condition, integers = _RELATIONS[name], [is_integer(world, each) for each in (left, right)]
