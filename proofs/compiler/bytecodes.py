@@ -64,7 +64,7 @@ def _variables() -> Iterator[Site]:
     yield from (Site(_make(op.GetConstant, "LIMIT", X), {X: scope}) for scope in ("Point", POINT))
 
 
-def _control() -> Iterator[Site]:
+def control() -> Iterator[Site]:
     yield Site(_make(op.Jump, 3, dst=None), {X: "1.5"})
     for index, (test, value) in enumerate([*product(op.Test, TESTED), (op.Test.ABSENT, LEFT_OUT)]):
         yield Site(_make(op.Branch, X, test, index % 2 == 0, 3, dst=None), {X: value})
@@ -82,7 +82,11 @@ def _control() -> Iterator[Site]:
             yield Site(_make(kind, X, dst=None), {X: "1.5"}, frames)
 
 
-def _calls(samples: Samples) -> Iterator[Site]:
+def plain_sites(_: Samples) -> Iterator[Site]:
+    return chain(_data(), _variables(), control())
+
+
+def call_sites(samples: Samples) -> Iterator[Site]:
     def send(name: str, *values: str, lookup: Lookup = Lookup.PUBLIC, **shape: Any) -> tuple[op.Instruction, Any]:
         slots = range(Y, Y + len(values))
         arguments = tuple(slot for slot in slots if slot != shape.get("block"))
@@ -120,12 +124,11 @@ def _calls(samples: Samples) -> Iterator[Site]:
     yield from (Site(_make(op.Operator, X, "-", arguments=(X,)), {X: value}) for value in ("7", "1.5"))
 
 
-def _goals(sites: Callable[[Samples], Iterator[Site]], kinds: list[type[op.Instruction]]) -> Goals:
+def goals_of(sites: Callable[[Samples], Iterator[Site]], kinds: list[type[op.Instruction]]) -> Goals:
     def cases(samples: Samples) -> dict[str, list[Case]]:
         found = {kind.__name__: list[Case]() for kind in kinds}
         for site in sites(samples):
-            kind = type(site.then[0] if site.then else site.instruction)
-            found[kind.__name__] += cases_of(samples, site)
+            found[site.kind.__name__] += cases_of(samples, site)
         return found
 
     return prove(cases)
@@ -134,10 +137,10 @@ def _goals(sites: Callable[[Samples], Iterator[Site]], kinds: list[type[op.Instr
 @obligation(family="compiler", bounds=f"{BOUNDS}; units of 1 and 3 frames")
 def bytecodes_are_right() -> Goals:
     """The code for each move, variable, branch, loop and return does what the interpreter does."""
-    return _goals(lambda _: chain(_data(), _variables(), _control()), [kind for kind in COMPILED if kind not in CALLS])
+    return goals_of(plain_sites, [kind for kind in COMPILED if kind not in CALLS])
 
 
 @obligation(family="compiler", bounds=f"{BOUNDS}; sites that have seen 1, 2 and 5 classes")
 def calls_are_right() -> Goals:
     """The code for each kind of send and `yield` does what the interpreter does: inlined, direct, cached or generic."""
-    return _goals(_calls, [*CALLS])
+    return goals_of(call_sites, [*CALLS])

@@ -65,7 +65,7 @@ def _calls(samples: Samples, label: str, receiver: str) -> bool:
     return method is not None and isinstance(method.body, Primitive) and method.body.label == label
 
 
-def _cases(samples: Samples, label: str, arity: int) -> Iterator[Case]:
+def intrinsic_cases(samples: Samples, label: str, arity: int) -> Iterator[Case]:
     listed = EXAMPLES.get((label, arity)) or EXAMPLES.get((_split(label)[0], arity), [])
     examples = [values for values in listed if _calls(samples, label, values[0])]
     for values, frames in product(examples, Frames if label in _IN_EVERY_UNIT else [Frames.METHOD]):
@@ -81,7 +81,7 @@ def _cases(samples: Samples, label: str, arity: int) -> Iterator[Case]:
 
 def _goals(*owners: str, all_but: bool = False) -> Goals:
     chosen = [(label, arity) for label, arity in INTRINSICS if (_split(label)[0] in owners) != all_but]
-    return prove(lambda samples: {key[0]: _cases(samples, *key) for key in chosen})
+    return prove(lambda samples: {key[0]: intrinsic_cases(samples, *key) for key in chosen})
 
 
 _BOUNDS = f"{BOUNDS}; {len(STRANGERS)} other values as each operand, as a constant and by its class"

@@ -11,6 +11,7 @@ from attrs import frozen
 
 from refjit.compiler.profile import SeenBlock
 from refjit.lattice.claims import (
+    ANY_VALUE,
     Cached,
     Claim,
     Constant,
@@ -24,7 +25,7 @@ from refjit.lattice.claims import (
     type_of,
 )
 from refjit.lattice.state import VirtualObject
-from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, NIL_TYPE, VALUE, NilOr, Type
+from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, NIL_TYPE, Basic, NilOr, Type, is_subtype
 from refjit.model.bytecode import Function
 from refjit.model.objects.frames import Context, RProc
 from refjit.model.objects.lookup import find_method
@@ -113,8 +114,8 @@ class Samples:
         return self.operands(source)[0]
 
     def in_slot(self, source: str, is_exact: bool = True) -> Operand:
-        operands = [operand for operand in self.operands(source) if isinstance(operand.claim, Stack)]
-        return operands[0 if is_exact else -1]
+        operand = next(operand for operand in self.operands(source) if isinstance(operand.claim, Stack))
+        return operand if is_exact else Operand(ANY_VALUE, operand.seen)
 
     def usual(self, source: str, is_exact: bool = True) -> Operand:
         """The claim that it has while another operand varies."""
@@ -126,7 +127,8 @@ class Samples:
     def _claims(self, value: Value) -> list[Claim]:
         type = self.names.type_of(value)
         claims: list[Claim] = [self.names.constant(value)]
-        claims += _in_words(type, NilOr(FIXNUM if type == NIL_TYPE else type), VALUE)
+        wider = [each for each in Basic if each not in (type, MAYBE_ABSENT) and is_subtype(type, each)]
+        claims += _in_words(type, NilOr(FIXNUM if type == NIL_TYPE else type), *wider)
         for location in (Register(0), Home(0)) if type in (FIXNUM, FLOAT) else ():
             exact = Number.FIXNUM if type is FIXNUM else Number.FLOAT
             claims += (

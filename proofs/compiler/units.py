@@ -67,6 +67,11 @@ class Site:
     seen: tuple[object, ...] = ()  # the start of its signature in the profile, which the operands' types follow
     others: tuple[str, ...] = ()  # further values that the profile has seen as its first operand
 
+    @property
+    def kind(self) -> type[op.Instruction]:
+        """A loop's head has no note of its own, so a jump leads up to it."""
+        return type(self.then[0] if self.then else self.instruction)
+
 
 @frozen
 class Case:

@@ -1,10 +1,11 @@
 """Real ways to get this design wrong, and what must catch each.
 
 P: an obligation is refuted. D: the differential checker finds it. M: the metadata verifier rejects it.
+V: `verify FILE` refutes an instruction of its witness.
 
 Any module of this package that is not a test says how to plant some of them, with `plant` or `inexpressible`.
-A fault counts as caught only by its expected outcome: `refuted_by` for P, `rejected_by` for M, and its entry in
-`witnesses` for D. A time-out is never one, nor is an exception that the entry does not name.
+A fault counts as caught only by its expected outcome: `refuted_by` for P, `rejected_by` for M, `complaint` for V, and
+its entry in `witnesses` for D. A time-out is never one, nor is an exception that the entry does not name.
 """
 
 import importlib
@@ -85,12 +86,12 @@ _TABLE = {
         ("constant_stays_cached", "D", "Assigning a constant leaves the inline caches of both interpreters"),
     ],
     "corners": [
-        ("frozen_array_written", "D", "Array#[]= does not test whether the Array is frozen"),
-        ("break_skips_ensure", "D", "A break jumps over the ensure clause of an inlined callee"),
-        ("self_class_stale_across_call", "D", "The class of self is still trusted after a call, which may extend it"),
-        ("save_area_of_eight", "D", "A call's save area has eight words, so a ninth live Float overwrites the first"),
-        ("sqrt_keeps_negative_zero", "D", "Math.sqrt(-0.0) is -0.0, as on the processor, and not Ruby's 0.0"),
-        ("singleton_taken_for_class", "D", "An object's singleton class is taken for its superclass"),
+        ("frozen_array_written", "DV", "Array#[]= does not test whether the Array is frozen"),
+        ("break_skips_ensure", "DV", "A break jumps over the ensure clause of an inlined callee"),
+        ("self_class_stale_across_call", "DV", "The class of self is still trusted after a call, which may extend it"),
+        ("save_area_of_eight", "DV", "A call's save area has eight words, so a ninth live Float overwrites the first"),
+        ("sqrt_keeps_negative_zero", "DV", "Math.sqrt(-0.0) is -0.0, as on the processor, and not Ruby's 0.0"),
+        ("singleton_taken_for_class", "DV", "An object's singleton class is taken for its superclass"),
         ("splatted_operand_moves", "D", "An intrinsic materializes the virtual Array that holds its own arguments"),
     ],
 }
@@ -105,6 +106,7 @@ class Fault:
     patches: tuple[Patch, ...] = ()
     refuted_by: dict[str, str] = Factory(dict)  # by `family.obligation`: a regex for its counterexample's last line
     rejected_by: Rule | None = None  # of the metadata verifier
+    complaint: str = ""  # of `verify FILE`: a regex for what its counterexample says is wrong
     why_inexpressible: str = ""
 
     def planted(self):
@@ -116,11 +118,12 @@ class Fault:
 FAULTS = {name: Fault(name, area, marks, summary) for area, rows in _TABLE.items() for name, marks, summary in rows}
 
 
-def plant(name, *patches, refuted_by=(), rejected_by=None):
+def plant(name, *patches, refuted_by=(), rejected_by=None, complaint=""):
     assert not FAULTS[name].patches, f"{name} is planted twice"
     FAULTS[name].patches = patches
     FAULTS[name].refuted_by = dict(refuted_by)
     FAULTS[name].rejected_by = rejected_by
+    FAULTS[name].complaint = complaint
 
 
 def inexpressible(name, why):
