@@ -173,3 +173,15 @@ def test_bad_options_are_refused_before_any_engine_runs(options, message, tmp_pa
     Path("later.rb").write_text("# refjit finding, format 2\n")
     with pytest.raises(BadInput, match=message):
         next(diff("no-such-engine", **options))
+
+
+@pytest.mark.thorough
+def test_a_fault_of_calls_is_known_whichever_method_shows_it(run, plain, cruby, tmp_path):
+    known = Path(__file__).parents[2] / "docs/findings/yjit_builtin_ignores_splat.rb"
+    other = known.read_text().replace("1.even?", "2.pred.abs")
+    if cruby(other, "--yjit").stdout == cruby(other).stdout:
+        pytest.skip("this CRuby's YJIT compiles the program correctly")
+    (tmp_path / "known").mkdir()
+    shutil.copy(known, tmp_path / "known")
+    findings, summary = run(f"{plain} --yjit", other, known=[tmp_path / "known"])
+    assert (findings, len(summary.duplicates), summary.status) == ([], 1, 0)

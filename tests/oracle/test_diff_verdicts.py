@@ -77,6 +77,11 @@ def test_a_result_that_ruby_leaves_open_has_no_verdict(run, plain, source, cause
     assert cause in summary.skipped[0].reason
 
 
+def test_a_set_that_cruby_names_by_its_singleton_class_is_refused(run, plain):
+    findings, summary = run(plain, "p Set[1]", "p Set[1].extend(Comparable)", **QUICK)
+    assert (findings, summary.programs, summary.status) == ([], 1, 3)
+
+
 def test_an_object_id_is_no_wrong_answer(run, ruby):
     findings, summary = run(shlex.join([ruby, "--yjit"]), paths=[INPUTS / "accused_for_object_id.rb"])
     assert (findings, summary.status) == ([], 4)

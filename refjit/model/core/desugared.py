@@ -111,6 +111,11 @@ def overrides(world: World, self: Value, name: Symbol) -> Value:
     return is_programs(world.class_of(self), name.name)
 
 
+@primitive("BasicObject#__has_singleton_class?")
+def has_singleton_class(world: World, self: Value) -> Value:
+    return world.class_of(self).attached is not None
+
+
 @primitive("BasicObject#__call_method")
 def call_by_name(world: World, self: Value, name: Symbol, *arguments: Value) -> Value:
     return call_method(world, self, name.name, list(arguments))

@@ -168,6 +168,9 @@ class Set
 
   def join(separator = nil) = __items.__join(separator)
 
-  def inspect = __unless_recursive(:inspect, nil, "Set[...]") { "Set#{__items.__inspect}" }
+  def inspect
+    __refuse "inspect of a Set with a singleton class" if __has_singleton_class? # CRuby names that class, by address
+    __unless_recursive(:inspect, nil, "Set[...]") { "Set#{__items.__inspect}" }
+  end
   alias to_s inspect
 end

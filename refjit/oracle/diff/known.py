@@ -74,8 +74,7 @@ def signature_if_open(comparison: Comparison, servers: Servers, stored: Stored) 
         return Signature.of(kind, stored.source) if kind and kind.startswith(FLAKY) else None
     finding = EngineFinding(verdict.failure, case.origin, case.source, stored.path, (), engine=engine, reference=None)
     task = Reduce(evolve(finding, argv=argv, layout=case.layout), verdict, ())
-    cures = Reduction(comparison, servers, task).cures(case.source)
-    return Signature.of(verdict.failure.kind, stored.source, cures)
+    return Reduction(comparison, servers, task).signature()
 
 
 def _with_its_options(engine: Engine, stored: Stored) -> Engine:

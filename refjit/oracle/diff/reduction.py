@@ -75,9 +75,18 @@ class Reduction:
         if flaky := self._as_flaky():
             return flaky
         program = self._reduce(lambda each: (not is_served or self._fails_served(each)) and bool(self._confirmed(each)))
-        return Reduced.of(self._confirmed(program, self.cures(program)) or self._original)
+        return Reduced.of(self._confirmed(program, self._cures(program)) or self._original)
 
-    def cures(self, program: str) -> tuple[str, ...] | None:
+    def signature(self) -> Signature:
+        """Of a program that is minimal already, but may have been written by hand."""
+        program = self._finding.program
+        screening = self._screen(program, self._finding.engine) if self._can_serve else None
+        if screening and self._is_its_kind(screening):
+            self._symptom = screening.symptom
+            program = _generalized(program, self._fails_served)
+        return Signature.of(self._kind, program, self._cures(program))
+
+    def _cures(self, program: str) -> tuple[str, ...] | None:
         """The profile's options with which the failure goes away."""
         engine = self._finding.engine
         if not (self._can_serve and self._fails_served(program)):
@@ -117,11 +126,11 @@ class Reduction:
             return False
         printed, left = (Counter(each.expected.output.splitlines()) for each in (before, after))
         is_intact = left <= printed and 0 < left.total() >= printed.total() - (program.count("\n") - rest.count("\n"))
-        return is_intact and seen.cures in (None, self.cures(program))
+        return is_intact and seen.cures in (None, self._cures(program))
 
     def _reduced_in_servers(self) -> EngineFinding | None:
         program = self._reduce(self._fails_unrecognized)
-        reduced = self._confirmed(program, self.cures(program))
+        reduced = self._confirmed(program, self._cures(program))
         repeats = reduced and all(self._failure(reduced.engine, reduced.header + program) for _ in range(RERUNS))
         return reduced if repeats else None
 
@@ -130,7 +139,7 @@ class Reduction:
             return False
         signature = Signature.of(self._kind, program)
         if alike := list(filter(signature.repeats, self._seen)):  # the cures take several runs, so they come last
-            signature = evolve(signature, cures=self.cures(program))
+            signature = evolve(signature, cures=self._cures(program))
             if seen := next(filter(signature.repeats, alike), None):
                 raise _Recognized(seen)
         return True
@@ -138,9 +147,8 @@ class Reduction:
     def _reduce(self, fails: Callable[[str], bool]) -> str:
         program = self._finding.program
         while time.monotonic() < self._deadline:
-            program = smallest = reduce(program, fails, seconds=self._deadline - time.monotonic())
-            while general := next(filter(fails, generalizations(program)), None):
-                program = general
+            smallest = reduce(program, fails, seconds=self._deadline - time.monotonic())
+            program = _generalized(smallest, fails)
             if program == smallest:
                 break
         return program
@@ -197,6 +205,12 @@ class Reduction:
                 return None
             kind, reason = FLAKY + kind, f"it failed this way in {repeated} of {RERUNS} reruns"
         return not_reduced(evolve(finding, failure=evolve(finding.failure, kind=kind)), reason)
+
+
+def _generalized(program: str, fails: Callable[[str], bool]) -> str:
+    while general := next(filter(fails, generalizations(program)), None):
+        program = general
+    return program
 
 
 def not_reduced(finding: EngineFinding, reason: str) -> Reduced:

@@ -9,7 +9,7 @@ from refjit.differential.findings import Failure, path_for, prepare_directory
 from refjit.oracle.diff.comparison import Comparison
 from refjit.oracle.diff.finding import EngineFinding
 from refjit.oracle.diff.groups import Signature
-from refjit.oracle.diff.judge import Verdict
+from refjit.oracle.diff.judge import WITHOUT_JIT, Verdict
 from refjit.oracle.diff.known import UNCONFIRMED, Stored, signature_if_open
 from refjit.oracle.diff.reduction import Reduce, Reduced
 from refjit.oracle.diff.summary import DiffSummary, Skipped
@@ -47,6 +47,7 @@ class Triage:
                     self.summary.fixed.append(str(stored.path))
 
     def take(self, engine: Engine, case: Case, failure: Failure, verdict: Verdict) -> None:
+        engine = engine.as_given() if failure.kind.endswith(WITHOUT_JIT) else engine
         finding = self._saved(engine, case, failure, self.out)
         signature = Signature.of(failure.kind, case.source)
         if group := next((group for group in self.groups if signature.has_site_of(group.signature)), None):
