@@ -182,7 +182,10 @@ class Reduction:
             failure = self._comparison.judge(evolve(engine, timeout=self._timeout), self._case(source)).failure
         except Exception:  # a candidate may be any text
             return None
-        return failure if failure and failure.kind == self._kind else None
+        if failure is None or failure.kind != self._kind:
+            return None
+        is_garbled = "SyntaxError" in failure.report and "SyntaxError" not in self._original.failure.report
+        return None if is_garbled else failure  # that would be another fault: a parser's
 
     def _confirmed(self, program: str, cures: tuple[str, ...] | None = None) -> EngineFinding | None:
         """It runs with its header, so that the report's line numbers are the file's."""
