@@ -145,7 +145,7 @@ def through_method_object(site: Site) -> str:
 def through_symbol(site: Site) -> str:
     target = _operands(site)
     if site.block or any(each[0] == "&" for each in site.passed):
-        return f":{site.name}.to_proc.call{_list(site, target)}"
+        return f"(:{site.name}).to_proc.call{_list(site, target)}"  # CRuby rejects `:&.`
     names = list(site.operands)
     site.definitions.append(one_line(f"give0({commas(names)})", f"yield{_list(site, target)}"))
     return f"give0({commas([*names, f'&:{site.name}'])})"
