@@ -90,6 +90,10 @@ class Path:
             return False
         return condition in self.conditions or not self._ask(self._relevant(condition), exact).is_unsatisfiable
 
+    def has_example(self, condition: Term) -> bool:
+        """True only if the solver has found values for which it holds."""
+        return bool(self._ask(self._relevant(condition), False).result == z3.sat)
+
     def entails(self, condition: Term) -> bool:
         return not self.allows(negation(condition))
 

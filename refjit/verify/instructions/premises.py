@@ -127,7 +127,7 @@ class Start:
     def is_satisfiable(self) -> bool:
         """Whether the premises about each word that has been read can hold."""
         path = Path(self.premises)
-        return all(path.allows(premises[0]) for premises in list(self.premises.about.values()))
+        return all(path.has_example(premises[0]) for premises in list(self.premises.about.values()))
 
     def _described(self, place: Place, claim: Claim) -> Term:
         word = self.words.setdefault(place, _variable_for(place))
