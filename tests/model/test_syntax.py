@@ -35,6 +35,7 @@ INVALID = [
     *("1 in [a, a]", "def f(A) end", "def f(@a) end", "def 1.f; end", "x = 1; x.y ?", "@1", "{a?:}", "def _1; end"),
     *("$1 = 1", "$& ||= 1", "alias $a $1", "alias $a b", "1e3r", "08r", "def (/a/).b; end", "def (1).b; end"),
     *("def f = /#{break}/", "def f = `#{X = 1}`", "`\\xg`", "END { yield }"),
+    *(":&.size", ":&&1", ":|||1", "defined?()", "defined?(;)"),
 ]
 
 REFUSED = {

@@ -20,6 +20,7 @@ _EQUALITIES = ("==", "!=", "===", "=~", "!~", "<=>")
 _TAKES_OPERAND = ("binary", "element_reference", "conditional")
 _OPEN_ENDED = ("assignment", "conditional", "rescue_modifier", "argument_list", "block_argument", "splat_argument")
 _BINARY_AFTER_PREFIX = re.compile(rb"(not|defined\?)[ \t]*[-+]\s|!~")
+_DEFINED_OF_NOTHING = re.compile(rb"defined\?\([\s;]*\)")
 _CONTINUED = re.compile(rb"[ \t]*(#.*)?\n(?>(\s|#.*)*)(?![])},;]|(end|then|when|in|else|elsif)\b|$)")
 _OPERATOR_NAME = re.compile(r"[-+!~]@?|[*/%&|^`]|\*\*|<<|>>|[<>]=?|<=>|===?|[=!]~|!=|\[\]=?")
 _SEPARATOR_ON_NEXT_LINE = re.compile(rb"[ \t]*\n\s*(,|=>)")
@@ -130,6 +131,10 @@ def _check_form(node: Node) -> None:
             raise node.error(f"{node['name'].text}: no such local variable")
         case "simple_symbol" if node.text[1:2].isdigit() or node.text[1:] in ("&&", "||", "..", "..."):
             raise node.error("invalid symbol")
+        case "simple_symbol" if node.source.data.startswith((b":&.", b":&&", b":||"), node.start):
+            raise node.error("invalid symbol")  # CRuby reads the longer operator
+        case "unary" | "defined" if _DEFINED_OF_NOTHING.match(node.source.data, node.start):
+            raise node.error("defined? needs an expression")
         case "assignment" | "operator_assignment" if node["left"].kind == "element_reference":
             if any(index.kind in _ARGUMENTS for index in node["left"].children):
                 raise node.error("an index that is assigned to takes neither keywords nor a block")
