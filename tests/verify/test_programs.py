@@ -81,3 +81,8 @@ def test_an_exit_may_not_read_a_register_that_the_callee_has_used():
         result = write_backs_of("x = i * 0.5; i.to_s; x + 1.0")
     assert result.status is Status.REFUTED
     assert "clobbered" in result.detail
+
+
+def test_a_hash_may_get_an_ivar_in_the_instruction_that_makes_it_real():
+    source = "class Hash; attr_writer :mark; end\ndef f = ({a: 1}.mark = 2)\nf; f; f; f"
+    assert next(validate(source, isas=["x86_64"])).status is Status.PROVED

@@ -69,7 +69,7 @@ class Machine:
         self.stores: dict[tuple[Term, int], Term] = {}  # to the unit's own memory, and to new cells
         self.writes: tuple[Write, ...] = ()  # to all other memory
         self.cells: dict[Term, int] = {}  # those allocated, with their sizes
-        self.hashes: tuple[Term, ...] = ()  # the new cells that the runtime has turned into Hashes
+        self.hashes: dict[Term, list[Term]] = {}  # the new cells that are Hashes now: their values, then their keys
         self.growths = 0
         self.trap: int | None = None
         self.used_cache = False
@@ -150,7 +150,7 @@ class Machine:
         if base is STATE and offset in (StateField.TRAP, StateField.BOXINGS):  # a request, and a statistic
             self.trap = value.value if offset == StateField.TRAP else self.trap
         elif (extent := self._extent(base)) is not None:
-            if offset not in extent or base in self.hashes:
+            if offset not in extent:
                 raise Violation(f"it writes offset {offset} of {base}, which is not its to write")
             self.stores[base, offset] = value
         elif item := self._item(base, offset):
@@ -233,13 +233,21 @@ class Machine:
             self.stores |= {(vector, index * WORD): self.load(plus(old, index * WORD)) for index in range(length)}
             self.stores |= {(cell, CellField.DATA): vector, (cell, CellField.CAPACITY): literal(capacity)}
 
+    def make_hash(self, cell: Term) -> None:
+        """The runtime takes the entries out of the vector, which then holds the ivars."""
+        if (length := self.read((cell, CellField.LENGTH)).value) is None:
+            raise Unstated("it makes a Hash of an unknown size")
+        places = [self.locate(plus(self.read((cell, CellField.DATA)), index * WORD)) for index in range(length)]
+        self.hashes = {**self.hashes, cell: [self.read(place) for place in places]}
+        self.stores |= dict.fromkeys([*places, (cell, CellField.LENGTH)], literal(0))
+
     def serve(self, position: int) -> None:
         """Every service keeps every register, but for a result in A."""
         a, b, subject = self.read(Reg.A), self.read(Reg.B), self.start.subject
         if self.trap == Trap.GROW:
             self.grow(a, b)
         elif self.trap == Trap.MAKE_HASH and a in self.cells and a not in self.hashes:
-            self.hashes += (a,)
+            self.make_hash(a)
         elif self.trap in (Trap.SALVAGE_METHODS, Trap.SALVAGE_CONSTANTS):
             _, unit_word, field = versions(subject, self.start.state)[self.trap == Trap.SALVAGE_CONSTANTS]
             self.clobber(position, Reg.A)

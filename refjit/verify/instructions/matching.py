@@ -11,6 +11,7 @@ from refjit.codegen.lir import Condition
 from refjit.lattice.claims import Cached, Claim, Constant, Dead, Mirrored, Stack, Virtual
 from refjit.lattice.notation import show
 from refjit.model.objects.values import RHash, RObject, RVector
+from refjit.runtime.memory.heap import vector_of
 from refjit.verify.instructions.claims import (
     admits,
     field_place,
@@ -55,18 +56,16 @@ class ValueMatching:
         self.counterparts[wanted] = found
         return True
 
-    def _parts(self, what: str, made: RObject) -> tuple[Sequence[Symbolic], Sequence[Symbolic]]:
-        """The fields and keys of an object, if it has no other state."""
-        is_plain = not made.ivar_order and not (made.ivars and isinstance(made, RVector | RHash))
+    def _parts(self, what: str, made: RObject) -> tuple[Sequence[Symbolic], list[Symbolic], list[Symbolic]]:
+        """An object's vector, and the values and keys of a Hash, if it has no other state."""
+        is_plain = not made.ivar_order and not (made.ivars and isinstance(made, RVector))
         if not is_plain or (isinstance(made, RHash) and (made.flagged or made.default is not None)):
             raise Violation(f"{what} has state that only the interpreter keeps, such as the order of its ivars")
-        if isinstance(made, RHash):
-            return [value for _, value in made.entries.values()], [key for key, _ in made.entries.values()]
-        return made.items if isinstance(made, RVector) else made.ivars, ()
+        entries = made.entries.values() if isinstance(made, RHash) else ()
+        return vector_of(made), [value for _, value in entries], [key for key, _ in entries]
 
     def _cell(self, what: str, cell: Term, wanted: RObject) -> None:
-        machine, (fields, keys) = self.machine, self._parts(what, wanted)
-        items = [*fields, *keys]
+        machine, (items, values, keys) = self.machine, self._parts(what, wanted)
         for field, expected in (
             (CellField.CLASS, self.world.names.class_id(wanted.cls)),
             (CellField.FROZEN, int(wanted.frozen)),
@@ -76,17 +75,14 @@ class ValueMatching:
             self.path.demand(equal(found, expected), f"the {field.name} word of {what} is wrong: it is not {expected}")
         vector, first = split(machine.read((cell, CellField.DATA)))
         capacity, size = machine.capacity(cell).value, machine.cells.get(vector, 0)
-        room = (
-            inline_capacity(size)
-            if (vector, first) == (cell, CellField.INLINE)
-            else 0
-            if vector is cell
-            else size // WORD
-        )
+        room = size // WORD if vector is not cell else inline_capacity(size) * (first == CellField.INLINE)
         if capacity is None or not len(items) <= capacity <= room or not room:
             raise Violation(f"the vector of {what} has no room for its capacity of {capacity}")
-        if (cell in machine.hashes) != bool(keys):
-            raise Violation(f"{what} is not made into a Hash just if it has entries")
+        entries = machine.hashes.get(cell, [])
+        if len(entries) != 2 * len(keys) or (cell in machine.hashes and not isinstance(wanted, RHash)):
+            raise Violation(f"{what} is not made into a Hash of just the interpreter's entries")
+        for found, part in zip(entries, values + keys, strict=True):
+            self.value(f"an entry of {what}", found, part)
         for index in range(capacity):
             found = machine.read((vector, first + index * WORD))
             self.value(f"item {index} of {what}", found, items[index] if index < len(items) else literal(0))
@@ -96,8 +92,11 @@ class ValueMatching:
             raise Violation(f"{what} is claimed to be virtual, where the interpreter has {{}}", self.world.word(wanted))
         if not self._is_first_match(what, wanted, virtual):
             return
-        described, (fields, keys), names = point.state.objects[virtual], self._parts(what, wanted), self.world.names
-        if described.shape != (names.class_id(wanted.cls), len(fields), tuple(map(names.constant, keys))):
+        described, names = point.state.objects[virtual], self.world.names
+        vector, values, keys = self._parts(what, wanted)
+        fields = values if isinstance(wanted, RHash) else vector
+        shape = names.class_id(wanted.cls), len(fields), tuple(map(names.constant, keys))
+        if described.shape != shape or (vector and isinstance(wanted, RHash)):
             raise Violation(f"{what} has another class, length or keys than the interpreter's new {wanted.cls}")
         for index, (claim, field) in enumerate(zip(described.fields, fields, strict=True)):
             own = partial(self._field, virtual, index)
