@@ -11,6 +11,7 @@ from refjit.lattice.claims import (
     Cached,
     Claim,
     Constant,
+    Kind,
     Location,
     Mirrored,
     Number,
@@ -19,7 +20,9 @@ from refjit.lattice.claims import (
     Unboxed,
     Virtual,
 )
+from refjit.lattice.notation import Notation
 from refjit.lattice.types import FIXNUM, FLOAT, MAYBE_ABSENT, NIL_TYPE, VALUE, NilOr, Type
+from refjit.model.objects.values import RModule
 from refjit.runtime.memory.names import MachineNames
 from refjit.runtime.notation import class_name, notation_for
 
@@ -45,10 +48,29 @@ def place(location: Location) -> str:
     return f"register f{location.index}" if isinstance(location, Register) else f"home h{location.index}"
 
 
+class DisplayNotation(Notation):
+    """Names a constant object, which the notation only numbers. It is for reading, and cannot be parsed."""
+
+    def __init__(self, names: MachineNames) -> None:
+        named = notation_for(names)
+        super().__init__(named.classes, named.symbols)
+        self.names = names
+
+    def literal(self, constant: Constant) -> str:
+        if constant.kind is not Kind.OBJECT:
+            return super().literal(constant)
+        value, world = self.names.value(constant), self.names.world
+        if isinstance(value, RModule) and value.name:
+            return class_name(world, value)
+        return (
+            "main" if value is world.main else class_name(world, world.class_of(value).real) + super().literal(constant)
+        )
+
+
 class ClaimWriter:
     def __init__(self, names: MachineNames) -> None:
         self.names = names
-        self.notation = notation_for(names)
+        self.notation = DisplayNotation(names)
         self.views: dict[Claim, ClaimView] = {}  # all that have been asked for
 
     def view(self, claim: Claim) -> ClaimView:
@@ -60,14 +82,16 @@ class ClaimWriter:
     def _describe(self, claim: Claim) -> tuple[ClaimKind, str]:
         match claim:
             case Stack(type):
-                return "slot", f"{self._type(type)}, in its stack slot."
+                return "slot", f"{self.describe_type(type)}, in its stack slot."
             case Unboxed(location):
                 return "unboxed", f"a Float, unboxed in {place(location)}. Its stack slot is stale."
             case Mirrored(location, kind):
-                number = "a small Integer or a Float" if kind is Number.EITHER else self._type(NUMBER_TYPES[kind])
+                number = (
+                    "a small Integer or a Float" if kind is Number.EITHER else self.describe_type(NUMBER_TYPES[kind])
+                )
                 return "mirrored", f"{number} in its stack slot, with an unboxed copy in {place(location)}."
             case Cached(register, type):
-                return "register", f"{self._type(type)}, in register r{register}. Its stack slot is stale."
+                return "register", f"{self.describe_type(type)}, in register r{register}. Its stack slot is stale."
             case Constant() if claim == ABSENT:
                 return "constant", "an optional argument that was left out."
             case Constant():
@@ -76,9 +100,9 @@ class ClaimWriter:
                 return "virtual", f"virtual object {number}: it is not allocated, and each field has a claim."
         return "dead", "nothing will read this slot."
 
-    def _type(self, type: Type) -> str:
+    def describe_type(self, type: Type) -> str:
         if isinstance(type, NilOr):
-            return f"nil or {self._type(type.type)}"
+            return f"nil or {self.describe_type(type.type)}"
         if type in _TYPES:
             return _TYPES[type]
         cls, world = self.names.class_of(type), self.names.world

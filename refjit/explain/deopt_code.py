@@ -13,11 +13,13 @@ from refjit.abi.layout import WORD, FrameField, StateField
 from refjit.codegen.code import shared
 from refjit.codegen.lir import Jump, Label, Mem, Op, Reg, Store
 from refjit.compiler.unit import DeoptPoint, FrameState
+from refjit.explain.claims import DisplayNotation
+from refjit.explain.guards import Guards
 from refjit.explain.rows import Row, RowWriter
 from refjit.lattice.claims import Dead, Unboxed, Virtual
+from refjit.lattice.types import Type
 from refjit.runtime.installed import Installed
 from refjit.runtime.machine import Machine
-from refjit.runtime.notation import notation_for
 from refjit.runtime.tracing import frame_name, slot_name
 
 _RESUMPTION = "Record the exit, and where the interpreter will go on"
@@ -33,8 +35,8 @@ class Paragraph:
 class DeoptCode:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.notation = notation_for(machine.heap.names)
-        self._units: dict[Installed, tuple[RowWriter, dict[Label, int]]] = {}
+        self.notation = DisplayNotation(machine.heap.names)
+        self._units: dict[Installed, tuple[RowWriter, Guards]] = {}
 
     def stub(self, address: int, title: str) -> list[Paragraph]:
         code = self.machine.code
@@ -44,21 +46,32 @@ class DeoptCode:
         writer = RowWriter(self.machine, self.notation, code.stub_ops, code.stub_code)
         return [Paragraph(title, writer.rows(indices))]
 
+    def guard(self, number: int) -> list[Paragraph]:
+        point, writer, guards = self._point(number)
+        rows = writer.rows(guards.indices(point))
+        return [Paragraph("The guard, which jumps to the exit if it fails", rows)] if rows else []
+
+    def tested_types(self, number: int) -> list[tuple[str | None, Type]]:
+        point, _, guards = self._point(number)
+        return guards.tested_types(point)
+
     def of_point(self, number: int) -> list[Paragraph]:
         """Its exit, or at a call its replay stub."""
-        installed = self.machine.code.points[number]
-        assert installed is not None
-        code, point = installed.code, installed.point
-        ops = code.unit.ops
-        if code not in self._units:
-            writer = RowWriter(self.machine, self.notation, ops, code.assembly, code.unit.points)
-            self._units[code] = writer, {op: at for at, op in enumerate(ops) if isinstance(op, Label)}
-        writer, labels = self._units[code]
-        path = list(_path(ops, labels, point.exit, self.machine.stubs.walk))
+        point, writer, guards = self._point(number)
+        ops = writer.ops
+        path = list(_path(ops, guards.labels, point.exit, self.machine.stubs.walk))
         titles, title = {}, "Release the spill area, and go to the walk"
         for at in reversed(path):  # an operation serves the next store
             titles[at] = title = _purpose(point, op.dst) if isinstance(op := ops[at], Store) else title
         return [Paragraph(title, writer.rows(indices)) for title, indices in groupby(path, titles.__getitem__)]
+
+    def _point(self, number: int) -> tuple[DeoptPoint, RowWriter, Guards]:
+        installed = self.machine.code.points[number]
+        assert installed is not None
+        if (code := installed.code) not in self._units:
+            writer = RowWriter(self.machine, self.notation, code.unit.ops, code.assembly, code.unit.points)
+            self._units[code] = writer, Guards(code.unit)
+        return installed.point, *self._units[code]
 
 
 def _path(ops: list[Op], labels: dict[Label, int], start: Label, walk: int) -> Iterator[int]:

@@ -1,6 +1,6 @@
 """A deopt as it is shown: each frame before and after, and what the exit did to it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
@@ -59,7 +59,10 @@ class Deopt:
 
     @property
     def title(self) -> str:
-        words = [self.kind.capitalize(), "deopt" * (self.kind != "mismatch"), str(self.number or "")]
+        return self.numbered(self.number)
+
+    def numbered(self, number: int | None) -> str:
+        words = [self.kind.capitalize(), "deopt" * (self.kind != "mismatch"), str(number or "")]
         return f"{' '.join(filter(None, words))} ({self.reason})" + f", taken {self.times:,} times" * (self.times > 1)
 
     @property
@@ -71,11 +74,16 @@ class Deopt:
         """Otherwise every unit was suspended at a call, and the walk did it all."""
         return self.point is not None and self.reason != Reason.CALL.value
 
+    @property
+    def inside(self) -> str | None:
+        """The innermost method, if `line` is only that of a call which led to it."""
+        before = [frame.before for frame in self.frames if frame.before]
+        views = before or [frame.after for frame in self.frames if frame.after]
+        return views[-1].name if views and not views[-1].line else None
+
     def variables(self, action: str) -> list[str]:
-        """The names of those that were boxed, say. Temporaries are left out, unless there is nothing else."""
-        slots = [slot for frame in self.frames for slot in frame.slots if slot.action == action]
-        named = [slot.name for slot in slots if slot.before and slot.name != f"s{slot.before.number}"]
-        return list(dict.fromkeys(named or [slot.name for slot in slots]))
+        """Temporaries are left out, unless there is nothing else."""
+        return variables(self.frames, action, temporaries=False) or variables(self.frames, action, temporaries=True)
 
     def interest(self) -> tuple[int, ...]:
         """How much it teaches: the mechanisms that it shows, then whether it is real, and then how short it is."""
@@ -91,6 +99,21 @@ class Deopt:
             any(frame.action == "built" for frame in self.frames),
         )
         return sum(lessons), self.kind != "forced", -len(self.frames)
+
+
+def variables(frames: list[FrameChange], action: str, *, temporaries: bool) -> list[str]:
+    """The names of those that were boxed, say. A field goes by its path, such as `point.@x`."""
+    slots = [slot for frame in frames for slot in frame.slots]
+    wanted = [slot for slot in slots if temporaries or (slot.before and slot.name != f"s{slot.before.number}")]
+    return list(dict.fromkeys(path for slot in wanted for path in _paths(slot, slot.name, action)))
+
+
+def _paths(slot: SlotChange, path: str, action: str) -> Iterator[str]:
+    if slot.action == action:
+        yield path
+    if action != "stored":  # filling a new object goes without saying
+        for field in slot.fields:
+            yield from _paths(field, path + "." * (field.name[0] != "[") + field.name.removesuffix(":"), action)
 
 
 def changes(before: list[FrameView], after: list[FrameView], mismatch: Mismatch | None) -> list[FrameChange]:

@@ -2,6 +2,7 @@
 
 from refjit.compiler.profile import Reason
 from refjit.compiler.unit import BridgeKind
+from refjit.explain.stack import CONTINUATION
 
 # Each completes "Compiled code cannot go on: ...".
 REASONS = {
@@ -39,6 +40,9 @@ LEGEND: dict[str, dict[str, dict[str, str]]] = {
             "pc": "The position of a bytecode instruction in its method or block.",
             "points passed": "How often the unit came to a place where it can be left. It measures how hot it is.",
             "LIR": "The compiler's low-level instructions, which are lowered to each ISA's machine code.",
+            "Before": "The stack as compiled code had it, when the deopt began.",
+            "After": "The stack as the deopt left it for the interpreter.",
+            "--at": "The checker's number for this forced deopt. Give it to check or explain to force just this one.",
             "Array@2": "The second object in this picture. Two slots with the same number hold the same object.",
         },
     },
@@ -48,7 +52,7 @@ LEGEND: dict[str, dict[str, dict[str, str]]] = {
             "unboxed": "F(f0) or F(h0): a Float as a raw f64, in a register or a home. The slot is stale.",
             "mirrored": "Sf(f0,type): a number in its slot, with an unboxed copy for arithmetic.",
             "register": "R(r0,type): the value is only in an integer register.",
-            "constant": "C(value): the compiler knows the value, and may never store it. #1 is an object.",
+            "constant": "C(value): the compiler knows the value, and may never store it. Array#1 is one Array.",
             "virtual": "O(0): an object that is not allocated. Each of its fields has a claim.",
             "dead": "V: nothing will read this slot.",
         },
@@ -105,6 +109,10 @@ LEGEND: dict[str, dict[str, dict[str, str]]] = {
             "interpreted": "The interpreter runs this frame, and every value is in its slot.",
             "compiled": "Compiled code runs this frame, and its claims say where the values are.",
             "frameless": "An inlined call. It has a place on the stack, but no header yet.",
+        },
+        "return": {
+            "no header yet": "An inlined call has no return address until its header is built.",
+            CONTINUATION: "Shared code that takes a call's result, and goes on with the caller in the interpreter.",
         },
         "storage": {
             "unboxed": "A raw f64 in a float register or a home, where the interpreter would not find it.",

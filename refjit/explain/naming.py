@@ -9,7 +9,7 @@ from refjit.compiler.scopes import Scope
 from refjit.differential.checker.mismatch import brief
 from refjit.lattice.claims import Constant
 from refjit.lattice.state import VirtualObject
-from refjit.model.bytecode import Function
+from refjit.model.bytecode import Function, Return
 from refjit.model.core.structs import member_names
 from refjit.model.objects.values import RModule, Symbol, Value
 from refjit.model.objects.world import World
@@ -49,7 +49,9 @@ class Line(NamedTuple):
 def line_in(function: Function, pc: int) -> Line:
     if not function.in_file or not 0 <= pc < len(function.code):
         return Line()
-    return Line(function.code[pc].position.line, function.position.file)
+    instruction = function.code[pc]
+    is_implicit_return = isinstance(instruction, Return) and instruction.position == function.position
+    return Line((is_implicit_return and function.result_line) or instruction.position.line, function.position.file)
 
 
 def line_of_scope(scope: Scope, pc: int) -> Line:

@@ -45,7 +45,7 @@ def as_html(explanation: Explanation, method: str | None = None) -> str:
         "uncaught": explanation.uncaught,
         "finding": finding and to_builtins(finding) | {"text": str(finding)},
         "units": explanation.hottest(),
-        "deopts": [_entry(deopt) for deopt in explanation.deopts],
+        "deopts": [_entry(number, deopt) for number, deopt in enumerate(explanation.deopts, 1)],
         "refutation": explanation.refutation,
         "opening": _opening(explanation, subject, first),
         "legend": LEGEND,
@@ -70,10 +70,12 @@ def _opening(explanation: Explanation, subject: UnitView | None, first: Deopt | 
     return {"unit": subject.number} if subject else {}
 
 
-def _entry(deopt: Deopt) -> dict[str, object]:
-    """For the list of deopts."""
-    fields = "kind", "reason", "times", "line", "file", "verdict", "title", "outcome"
+def _entry(number: int, deopt: Deopt) -> dict[str, object]:
+    """For the list of deopts. `number` is its place there, which is also its address."""
+    fields = "kind", "reason", "times", "line", "file", "inside", "verdict", "outcome"
     return {name: getattr(deopt, name) for name in fields} | {
+        "title": f"{number}. {deopt.numbered(None)}",
+        "probe": deopt.number,
         "rebuilt": {action: deopt.variables(action) for action in ("boxed", "materialized")},
         "redirected": any(frame.redirected for frame in deopt.frames),
     }

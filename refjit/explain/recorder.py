@@ -179,10 +179,7 @@ class Recorder(Resuming):
             event.after = event.reader.interpreted(*place[1:])
 
     def _deopt(self, event: _Event) -> Deopt:
-        wrong, lines = (
-            event.mismatch,
-            [Line(frame.line, frame.file) for frame in event.before or event.after if frame.line],
-        )
+        wrong = event.mismatch
         return Deopt(
             event.kind,
             event.reason,
@@ -190,7 +187,7 @@ class Recorder(Resuming):
             event.point.number if event.point else None,
             unit_number(self.machine, event.point) if event.point else None,
             self.times[event.cause],
-            *(lines[-1] if lines else Line()),
+            *(event.reader.line if event.reader else Line()),
             changes(event.before, event.after, wrong),
             "differs" if wrong else "same" if event.compared else "not compared",
         )

@@ -13,7 +13,7 @@ from refjit.compiler.scopes import MAX_SCOPE_DEPTH
 from refjit.compiler.unit import FrameState, Semantics
 from refjit.explain.bytecode import outers_of, upcoming
 from refjit.explain.claims import ClaimView
-from refjit.explain.naming import line_in
+from refjit.explain.naming import Line, line_in
 from refjit.explain.slots import Running, SlotReader, SlotView
 from refjit.model.bytecode import Function
 from refjit.model.liveness import liveness
@@ -55,7 +55,8 @@ class FrameView:
         return self.code.unit if self.code else None
 
 
-_Frames: TypeAlias = Iterator[tuple[int, Callable[[], FrameView]]]  # innermost first: a depth, and how to read it
+# Innermost first: each frame's depth and line, and how to read the rest.
+_Frames: TypeAlias = Iterator[tuple[int, Line, Callable[[], FrameView]]]
 
 
 class StackReader:
@@ -67,6 +68,7 @@ class StackReader:
         self.names = machine.heap.names
         self.focus = focus
         self.slots = SlotReader(machine)
+        self.line = Line()  # the innermost that the first stack has, even if its frame is too far out to be shown
         self._elsewhere: dict[tuple[int, int], SlotView] = {}  # by depth and slot: what the deopt has to put there
 
     def at_point(self, point: InstalledPoint) -> list[FrameView]:
@@ -91,10 +93,11 @@ class StackReader:
     def _read(self, address: int, point: InstalledPoint | None, pc: int | None = None) -> list[FrameView]:
         frames: list[FrameView] = []
         try:
-            for count, (depth, read) in enumerate(self._walk(address, point, pc)):
+            for count, (depth, line, read) in enumerate(self._walk(address, point, pc)):
+                self.line = self.line if self.line.file else line
                 if count < SHOWN_FRAMES or depth == self.focus:
                     frames.append(read())
-                elif self.focus is None:
+                elif self.focus is None and self.line.file:
                     break
         except IndexError:  # a faulty exit left a header that leads nowhere; the frames above it are still worth seeing
             pass
@@ -105,10 +108,13 @@ class StackReader:
         while True:
             depth = self.space[address + FrameField.DEPTH]
             if point is None:
-                yield depth, partial(self._interpreted, address, pc)
+                function = self.names.context(self.space[address + FrameField.CONTEXT]).function
+                line = line_in(function, self.space[address + FrameField.PC] if pc is None else pc)
+                yield depth, line, partial(self._interpreted, address, pc)
             else:
                 for state in reversed(point.point.chain()):
-                    yield depth + state.scope.depth, partial(self._compiled, Running(point, address, spill), state)
+                    read = partial(self._compiled, Running(point, address, spill), state)
+                    yield depth + state.scope.depth, line_in(state.scope.function, state.pc), read
                 spill += point.code.unit.spill_size
             if (caller := self._caller(address)) is None:
                 return

@@ -11,8 +11,9 @@ from typing import Literal
 from attrs import frozen
 
 from refjit.compiler.profile import Reason
+from refjit.explain.claims import ClaimWriter
 from refjit.explain.deopt_code import DeoptCode, Paragraph
-from refjit.explain.deopts import Deopt, FrameChange
+from refjit.explain.deopts import Deopt, FrameChange, variables
 from refjit.explain.legend import REASONS
 from refjit.runtime.machine import Machine
 from refjit.wording import count
@@ -33,13 +34,14 @@ class Stage:
     title: str
     text: str
     depths: list[int]  # of the frames that it is about, outermost first. An exit or a replay stub converts them
-    code: str | None = None  # a key of `Stages.code`; None if it is about bytecode
+    code: str | None = None  # a key of `Stages.code`; None if it is only about bytecode
 
 
 class Stages:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.reader = DeoptCode(machine)
+        self.claims = ClaimWriter(machine.heap.names)
         self.code: dict[str, list[Paragraph]] = {  # deopts share much of it
             "walk": self.reader.stub(machine.stubs.walk, "The walk, which all units share"),
             "continuation": self.reader.stub(
@@ -54,7 +56,7 @@ class Stages:
     def _stages(self, deopt: Deopt) -> Iterator[Stage]:
         innermost = next(frame for frame in reversed(deopt.frames) if frame.before)
         units = _units(deopt)
-        yield Stage("start", "Cause", _cause(deopt), [innermost.depth])
+        yield self._start(deopt, innermost)
         if deopt.point and deopt.has_exit and units:
             yield self._exit(deopt.point, units.pop(0))
         replayed = [frames for frames in units if any(frame.action for frame in frames)]  # a faulty walk skips some
@@ -68,6 +70,17 @@ class Stages:
             yield Stage("return", "Redirected return", _RETURN, depths, "continuation")
         if deopt.frames[-1].after:
             yield Stage("interpret", "Interpreter", _going_on(deopt), [deopt.frames[-1].depth])
+
+    def _start(self, deopt: Deopt, frame: FrameChange) -> Stage:
+        if not (deopt.point and (guard := self.reader.guard(deopt.point))):
+            return Stage("start", "Cause", _cause(deopt), [frame.depth])
+        self.code[key := f"guard-{deopt.point}"] = guard
+        return Stage("start", "Cause", _cause(deopt) + self._expectation(deopt.point), [frame.depth], key)
+
+    def _expectation(self, point: int) -> str:
+        tested = self.reader.tested_types(point)
+        wanted = [f"{name or 'the value'} to be {self.claims.describe_type(type)}" for name, type in tested]
+        return f" The guard expects {', and '.join(wanted)}." if wanted else ""
 
     def _exit(self, point: int, frames: list[FrameChange]) -> Stage:
         text = f"The exit makes each slot of unit {_unit(frames)} hold what the interpreter expects. {_work(frames)}"
@@ -117,7 +130,7 @@ def _cause(deopt: Deopt) -> str:
 
 def _work(frames: list[FrameChange]) -> str:
     def names(action: str) -> str:
-        return ", ".join(dict.fromkeys(slot.name for frame in frames for slot in frame.slots if slot.action == action))
+        return ", ".join(variables(frames, action, temporaries=True))
 
     built = sum(frame.action == "built" for frame in frames)
     verbs = {"boxed": "boxes", "materialized": "materializes", "stored": "stores"}

@@ -58,7 +58,7 @@ def _overview(explanation: Explanation, units: list[UnitView], names: dict[str, 
     counts = explanation.statistics
     yield (
         f"{explanation.file}: units {len(explanation.units):,}, real deopts {counts.deopts:,}, "
-        f"bytecodes {counts.compiled_bytecodes:,} compiled and {counts.interpreted_bytecodes:,} interpreted"
+        f"bytecodes run {counts.compiled_bytecodes:,} in compiled code and {counts.interpreted_bytecodes:,} interpreted"
     )
     yield from [f"  {explanation.ending()}"] * bool(explanation.uncaught)
     rows = [["unit", "entry", "points passed", "deopts", "inlines"]] * bool(units)

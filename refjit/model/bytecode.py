@@ -327,6 +327,7 @@ class Function:
     in_prelude: bool = False
     visible: bool = True  # to backtraces
     in_eval: bool = False
+    result_line: int | None = None  # of its last statement, which is where `explain` shows the implicit return
 
     @property
     def in_file(self) -> bool:

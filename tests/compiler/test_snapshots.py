@@ -78,6 +78,7 @@ s1 = ^sum               [S(Value), S(Fixnum), F(h0), V] linked | [R(r0,Value), V
 s2 = 0.5                [S(Value), S(Fixnum), F(h0), V] linked | [R(r0,Value), F(f0), V]
 s1 = s1 + s2            [S(Value), S(Fixnum), F(h0), V] linked | [R(r0,Value), F(f0), C(0.5)]
 ^sum = s1               [S(Value), S(Fixnum), F(h0), V] linked | [R(r0,Value), F(f0), V]
+return s1               [S(Value), S(Fixnum), F(h0), V] linked | [R(r0,Value), F(f0), V]
 """)
     assert compiled.lir("sum += 0.5") == snapshot("""\
 FloatLoad f14, [spill]
@@ -85,6 +86,7 @@ FloatMove f0, f14
 FloatFromBits f15, 0x3fe0000000000000
 FloatCompute add, f0, f0, f15
 FloatStore [spill], f0
+; deopt point (return)
 """)
 
 
@@ -173,4 +175,5 @@ s2 = self.double(s2)    [S(Class(main)), C(nil), C(21), V] linked
 s3 = 2                  [S(Class(main)), C(nil), C(42), V] linked
 s2 = s2 - s3            [S(Class(main)), C(nil), C(42), C(2)] linked
 answer = s2             [S(Class(main)), C(nil), C(40), V] linked
+return s2               [S(Class(main)), C(40), C(40), V] linked
 """)

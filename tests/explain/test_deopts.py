@@ -122,6 +122,33 @@ def test_the_stages_are_the_stubs_that_the_walk_was_seen_to_run(source):
     assert kinds.count("replay") == int(re.search(r"replay stubs (\d+)", trace[-1])[1])
 
 
+@pytest.mark.parametrize(
+    ("body", "usual", "expected"),
+    [
+        ("x * 2", "1", "x to be a small Integer"),
+        ("x * 2", "1.5", "x to be a Float"),
+        ("x.size", "[1]", "x to be an instance of Array"),
+        ("x.size", ":a", "x to be an instance of Symbol"),
+        ("x.to_s", "nil", "x to be nil"),
+        ("y = [x][0]; y * 2", "1", "y to be a small Integer"),
+        ("i = 0; i += 1 while i < x * 1; i", "2.0", "x to be a Float, and i to be a small Integer"),
+    ],
+)
+def test_the_cause_names_the_guarded_variable_and_its_type(body, usual, expected):
+    explanation = explained(f"def f(x) = ({body})\n" + f"f({usual})\n" * 4 + f"f({'2.5' if usual == '1' else 3})")
+    stages = explanation.stages()
+    cause, *_ = stages.of([deopt for deopt in explanation.deopts if deopt.kind == "eager"][-1])
+    assert cause.text.endswith(f"The guard expects {expected}.")
+    assert "exit" in stages.code[cause.code][0].rows[-1].lir
+
+
+@pytest.mark.parametrize("ending", ["", "ensure\n"])
+def test_an_implicit_return_belongs_to_the_last_statement(ending):
+    [unit] = explained(f"def f(x)\n  sum = x + 1\n  sum\n{ending}end\nf(1); f(2); f(3)").units
+    assert (unit.line, 3 in dict(unit.lines)) == (1, True)
+    assert ending or sorted(dict(unit.lines)) == [2, 3]
+
+
 def test_a_program_that_never_deopts_shows_forced_ones_that_at_repeats():
     source = "def half(x) = x * 0.5 + x\nhalf(1.0); half(2.0); half(3.0); half(4.0)\n"
     sampled = explained(source)

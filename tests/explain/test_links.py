@@ -16,16 +16,13 @@ PROGRAMS = sorted((Path(__file__).parents[1] / "programs/deopt").glob("*.rb"))
 
 # It follows each distinct link once, and notes what is then selected. The thousands of links of instructions and
 # blocks are only resolved, by the function that the page resolves them with. Nothing is laid out or painted, which
-# would take ten times as long; test_navigation.py checks what is on the screen.
+# would take ten times as long, and the browser's history is left alone; test_navigation.py checks both.
 _CRAWL = """() => {
   document.body.hidden = true;
   const all = (selector) => [...document.querySelectorAll(selector)];
   const text = (selector) => document.querySelector(selector)?.textContent ?? null;
   const follow = (address) => {
-    if (location.hash === address) return;
-    history.replaceState(null, "", address);
-    dispatchEvent(new Event("hashchange"));
-    if (text("#notice")) astray.push(address);
+    if (!show(selectionAt(address))) astray.push(address);
   };
   const followChoice = (link) => {
     const address = link.hash;
@@ -62,8 +59,7 @@ _CRAWL = """() => {
     }
     for (const [pane, key] of [["#bytecode", "step"], ["#machine", "block"]]) {
       all(`${pane} a`).forEach((link, index) => {
-        const entries = [...new URLSearchParams(link.hash.slice(2))].map(([name, value]) => [name, Number(value)]);
-        const selection = Object.fromEntries(entries);
+        const selection = selectionAt(link.getAttribute("href"));
         const isRight = selection.unit === unitView.unit.number && unitView.find(selection)?.[key] === index;
         if (!isRight) astray.push(link.hash);
       });

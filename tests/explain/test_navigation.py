@@ -14,7 +14,7 @@ _BROKEN_WORDS = """() => {
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
   for (let node; (node = walker.nextNode()); ) {
     const cell = node.parentElement.closest(".change > *, .row > *, .item > *, td, th, .instruction, .pane");
-    if (!cell?.checkVisibility({ contentVisibilityAuto: true }) || node.parentElement.closest("#stages")) continue;
+    if (!cell?.checkVisibility({ contentVisibilityAuto: true })) continue;
     for (const { 0: word, index } of node.data.matchAll(/-?[\\w.@]+(-\\d+)?/g)) {
       const range = new Range();
       range.setStart(node, index);
@@ -27,6 +27,8 @@ _BROKEN_WORDS = """() => {
   }
   return broken;
 }"""
+
+_OVERFLOW = "(pane) => [pane.scrollWidth - pane.clientWidth, pane.scrollHeight - pane.clientHeight]"
 
 LONG_VALUES = """\
 def accumulate(denominator, scale)
@@ -89,8 +91,8 @@ def test_the_keyboard_goes_from_a_line_to_its_instruction_and_its_machine_code(v
     keyboard.press("Tab")
     keyboard.press("Tab")
     viewer.press("Space")
-    assert viewer.text("#source .chosen") == "1def wander(n)"
-    for _ in range(4):
+    assert viewer.text("#source .chosen") == '2  tag = :"a, b"'
+    for _ in range(3):
         viewer.press("ArrowDown")
     assert "while" in viewer.text("#source .chosen")
     keyboard.press("ArrowRight")
@@ -166,13 +168,15 @@ def test_no_word_is_split_or_overprinted_and_a_click_shows_its_result(viewer, lo
     viewer.open(long_values, "accumulate", size=size).tab("Deopts")
     viewer.click("#deopts .item", "Eager deopt (type)")
     assert "-1.4285714285714284e-08" in viewer.text("#stack")
-    assert_shows("#deopts .chosen", ".frame:last-child")
+    assert_shows("#deopts .chosen", ".frame:last-child", "#stack [data-term=Before]", "#stack [data-term=After]")
+    assert viewer.find("#stages").evaluate(_OVERFLOW) == [0, 0]
     viewer.click("#stages a", "Exit")
     viewer.tab("Code")
     assert_shows("#stage-code .paragraph")
     viewer.tab("Source")
     viewer.click(".line", "scale + 1")
     assert_shows("#source .chosen", "#bytecode .chosen", "#machine .lit")
+    assert viewer.find("#machine").evaluate(_OVERFLOW)[0] == 0
     viewer.click(".step", "/ denominator")
     viewer.tab("State")
     assert_shows("#source .chosen", "#state .card")

@@ -72,10 +72,35 @@ def test_a_materialized_object_has_all_its_fields_by_name_and_origin(viewer, obj
 
 def test_it_opens_on_the_deopt_that_teaches_most_and_the_list_names_the_variables(viewer, objects):
     viewer.open(objects)
-    assert viewer.rows("#deopts .chosen") == [
-        ["", "Eager deopt (type)", "line 7", "boxed total; materialized point; redirected"]
-    ]
-    assert viewer.text("#deopt-title") == "Eager deopt (type)"
+    [[_, title, place, details]] = viewer.rows("#deopts .chosen")
+    assert re.fullmatch(r"\d+\. Eager deopt \(type\)", title)
+    assert (viewer.text("#deopt-title"), place) == (title, "line 7")
+    assert details == "boxed total, point.@x, point.@tags[0]; materialized point, point.@tags; redirected"
+    assert "boxes total, point.@x, point.@tags[0];" in viewer.text(".story")
+    assert re.search(r"\d bytecodes run in compiled code, [\d,]+ interpreted", viewer.text("#totals"))
+
+
+def test_a_deopt_has_the_number_of_its_address_and_a_forced_one_also_that_for_at(viewer, objects):
+    viewer.open(objects)
+    addresses = viewer.find("#deopts a").evaluate_all("all => all.map((link) => link.hash)")
+    assert addresses == [f"#/deopt={title.partition('.')[0]}" for title in viewer.texts("#deopts .title")]
+    probes = [f"--at {deopt.number}" for deopt in objects.deopts if deopt.kind == "forced"]
+    assert viewer.texts("#deopts [data-term='--at']") == probes != []
+
+
+def test_a_constant_class_goes_by_its_name(viewer, objects):
+    viewer.open(objects, "twice")
+    assert "C(Point)" in viewer.text("#bytecode")
+    assert "C(#" not in viewer.page.content()
+
+
+@pytest.mark.thorough
+def test_a_deopt_deep_in_core_methods_has_the_programs_line_and_the_methods_name(viewer):
+    viewer.open(explained := explain_program("nested = [[[[[1, 2]]]]]\nnested.inspect\n", isas=["x86_64"]))
+    assert not all(any(frame.before.line for frame in deopt.frames) for deopt in explained.deopts)
+    assert set(viewer.texts("#deopts .place")) == {"line 2"}
+    assert all(details.startswith("inside ") for details in viewer.texts("#deopts .details"))
+    assert "inspect" in viewer.text("#deopts .details")
 
 
 def test_a_deopt_is_stepped_through_with_its_code(viewer, objects):
@@ -87,6 +112,8 @@ def test_a_deopt_is_stepped_through_with_its_code(viewer, objects):
 
     viewer.open(objects)
     assert step("Cause")[:2] == ([], 0)
+    assert "The guard expects by to be a small Integer." in viewer.text("#stage-text")
+    assert re.search(r"Branch no_bits.*test .*je exit", viewer.text("#stage-code .row"), re.S)
     assert "by + " in viewer.text("#stage-code .chosen")
     converted, redirected, code = step("Exit")
     assert (converted, redirected) == (["step"], 0)
@@ -124,6 +151,11 @@ def test_every_claim_mark_and_colour_has_a_tooltip_and_a_place_in_the_legend(vie
     assert used <= terms("#legend")[0]
     viewer.page.keyboard.press("Escape")
     assert not viewer.find("#legend").is_visible()
+
+
+def test_the_stacks_headings_and_return_addresses_have_tooltips(viewer):
+    viewer.open(explain_program(programs.OUTER_FLOAT, isas=["x86_64"]))
+    assert {"Before", "After", "no header yet", "continuation stub"} <= set(viewer.texts("#stack [title]"))
 
 
 def test_the_legend_has_every_reason_and_every_kind_of_bridge():

@@ -6,8 +6,8 @@ function addressOf(selection) {
   return `#/${new URLSearchParams(Object.entries(selection).filter(([, value]) => value !== null))}`;
 }
 
-function currentSelection() {
-  const entries = [...new URLSearchParams(location.hash.replace(/^#\/?/, ""))];
+function selectionAt(address) {
+  const entries = [...new URLSearchParams(address.replace(/^#\/?/, ""))];
   return Object.fromEntries(entries.map(([key, value]) => [key, /^\d+$/.test(value) ? Number(value) : NaN]));
 }
 

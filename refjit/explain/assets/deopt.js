@@ -12,7 +12,7 @@ class DeoptView {
     const code = this.innermost && link("", instructionOf(this.innermost), `code of unit ${this.innermost.code.unit}`);
     const place = [placeOf(this.deopt), `on ${summary.isa}`].filter(Boolean).join(", ");
     fill(byId("deopt-title"), title);
-    fill(byId("deopt-facts"), element("span.place", place), term("verdict", verdict, outcome), code);
+    fill(byId("deopt-facts"), element("span.place", place), probeOf(this.deopt), term("verdict", verdict, outcome), code);
     this.links = ["Overview", ...this.stages.map((stage, at) => `${at + 1}. ${stage.title}`)].map((name, step) =>
       link("", this.selection(step), name),
     );
@@ -57,7 +57,8 @@ class DeoptView {
   code(stage, view) {
     if (!stage.code) return bytecodeOf(view);
     const paragraph = ({ title, rows }) => element("div.paragraph", element("h3", title), rows.map(codeRow));
-    return element("div.code", codeHeads([summary.isa]), data(`code-${stage.code}`).map(paragraph));
+    const code = element("div.code", codeHeads([summary.isa]), data(`code-${stage.code}`).map(paragraph));
+    return [stage.kind === "start" && bytecodeOf(view), code];
   }
 }
 

@@ -11,13 +11,20 @@ const isShown = (target) => target.getClientRects().length > 0;
 function element(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const made = document.createElement(tag);
-  made.className = classes.join(" ").trim();
-  return fill(made, children);
+  if (classes.length) made.className = classes.join(" ").trim();
+  return append(made, children);
 }
 
 function fill(parent, ...children) {
   parent.replaceChildren();
-  for (const child of children.flat(Infinity)) if (child) parent.append(child);
+  return append(parent, children);
+}
+
+function append(parent, children) {
+  for (const child of children) {
+    if (Array.isArray(child)) append(parent, child);
+    else if (child) parent.append(child);
+  }
   return parent;
 }
 
@@ -40,8 +47,6 @@ function reveal(pane, target) {
   const visible = Math.min(inner.bottom, outer.bottom) - Math.max(inner.top, top);
   const enough = target.matches(":hover") ? 1 : Math.min(inner.height, (outer.bottom - top) / 2) - 1;
   if (visible < enough) pane.scrollTop += inner.top - top - Math.max(0, (outer.bottom - top - inner.height) / 3);
-  if (pane.matches(".across") && (inner.left < outer.left || inner.right > outer.right))
-    pane.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
 }
 
 /** Scrolls to what matters most in the pane. */

@@ -45,7 +45,7 @@ function showWhyNothing() {
 const show = (selection) => ("deopt" in selection ? showDeopt(selection) : showUnit(selection));
 
 function followAddress() {
-  const found = show(currentSelection());
+  const found = show(selectionAt(location.hash));
   fill(byId("notice"), !found && location.hash && "This page has nothing at that address, so it shows its first view.");
   if (!found && !show(summary.opening)) showWhyNothing();
 }
@@ -69,11 +69,11 @@ function whatWentWrong() {
 
 function drawHeader() {
   const { compiled_bytecodes: compiled, interpreted_bytecodes: interpreted, deopts } = summary.statistics;
-  const totals = [count(units.size, "unit"), count(deopts, "real deopt"), `${count(compiled, "bytecode")} compiled`];
+  const run = `${count(compiled, "bytecode")} run in compiled code, ${interpreted.toLocaleString("en")} interpreted`;
   const alert = whatWentWrong();
   document.title = `${summary.file} - refjit explain`;
   fill(byId("file"), summary.file);
-  fill(byId("totals"), [...totals, `${interpreted.toLocaleString("en")} interpreted`].join(" \u00b7 "));
+  fill(byId("totals"), [count(units.size, "unit"), count(deopts, "real deopt"), run].join(" \u00b7 "));
   fill(byId("alert"), alert).hidden = !alert;
 }
 

@@ -80,8 +80,10 @@ function deoptItem(deopt, index) {
   const dot = deopt.verdict === "differs" ? term("deopt", "mismatch", "") : term("deopt", deopt.kind, "");
   const title = withTooltip(element("span", deopt.title), meaningOf("reason", deopt.reason) ?? deopt.outcome);
   return listItem({ deopt: index + 1 }, dot, title, placeOf(deopt), [
+    deopt.inside && `inside ${deopt.inside}`,
     ...rebuilt,
     deopt.redirected && term("action", "redirected"),
+    probeOf(deopt),
   ]);
 }
 

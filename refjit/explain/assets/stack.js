@@ -10,7 +10,7 @@ class StackView {
       const skipped = depth - (index ? frames[index - 1].depth + 1 : 0);
       return [skipped > 0 && hint(count(skipped, "more frame")), made];
     });
-    fill(byId("stack"), change("heads", "", "Before", "", "After"), boxes);
+    fill(byId("stack"), change("heads", "", term("word", "Before"), "", term("word", "After")), boxes);
     fitColumns(frames);
   }
 
@@ -87,8 +87,9 @@ function frameKind(view) {
 }
 
 function returnCell(view) {
-  if (view?.returns_to) return element("span.value", view.returns_to);
-  return view?.kind === "frameless" && element("span.place", "no header yet");
+  const target = view?.returns_to;
+  if (target) return element("span.value", meaningOf("return", target) ? term("return", target) : target);
+  return view?.kind === "frameless" && element("span.place", term("return", "no header yet"));
 }
 
 /** A slot, and below it the fields of the object that was materialized for it. */

@@ -12,6 +12,8 @@ function isRefuted(unit, { scope, pc }) {
   return refutation?.unit === unit && refutation.scope === scope && refutation.pc === pc;
 }
 
+const probeOf = ({ probe }) => probe && term("word", "--at", element("span.whole", `--at ${probe}`));
+
 function placeOf({ file, line }) {
   if (!line) return "";
   return file === summary.file ? `line ${line}` : `line ${line} of ${summary.sources[fileNumbers.get(file)].name}`;

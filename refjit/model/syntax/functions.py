@@ -36,7 +36,9 @@ class FunctionCompiler(Compiler):
                 body = None
             result = self.value(body)
         self.emit(op.Return, result)
-        return self.function(name, parameters, visible)
+        function = self.function(name, parameters, visible)
+        function.result_line = _result_line(body)
+        return function
 
     def block(self, node: Node) -> Function:
         if node not in self._blocks:
@@ -176,3 +178,9 @@ def _undef(c: Compiler, node: Node, dst: int | None) -> None:
     for name in node.children:
         c.helper(SELF, "__undef", _method_symbol(c, name))
     c.literal(None, dst)
+
+
+def _result_line(body: Node | None) -> int | None:
+    while body and body.kind in ("program", "body_statement", "block_body", "do", "else"):
+        body = next((child for child in reversed(body.children) if child.kind not in ("rescue", "ensure")), None)
+    return body.position.line if body else None
