@@ -81,6 +81,8 @@ def reduced(
 ) -> Finding:
     """Saves the finding and reduces it. `timeout` limits one candidate, and `seconds` the whole reduction."""
     finding, failure, layout = finding.saved_as_new(), finding.failure, finding.layout
+    if failure.is_from_proof:  # a proof fails before the program runs on, but its replay must end once it passes
+        configuration = evolve(configuration, must_end=True)
     trial = partial(run_trial, file=str(finding.reduced), configuration=configuration, isas=isas, argv=finding.argv)
     with Worker(trial, timeout) as worker:
 
