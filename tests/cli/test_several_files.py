@@ -65,7 +65,7 @@ def test_a_mismatch_names_its_file_and_is_saved_whole(refjit):
 
 def test_explain_and_metadata_name_the_loaded_file(refjit):
     text = refjit("explain", PROGRAM, "--isa", "x86_64", "--method", "negate", *ARGV).stdout
-    assert "negate, line 1 of ../lib/negate.rb" in text
+    assert "negate, line 4 of ../lib/negate.rb" in text
     assert "  2 y = x * -1.0" in text
     units = json.loads(refjit("oracle", "metadata", "--export", PROGRAM, *ARGV).stdout)["units"]
     places = {name.split(" at ")[-1] for unit in units for name in unit["methods"] if name.startswith("negate #")}

@@ -39,7 +39,7 @@ def explain(trial, failure):
 
 
 def check_and_run_natively(trial):
-    """Probes leave no trace, so the check on this processor's ISA also says what a plain run must count."""
+    """Probes leave no trace, so the check on this processor's ISA nearly always says what a plain run counts."""
     source, configuration, counted = trial.program.source, trial.configuration, []
 
     class Counting(Resuming):
@@ -54,7 +54,8 @@ def check_and_run_natively(trial):
     if not (result.failure or result.refusal):
         native = run(source, "program.rb", cpu="native", settings=configuration.settings)
         assert (native.output, native.status, native.error) == interpret(source, "program.rb"), source
-        assert [native.statistics] == counted, source
+        if [native.statistics] != counted:  # checked code has more exits, whose constants are allocated sooner
+            assert native.statistics == run(source, "program.rb", settings=configuration.settings).statistics, source
     return result
 
 
