@@ -89,5 +89,6 @@ def _forget_memoized_results():
     for name, module in list(sys.modules.items()):
         if name.startswith(("refjit.lattice", "refjit.codegen", "refjit.compiler", "refjit.verify", "refjit.proofs")):
             for value in list(vars(module).values()):
-                if hasattr(type(value), "cache_clear"):
+                # The model's table of Symbols is a cache too, which some of these modules import.
+                if hasattr(type(value), "cache_clear") and not value.__module__.startswith("refjit.model"):
                     value.cache_clear()
