@@ -43,7 +43,7 @@ def test_a_killed_worker_loses_no_finding(address, tmp_path, monkeypatch):
     doomed.touch()
 
     # Nested functions are sent to the workers by value. Each program fails in a way of its own.
-    def fail(isas, signalling, recipe):
+    def fail(isas, signalling, recipe, verify):
         if recipe.index == 10 and doomed.exists():
             doomed.unlink()
             os.kill(os.getppid(), signal.SIGKILL)  # the dask worker, halfway through a batch
