@@ -26,6 +26,7 @@ CHANGES = {
 
 
 class Judge:
+    grace = 1
     cases = ["p 1", "def head(a) = a.first\n9.times { p head([1, 2].dup) }"]
 
     def try_case(self, source):
@@ -35,7 +36,7 @@ class Judge:
         return report.finding and objection_to(report.finding.kind)
 
 
-running.GRACE_SECONDS, running.SLOWDOWN = 1, 3
+running.SLOWDOWN = 3
 lines = {old: (PATH, SOURCE[: SOURCE.index(old)].count("\n") + 1) for old, _ in CHANGES.values()}
 baselines = running.record(Judge(), set(lines.values()))
 assert [len(baseline.lines) for baseline in baselines] == [0, 1]

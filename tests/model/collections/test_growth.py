@@ -1,12 +1,14 @@
 """A method's work is in proportion to what it gives, or else is a plain copy of words."""
 
+from itertools import compress
+
 import pytest
 
 import refjit
 from refjit.model.core.hashes import Cursor
 from refjit.model.run import interpret
+from refjit.runtime.memory import collector
 from refjit.runtime.memory.heap import Heap
-from refjit.runtime.memory.space import Space
 from tests.model.scalars.judging import cases
 
 SIZE = 5000
@@ -40,8 +42,8 @@ def test_the_machine_fills_an_array_without_encoding_each_item(monkeypatch, crub
 
 def test_the_collector_reads_a_long_array_only_if_it_holds_a_pointer(monkeypatch):
     source = f"a, b = [1] * {SIZE}, [1] * {SIZE + 1}; b[-1] = [:kept]; GC.start; 9.times {{ [it] }}; p b[-1]"
-    counts, read = [], Space.read
-    monkeypatch.setattr(Space, "read", lambda space, start, count: counts.append(count) or read(space, start, count))
+    counts = []
+    monkeypatch.setattr(collector, "compress", lambda items, kept: counts.append(len(items)) or compress(items, kept))
     assert refjit.run(source).output == "[:kept]\n"
     assert SIZE + 1 in counts and SIZE not in counts
 
