@@ -52,7 +52,7 @@ def primitive_for(runtime, label, receiver):
 
 def comparison(runtime, primitive, *constants):
     def stated(world, lookups, receiver, *arguments):
-        return primitives.call(world, lookups, primitive, receiver, [*arguments, *constants])
+        return primitives.perform(world, lookups, primitive, receiver, [*arguments, *constants])
 
     return Comparison(runtime, stated, lambda world, *operands: primitive.function(world, *operands, *constants))
 

@@ -6,9 +6,9 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from refjit.abi.layout import WORD, FrameField, continuation_word, slot_offset
+from refjit.abi.layout import WORD, FrameField, slot_offset
 from refjit.codegen.lir import FLOAT_REGISTERS, FReg, Reg
-from refjit.compiler.scopes import LiteralBlock, Scope
+from refjit.compiler.scopes import Scope
 from refjit.compiler.storage import field_address
 from refjit.lattice.claims import Cached, Claim, Location, Mirrored, Number, Register, Stack, Unboxed, Virtual
 from refjit.lattice.types import Type
@@ -16,6 +16,7 @@ from refjit.verify.instructions.paths import Unstated
 from refjit.verify.instructions.terms import Term, apply, choice, either, literal, plus, variable
 from refjit.verify.instructions.units import Subject
 from refjit.verify.instructions.words import TO_FLOAT, boxed, float_bits, has_type, is_fixnum, is_float, untag
+from refjit.verify.lir.headers import header_words
 
 # The unit's root frame, its spill area and the shared state. A place in one of these is a base and an offset.
 FRAME, SPILL, STATE = map(variable, ("frame", "spill", "state"))
@@ -74,28 +75,9 @@ def address(scope: Scope) -> Term:
 
 
 def header(subject: Subject, scope: Scope) -> dict[int, Term]:
-    """What a frame's header holds once it is written, by offset from the root. That includes its caller's pc.
-
-    Links and blocks that are known only at run time are left out. LOCALS is as it is until the frame is captured.
-    """
-    context_word = subject.names.context_word
-    fields = {
-        FrameField.DEPTH: plus(DEPTH, scope.depth),
-        FrameField.CONTEXT: literal(context_word(scope.context)),
-        FrameField.LOCALS: address(scope),
+    """What a frame's header holds once it is written, by offset from the root."""
+    words = header_words(scope, subject.names, subject.stubs, address, plus(DEPTH, scope.depth))
+    found = {
+        offset + field: literal(word) if isinstance(word, int) else word for (offset, field), word in words.items()
     }
-    if scope.outer is None or isinstance(scope.outer, Scope):
-        fields[FrameField.OUTER] = address(scope.outer) if scope.outer else literal(0)
-    if scope.block is None:
-        fields[FrameField.BLOCK] = literal(0)
-    elif isinstance(scope.block, LiteralBlock):
-        fields[FrameField.BLOCK] = literal(context_word(scope.block.context))
-        fields[FrameField.BLOCK_OUTER] = address(scope.block.outer)
-    if scope.caller is None:
-        return {FrameField.RETURN: RETURN} | {int(field): word for field, word in fields.items()}
-    call = scope.caller.function.code[scope.call_pc]
-    fields[FrameField.CALLER] = address(scope.caller)
-    fields[FrameField.RETURN] = literal(subject.stubs.continuation)
-    fields[FrameField.CONTINUATION] = literal(continuation_word(call.dst, call.size))
-    caller_pc = {scope.caller.offset + FrameField.PC: literal(scope.call_pc)}
-    return caller_pc | {scope.offset + field: word for field, word in fields.items()}
+    return found if scope.caller else {int(FrameField.RETURN): RETURN} | found

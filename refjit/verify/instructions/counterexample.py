@@ -12,13 +12,14 @@ from refjit.compiler.scopes import Scope
 from refjit.compiler.unit import DeoptPoint, Note
 from refjit.lattice.claims import Constant, Stack
 from refjit.lattice.notation import Notation
-from refjit.model.objects.values import RModule, RVector
+from refjit.model.objects.values import RModule
 from refjit.runtime.machine import Machine as Runtime
 from refjit.runtime.notation import notation_for
 from refjit.runtime.tracing import slot_name
 from refjit.verify.instructions import memory, words
 from refjit.verify.instructions.claims import RETURN
 from refjit.verify.instructions.execution import Outcome
+from refjit.verify.instructions.facts import has_items
 from refjit.verify.instructions.paths import Violation
 from refjit.verify.instructions.premises import ENTRY, Start
 from refjit.verify.instructions.replay import placement, replay
@@ -156,8 +157,7 @@ class _Values:
         if class_id >= len(classes):
             return f"#<{' '.join([*frozen, 'object of another class'])}>"
         cls = classes[class_id]
-        has_items = issubclass(cls.instance_type or object, RVector)
-        size = [f"of length {self._number(apply(words.CELL_BITS, cell))}"] * has_items
+        size = [f"of length {self._number(apply(words.CELL_BITS, cell))}"] * has_items(cls)
         name = self.start.subject.world.name_of(cls)
         return f"#<{' '.join([*frozen, f'instance of {name}' if cls.attached else name, *size])}>"
 

@@ -25,6 +25,11 @@ FIXED_CLASSES = (ClassId.NIL, ClassId.TRUE, ClassId.FALSE, ClassId.SYMBOL, Class
 T = TypeVar("T")
 
 
+def has_items(cls: RModule) -> bool:
+    """Whether the vector of an instance holds its items, and not its ivars."""
+    return issubclass(cls.instance_type or RObject, RVector)
+
+
 class LiveWorld:
     """A machine, and what its facts were when they were last asserted."""
 
@@ -89,7 +94,7 @@ def _vectors(live: LiveWorld) -> Iterator[object]:
 def _kinds(live: LiveWorld) -> Iterator[object]:
     """An object's class says whether its vector holds items or ivars. A Range's are its ends and a boolean."""
     for _, held in live.objects():
-        if isinstance(held, RVector) != issubclass(held.cls.instance_type or RObject, RVector) or (
+        if isinstance(held, RVector) != has_items(held.cls) or (
             isinstance(held, RRange) and [type(each) for each in held.items[2:]] != [bool]
         ):
             yield held
@@ -186,4 +191,4 @@ def interpreters_target(
             if isinstance(method.body, Reader | Writer) and count == isinstance(method.body, Writer)
             else None
         )
-    return None if name is None or issubclass(cls.instance_type or RObject, RVector) else cls.ivar_indices.get(name)
+    return None if name is None or has_items(cls) else cls.ivar_indices.get(name)

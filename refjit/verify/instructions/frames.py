@@ -14,24 +14,24 @@ from refjit.lattice.notation import show
 from refjit.lattice.state import AbstractFrame
 from refjit.model.bytecode import SELF
 from refjit.model.objects.frames import Block, Frame
-from refjit.model.objects.values import RObject, RVector
+from refjit.model.objects.values import RObject
 from refjit.runtime.tracing import slot_name
 from refjit.verify.instructions import memory
 from refjit.verify.instructions.claims import (
     FRAME,
-    STATE,
     address,
     header,
     slot_place,
 )
-from refjit.verify.instructions.machine import Machine, at_least
+from refjit.verify.instructions.facts import has_items
+from refjit.verify.instructions.machine import Machine
 from refjit.verify.instructions.matching import ValueMatching
 from refjit.verify.instructions.paths import Violation
 from refjit.verify.instructions.premises import versions
 from refjit.verify.instructions.store import ClaimedSlots, HeaderBlock, OutsideFrame, Symbolic, SymbolicWorld
 from refjit.verify.instructions.terms import Term, both, either, equal, literal, negation
 from refjit.verify.instructions.units import Point
-from refjit.verify.instructions.words import is_fixnum
+from refjit.verify.instructions.words import at_least, is_fixnum
 
 _ONLY_IN_SLOTS = (Stack, Constant, Dead)  # claims that no write to a register or a home can make false
 
@@ -62,7 +62,7 @@ class Matching(ValueMatching):
                 self._ivar_capacity(claims.ivar_capacity, frame.slots[SELF])
         for is_checked, unit_word, field in versions(self.subject, point.state):
             if is_checked:
-                is_current = equal(self.machine.read((STATE, unit_word.offset)), self.machine.read((STATE, field)))
+                is_current = self.machine.is_current(unit_word, field)
                 self.path.demand(is_current, f"it claims to have checked {field.name}, but that may have moved")
 
     def chain(self, innermost: Frame) -> list[Frame]:
@@ -188,7 +188,7 @@ class Matching(ValueMatching):
                     self.admitted(what, claim, write.value)
 
     def _ivar_capacity(self, claimed: int, holder: Symbolic) -> None:
-        if issubclass(self.world.class_of(holder).instance_type or RObject, RVector):
+        if has_items(self.world.class_of(holder)):
             raise Violation("it claims a capacity for the vector of an Array, which may shrink")
         cell = self.counterparts.get(holder) if isinstance(holder, RObject) else self.world.word(holder)
         if not isinstance(cell, Term):

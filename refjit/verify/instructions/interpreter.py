@@ -18,8 +18,9 @@ from refjit.model.interpreter.globals import is_special
 from refjit.model.interpreter.instructions import HANDLERS, call_arguments, passed_block
 from refjit.model.objects.bodies import Bytecode, Closure, Primitive, Reader, Writer
 from refjit.model.objects.frames import Block, Frame
-from refjit.model.objects.values import ABSENT, TRANSFERRED, Method, RArray, RHash, RObject, RVector, Symbol, Visibility
+from refjit.model.objects.values import ABSENT, TRANSFERRED, Method, RArray, RHash, RObject, Symbol, Visibility
 from refjit.verify.instructions import memory, primitives, vectors, words
+from refjit.verify.instructions.facts import has_items
 from refjit.verify.instructions.lookups import Lookups
 from refjit.verify.instructions.machine import Machine
 from refjit.verify.instructions.paths import Unstated, Violation
@@ -61,7 +62,7 @@ class Interpreter:
     def __init__(self, world: SymbolicWorld, machine: Machine) -> None:
         self.world = world
         self.path = world.path
-        self.lookups = Lookups(world, machine.read)
+        self.lookups = Lookups(world, machine)
         self.used_cache = machine.used_cache
         self.cached_call: CachedCall | None = None
         self.passed_loop_head = False
@@ -129,7 +130,7 @@ class Interpreter:
     def _access(self, holder: Symbolic, name: str, value: list[Symbolic]) -> Symbolic:
         world = self.world
         cls = world.class_of(holder)
-        if (index := cls.ivar_indices.get(name)) is None or issubclass(cls.instance_type or RObject, RVector):
+        if (index := cls.ivar_indices.get(name)) is None or has_items(cls):
             raise Violation(f"it touches {name} of {{}}, which has no place for that", world.shown_word(holder))
         if not isinstance(holder, RObject):
             return vectors.access_ivar(world, world.word(holder), literal(index), *value)
@@ -192,7 +193,7 @@ class Interpreter:
             case Primitive("Proc#call"), _:
                 return self._call_block(self._known(HeaderBlock(receiver, literal(0))), arguments, keywords, block)
             case Primitive() as primitive, _ if not keywords and not (block and primitive.takes_block):
-                return primitives.call(world, self.lookups, primitive, receiver, arguments)
+                return primitives.perform(world, self.lookups, primitive, receiver, arguments)
             case Primitive(label), _:
                 raise Unstated(f"it performs {label} with keywords or a block")
         raise Violation("it goes on, where the interpreter finds no method to call with these arguments")

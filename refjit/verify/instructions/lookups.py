@@ -1,7 +1,6 @@
 """Lookups on the interpreter's side. Each is the model's own, and the unit must have recorded that it relies on it."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
 
 from refjit.abi.layout import ClassId, StateField
 from refjit.codegen.lir import Mem
@@ -12,21 +11,18 @@ from refjit.model.bytecode import Instruction, Lookup, Send
 from refjit.model.objects.frames import Context
 from refjit.model.objects.lookup import find_callee, find_constant, find_refined, resolve
 from refjit.model.objects.values import ABSENT, Method, RModule, Value
-from refjit.verify.instructions.claims import STATE, Place
 from refjit.verify.instructions.facts import interpreters_target
+from refjit.verify.instructions.machine import Machine
 from refjit.verify.instructions.paths import Violation
 from refjit.verify.instructions.store import SymbolicWorld
-from refjit.verify.instructions.terms import Term, equal
-
-Read: TypeAlias = Callable[[Place], Term]
 
 
 class Lookups:
-    """`read` gives the machine's version words at the end of the path, by which time it must have compared them."""
+    """`machine` is at the end of its path, by which time it must have compared its version words."""
 
-    def __init__(self, world: SymbolicWorld, read: Read) -> None:
+    def __init__(self, world: SymbolicWorld, machine: Machine) -> None:
         self.world = world
-        self.read = read
+        self.machine = machine
         self.assumptions = world.subject.unit.assumptions
 
     def callee(self, cls: RModule, send: Send, context: Context) -> Method | None:
@@ -86,5 +82,5 @@ class Lookups:
         self._require_version(self.assumptions.class_version, StateField.CLASS_VERSION, what)
 
     def _require_version(self, unit_word: Mem, field: StateField, what: str) -> None:
-        is_current = equal(self.read((STATE, unit_word.offset)), self.read((STATE, field)))
+        is_current = self.machine.is_current(unit_word, field)
         self.world.path.demand(is_current, f"it relies on {what}, and has not checked the version since its last call")

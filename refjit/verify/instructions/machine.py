@@ -19,9 +19,9 @@ from refjit.compiler.scopes import Scope
 from refjit.model.bytecode import SELF
 from refjit.verify.instructions import memory, words
 from refjit.verify.instructions.claims import FRAME, SPILL, STATE, Place, address, slot_place
-from refjit.verify.instructions.memory import Write
+from refjit.verify.instructions.memory import Write, has_vector
 from refjit.verify.instructions.paths import Path, Unstated, Violation
-from refjit.verify.instructions.premises import Start, cached_word, has_vector, versions
+from refjit.verify.instructions.premises import Start, cached_word, versions
 from refjit.verify.instructions.terms import (
     Opaque,
     Term,
@@ -36,6 +36,7 @@ from refjit.verify.instructions.terms import (
     split,
     variable,
 )
+from refjit.verify.instructions.words import at_least
 from refjit.verify.lir.semantics import CONDITIONS, INTEGER
 
 _CELL_FIELDS: dict[int, Opaque] = {
@@ -56,7 +57,6 @@ _POINTERS = (Reg.FRAME, Reg.SPILL, Reg.STATE, Reg.FUEL)
 _is_item = lifted(
     lambda offset, capacity: (offset & WORD - 1 == 0) & CONDITIONS[Condition.BELOW](offset, capacity * WORD)
 )
-at_least = lifted(CONDITIONS[Condition.GREATER_EQUAL])
 
 
 class Machine:
@@ -97,6 +97,10 @@ class Machine:
         if shared in self.stores:
             raise Unstated("it writes a local both directly and through its frame's header")
         return choice(equal(shared[0], address(scope)), self.stores[on_stack], self.read(shared))
+
+    def is_current(self, unit_word: lir.Mem, field: StateField) -> Term:
+        """Whether one of the unit's version words equals the global one."""
+        return equal(self.read((STATE, unit_word.offset)), self.read((STATE, field)))
 
     def capacity(self, cell: Term) -> Term:
         if cell in self.cells:

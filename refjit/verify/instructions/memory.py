@@ -9,7 +9,7 @@ from typing import NamedTuple
 import z3
 
 from refjit.abi.layout import WORD, ClassId
-from refjit.verify.instructions.terms import Opaque, Term, apply, literal
+from refjit.verify.instructions.terms import Opaque, Term, apply, lifted, literal
 from refjit.verify.instructions.words import CELL_BITS, CELL_CLASS, is_a_value, is_value_or_absent
 from refjit.verify.lir.semantics import Formula, Word
 
@@ -19,6 +19,9 @@ MAX_LENGTH = 1 << 32  # far past the heap's limit
 
 def _has_vector(cell: Word) -> Formula:
     return z3.UGT(CELL_CLASS(cell), int(ClassId.BIGNUM))
+
+
+has_vector = lifted(_has_vector)
 
 
 def _length_law(length: Word, cell: Word) -> Formula:

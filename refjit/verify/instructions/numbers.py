@@ -28,13 +28,12 @@ from refjit.verify.instructions.terms import (
     plus,
     variable,
 )
-from refjit.verify.lir.semantics import CONDITIONS, INTEGER
+from refjit.verify.lir.semantics import INTEGER
 
 Meaning = Callable[..., Symbolic]  # of the world, the receiver and the arguments
 
 MEANINGS: dict[tuple[str, int], Meaning] = {}  # by a primitive's label and its number of arguments
 
-_below = lifted(CONDITIONS[Condition.BELOW])
 _BIGNUM = variable("a big Integer")
 
 
@@ -96,7 +95,7 @@ def _division(wants_quotient: bool, world: SymbolicWorld, left: Term, right: Ter
 
 
 def _shift(leftward: bool, world: SymbolicWorld, number: Term, count: Term) -> Term:
-    if not world.path.decide(_below(count, literal(64))):
+    if not world.path.decide(words.below(count, literal(64))):
         raise Unstated("it shifts by {}", words.tag(count))
     left, right = INTEGER[IntOp.SHIFT_LEFT], INTEGER[IntOp.SHIFT_RIGHT_SIGNED]
     shifted = apply(left if leftward else right, number, count)
@@ -180,9 +179,9 @@ def _on_bits(operation: Builder, world: SymbolicWorld, self: Symbolic) -> Term:
 def _to_integer(step: int, world: SymbolicWorld, self: Symbolic) -> Term:
     """Truncates, and then takes a step of -1 or 1 if that went the other way."""
     bits = real(world, self)
-    if not world.path.decide(_below(words.magnitude(bits), literal(words.INFINITY))):
+    if not world.path.decide(words.below(words.magnitude(bits), literal(words.INFINITY))):
         raise GuestError("FloatDomainError", "")
-    if not world.path.decide(_below(words.magnitude(bits), literal(words.PAST_FIXNUMS))):
+    if not world.path.decide(words.below(words.magnitude(bits), literal(words.PAST_FIXNUMS))):
         raise Unstated("it converts {}, which is as large as a big Integer", world.word(self))
     whole = apply(words.TRUNCATE, bits)
     ordered = (apply(words.TO_FLOAT, whole), bits)[:: 1 if step < 0 else -1]

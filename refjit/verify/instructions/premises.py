@@ -6,7 +6,7 @@ costs only the slots that an instruction uses. A word that no claim describes ma
 
 from refjit.abi import words
 from refjit.abi.layout import CACHE_ROW, CACHE_ROWS, WORD, CacheField, ClassId, FrameField, StateField, frame_size
-from refjit.codegen.lir import Condition, IntOp, Label, Mem, Reg
+from refjit.codegen.lir import IntOp, Label, Mem, Reg
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import IN_HEADER, GivenBlock, LiteralBlock, Outer, Scope
 from refjit.compiler.unit import DeoptPoint, Note
@@ -33,11 +33,12 @@ from refjit.verify.instructions.claims import (
     image,
     slot_place,
 )
+from refjit.verify.instructions.memory import has_vector
 from refjit.verify.instructions.paths import Answer, Path, Premises
 from refjit.verify.instructions.terms import Term, apply, both, choice, either, equal, literal, negation, plus, variable
 from refjit.verify.instructions.units import Point, Subject, constant_word, is_on_heap
-from refjit.verify.instructions.words import CELL_CLASS, is_cell, is_value, is_value_or_absent
-from refjit.verify.lir.semantics import CONDITIONS, INTEGER
+from refjit.verify.instructions.words import CELL_CLASS, at_least, is_cell, is_value, is_value_or_absent
+from refjit.verify.lir.semantics import INTEGER
 
 ENTRY = Label("entry")
 
@@ -120,9 +121,7 @@ class Start:
     def assume_ivar_capacities(self) -> None:
         for scope, frame in zip(self.scopes, self.state.frames, strict=True):
             if frame.ivar_capacity and (holder := self.operand(scope, op.SELF)):
-                self.premises.add(
-                    apply(CONDITIONS[Condition.GREATER_EQUAL], memory.capacity(holder), literal(frame.ivar_capacity))
-                )
+                self.premises.add(at_least(memory.capacity(holder), literal(frame.ivar_capacity)))
 
     def is_satisfiable(self) -> bool:
         """Whether the premises about each word that has been read can hold."""
@@ -239,10 +238,6 @@ class CacheRow:
 
 def cached_word(offset: int, row: Term) -> Term:
     return apply(memory.CACHED, variable(("cache", int(offset))), row)
-
-
-def has_vector(cell: Term) -> Term:
-    return apply(CONDITIONS[Condition.BELOW], literal(ClassId.BIGNUM), apply(CELL_CLASS, cell))
 
 
 def versions(subject: Subject, state: AbstractState) -> list[tuple[bool, Mem, StateField]]:

@@ -7,7 +7,7 @@ class. Otherwise its meaning is stated here, and `tests/verify/test_primitives.p
 from collections.abc import Callable
 from functools import partial
 
-from refjit.abi import words as abi
+from refjit.codegen.bits import signed
 from refjit.model.objects.bodies import Primitive
 from refjit.model.objects.frames import RProc
 from refjit.model.objects.lookup import is_original
@@ -45,7 +45,7 @@ def means(*labels: str, arguments: int = 0) -> Callable[[Meaning], Meaning]:
     return register
 
 
-def call(
+def perform(
     world: SymbolicWorld, lookups: Lookups, primitive: Primitive, receiver: Symbolic, arguments: list[Symbolic]
 ) -> Symbolic:
     if (meaning := MEANINGS.get((primitive.label, len(arguments)))) is None:
@@ -129,11 +129,7 @@ def _is_unequal(call: Call, self: Symbolic, other: Symbolic) -> bool:
     method = call.lookups.named(call.world.class_of(self), "==")
     if method is None or not isinstance(method.body, Primitive) or not method.body.label.endswith("#=="):
         raise Violation("it answers != without calling the program's ==")
-    return not MEANINGS.get((method.body.label, 1), _unstated)(Call(call.world, call.lookups, method.body), self, other)
-
-
-def _unstated(call: Call, *operands: Symbolic) -> Symbolic:
-    raise Unstated(f"it performs {call.primitive.label}, whose meaning is not stated")
+    return not perform(call.world, call.lookups, method.body, self, [other])
 
 
 @means("BasicObject#__original?", arguments=1)
@@ -168,13 +164,13 @@ means("BasicObject#__to_a", "BasicObject#__to_ary")(partial(_unconverted, (RArra
 def _known_index(call: Call, array: RArray, index: Symbolic) -> int:
     """Forks on each index that reaches an item or the end. One other on each side stands for all the rest."""
     number, size = numbers.integer(call.world, index), len(array.items)
-    if call.path.decide(vectors.less(number, literal(-size))):
+    if call.path.decide(words.less(number, literal(-size))):
         return -size - 1
-    if call.path.decide(vectors.less(literal(size), number)):
+    if call.path.decide(words.less(literal(size), number)):
         if call.primitive.label == "Array#[]=":
             raise Violation("it goes on, where the interpreter fills a gap with nil")
         return size + 1
-    return abi.decode_fixnum(abi.encode_fixnum(call.path.choose(number)))
+    return signed(call.path.choose(number))
 
 
 @means("Array#[]", arguments=1)

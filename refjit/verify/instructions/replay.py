@@ -24,8 +24,8 @@ from refjit.verify.instructions.claims import FRAME, FUEL, SPILL, STATE
 from refjit.verify.instructions.execution import Outcome
 from refjit.verify.instructions.machine import Machine
 from refjit.verify.instructions.premises import ENTRY
-from refjit.verify.instructions.terms import Term, apply, both, either, equal, literal, negation, split
-from refjit.verify.lir.semantics import CONDITIONS, REGISTERS
+from refjit.verify.instructions.terms import Term, both, either, equal, literal, negation, split
+from refjit.verify.lir.semantics import REGISTERS
 
 _UNPREDICTABLE = ("cell", "clobbered", "code")  # variables for what the runtime chooses
 
@@ -40,7 +40,7 @@ def placement(machine: Machine, runtime: Runtime) -> list[Term]:
     moved = [place for gave in machine.served for place in gave if isinstance(place, Term)]
     for pointer in filter(_is_predictable, [*machine.loads, *machine.stored, *moved]):
         inside = _within(pointer, space.base if STATE in pointer.variables else space.stack, space.heap_end)
-        conditions.append(both(apply(CONDITIONS[Condition.NO_BITS], pointer, literal(WORD - 1)), inside))
+        conditions.append(both(words.holds(Condition.NO_BITS, pointer, literal(WORD - 1)), inside))
     for (first, one), (second, other) in combinations(loads, 2):
         if _may_alias(first, second):
             conditions.append(either(negation(equal(first, second)), equal(one, other)))
@@ -55,8 +55,7 @@ def _may_alias(first: Term, second: Term) -> bool:
 
 
 def _within(pointer: Term, low: int, high: int) -> Term:
-    below = CONDITIONS[Condition.BELOW]
-    return both(negation(apply(below, pointer, literal(low))), apply(below, pointer, literal(high)))
+    return both(negation(words.below(pointer, literal(low))), words.below(pointer, literal(high)))
 
 
 def _is_predictable(term: Term) -> bool:
@@ -98,12 +97,7 @@ def replay(outcome: Outcome, model: z3.ModelRef, runtime: Runtime) -> str | None
     }
     for address, word in predicted.items():
         is_compared = _is_predictable(word) and not (FUEL in word.variables or address == space.base + saved(Reg.LINK))
-        if (
-            is_compared
-            and space[address] != number(word)
-            and not number(words.is_nan(word))
-            and not _is_statistic(word)
-        ):
+        if is_compared and space[address] != number(word) and not _is_statistic(word):
             return f"the machine code computes {space[address]:#x}, and not {number(word):#x}"
     return None
 
@@ -127,18 +121,14 @@ def _install(outcome: Outcome, runtime: Runtime) -> tuple[int, dict[int, int]]:
     for position, op in enumerate(subject.ops):
         is_label = isinstance(op, Label)
         code.emit(*[op] * is_label)
-        leaves = isinstance(op, lir.JumpTo) or (isinstance(op, lir.Jump) and isinstance(op.target, int))
-        if op in subject.stops or position == outcome.position or (leaves and not _returns(op, runtime)):
+        leaves = subject.ends_block(op) and not isinstance(lir.target_of(op), Label)
+        if op in subject.stops or position == outcome.position or leaves:
             traps[request(code, subject.stubs, Trap.FORCE)] = position
         code.emit(*[entry] * (op is first), *[op] * (not is_label))
     space = runtime.code.memory
     assembly = assemble(runtime.code.backend, code.finish(), space.code_end + -space.code_end % 16)
     space.install(assembly.address, assembly.code)
     return assembly.addresses[entry], {assembly.addresses[label]: position for label, position in traps.items()}
-
-
-def _returns(op: lir.Op, runtime: Runtime) -> bool:
-    return isinstance(op, lir.Jump) and op.target in (runtime.stubs.box, runtime.stubs.allocate, runtime.stubs.service)
 
 
 def _run(runtime: Runtime, ends: dict[int, int], served: list[dict[int, int]]) -> int | None:

@@ -7,7 +7,7 @@ from refjit.compiler.scopes import IN_HEADER
 from refjit.compiler.unit import DeoptPoint
 from refjit.lattice.claims import Cached, Claim, Dead, Mirrored, Register, Stack, Unboxed
 from refjit.lattice.notation import show
-from refjit.lattice.types import MAYBE_ABSENT, VALUE, Instance, NilOr
+from refjit.lattice.types import MAYBE_ABSENT, VALUE, Instance, without_nil
 from refjit.model.bytecode import SELF
 from refjit.model.liveness import liveness
 from refjit.verify.instructions.claims import field_place, slot_place
@@ -82,7 +82,7 @@ def _survives_callee(point: DeoptPoint) -> None:
 
 def _survives(claim: Claim) -> bool:
     if isinstance(claim, Stack):
-        type = claim.type.type if isinstance(claim.type, NilOr) else claim.type
+        type = without_nil(claim.type)
         return not isinstance(type, Instance) or type.class_id in FIXED_CLASSES
     if isinstance(claim, Unboxed | Mirrored):
         return not isinstance(claim.location, Register)

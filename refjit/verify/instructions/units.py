@@ -63,10 +63,10 @@ class Subject:
             elif type(op) is not LoadAddress and (target := target_of(op)) in self.joins:
                 assert isinstance(target, Label)
                 yield self.positions[target]
-            if self._ends_block(op):
+            if self.ends_block(op):
                 return
 
-    def _ends_block(self, op: Op) -> bool:
+    def ends_block(self, op: Op) -> bool:
         return type(op) is JumpTo or (type(op) is Jump and op.target not in self.returning_stubs)
 
     def address_of(self, label: Label) -> Term:

@@ -2,13 +2,12 @@
 
 from refjit.abi import words as abi
 from refjit.abi.layout import WORD
-from refjit.codegen.lir import Condition, IntOp
+from refjit.codegen.lir import IntOp
 from refjit.model.errors import GuestError
 from refjit.model.objects.values import RVector
 from refjit.verify.instructions import memory
-from refjit.verify.instructions.memory import Write
+from refjit.verify.instructions.memory import Write, has_vector
 from refjit.verify.instructions.paths import Violation
-from refjit.verify.instructions.premises import has_vector
 from refjit.verify.instructions.store import Symbolic, SymbolicWorld
 from refjit.verify.instructions.terms import (
     Term,
@@ -18,15 +17,12 @@ from refjit.verify.instructions.terms import (
     choice,
     either,
     equal,
-    lifted,
     literal,
     negation,
     plus,
 )
-from refjit.verify.instructions.words import is_cell, is_value
-from refjit.verify.lir.semantics import CONDITIONS, INTEGER
-
-less, _below = lifted(CONDITIONS[Condition.LESS]), lifted(CONDITIONS[Condition.BELOW])
+from refjit.verify.instructions.words import below, is_cell, is_value, less
+from refjit.verify.lir.semantics import INTEGER
 
 
 def length(cell: Term) -> Term:
@@ -58,7 +54,7 @@ def item(world: SymbolicWorld, array: Symbolic, index: Term | int) -> Symbolic:
         assert isinstance(index, int)
         return array.items[index] if index < len(array.items) else None
     position = literal(index) if isinstance(index, int) else _position(world, array, index)
-    found, inside = apply(memory.ITEM, array, _offset(position)), _below(position, length(array))
+    found, inside = apply(memory.ITEM, array, _offset(position)), below(position, length(array))
     world.path.assume(either(negation(inside), is_value(found)))
     return choice(inside, found, literal(abi.NIL))
 
@@ -85,7 +81,7 @@ def access_ivar(world: SymbolicWorld, holder: Term, index: Term, *assigned: Symb
     if not assigned:
         return choice(equal(found, abi.ABSENT), literal(abi.NIL), found)
     _modify(world, holder)
-    lengthens = not world.path.decide(_below(index, length(holder)))
+    lengthens = not world.path.decide(below(index, length(holder)))
     if not lengthens and world.path.decide(equal(found, abi.ABSENT)):
         raise Violation("it adds an ivar to {} below its last, an order that only the interpreter records", holder)
     _store(world, holder, index, assigned[0], lengthens)

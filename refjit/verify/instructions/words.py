@@ -1,5 +1,7 @@
 """What a tagged word means: its kind, its class and its number. The operations on numbers are here too."""
 
+from functools import partial
+
 import z3
 
 from refjit.abi import words
@@ -120,6 +122,8 @@ def holds(condition: Condition, left: Term, right: Term) -> Term:
     test = equal(*operands) if condition is Condition.EQUAL else apply(semantics.CONDITIONS[condition], *operands)
     return negation(test) if is_negated else test
 
+
+less, below, at_least = (partial(holds, each) for each in (Condition.LESS, Condition.BELOW, Condition.GREATER_EQUAL))
 
 BOXED = Opaque("boxed", lambda value, bits: z3.And(_is_float(value), _float_bits(value) == bits))
 

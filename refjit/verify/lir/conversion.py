@@ -10,24 +10,24 @@ Limit: the claims at the point are assumed to be true. `refjit check` tests that
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
 
 import z3
 from attrs import frozen
 
 from refjit.abi import words
-from refjit.abi.layout import WORD, CellField, ClassId, FrameField, StateField, continuation_word, slot_offset
+from refjit.abi.layout import WORD, CellField, ClassId, FrameField, StateField, slot_offset
 from refjit.codegen.code import shared
 from refjit.codegen.lir import FLOAT_REGISTERS, Mem, Reg, Target
 from refjit.compiler.host import Names
 from refjit.compiler.profile import Reason
-from refjit.compiler.scopes import LiteralBlock, Scope
+from refjit.compiler.scopes import Scope
 from refjit.compiler.storage import field_address
 from refjit.compiler.unit import DeoptPoint, FrameState, Semantics
 from refjit.lattice.claims import Cached, Claim, Constant, Dead, Home, Register, Unboxed, Virtual, is_current
 from refjit.lattice.homes import Ledger
 from refjit.lattice.notation import show
 from refjit.lattice.state import VirtualObject
+from refjit.verify.lir.headers import header_words, return_words
 from refjit.verify.lir.semantics import Outcome, Word, word
 from refjit.verify.lir.sequences import Address, Check, Regions, address_of, ends_at, same, sequence_goal
 from refjit.verify.lir.units import ANY_STATE, BOXED, AllocatingState, UnitCode, after_callee
@@ -86,29 +86,15 @@ class Conversion:
         def frame_of(scope: Scope) -> Word:
             return before[Reg.FRAME] + scope.offset
 
-        def returns_to_interpreter(caller: FrameState) -> None:
-            call = caller.scope.function.code[caller.pc]
-            expect(caller.scope.end, FrameField.RETURN, stubs.continuation)
-            expect(caller.scope.end, FrameField.CONTINUATION, continuation_word(call.dst, call.size))
-
-        for caller, callee in pairwise(chain):
+        root_depth = before[Mem(Reg.FRAME, int(FrameField.DEPTH))]
+        for callee in chain[1:]:
             if not callee.frame.linked:
-                scope = callee.scope
-                returns_to_interpreter(caller)
-                expect(caller.scope.offset, FrameField.PC, caller.pc)
-                expect(scope.offset, FrameField.CALLER, frame_of(caller.scope))
-                expect(scope.offset, FrameField.DEPTH, before[Mem(Reg.FRAME, int(FrameField.DEPTH))] + scope.depth)
-                expect(scope.offset, FrameField.CONTEXT, self.names.context_word(scope.context))
-                expect(scope.offset, FrameField.LOCALS, frame_of(scope))
-                if scope.outer is None or isinstance(scope.outer, Scope):
-                    expect(scope.offset, FrameField.OUTER, frame_of(scope.outer) if scope.outer else 0)
-                if scope.block is None:
-                    expect(scope.offset, FrameField.BLOCK, 0)
-                elif isinstance(scope.block, LiteralBlock):
-                    expect(scope.offset, FrameField.BLOCK, self.names.context_word(scope.block.context))
-                    expect(scope.offset, FrameField.BLOCK_OUTER, frame_of(scope.block.outer))
+                depth = root_depth + callee.scope.depth
+                for place, value in header_words(callee.scope, self.names, stubs, frame_of, depth).items():
+                    expect(*place, value)
         if innermost.semantics is Semantics.RESUME:
-            returns_to_interpreter(innermost)
+            for place, value in return_words(innermost.scope, innermost.pc, stubs).items():
+                expect(*place, value)
         else:
             expect(innermost.scope.offset, FrameField.PC, innermost.pc)
             resume_stub = stubs.rethrow if innermost.semantics is Semantics.RETHROW else stubs.resume
