@@ -21,13 +21,13 @@ from typing import NamedTuple
 
 from benchmarks.speed import ISAS, PEERS, REFJIT, RUBY
 from refjit import read_source
+from refjit.model.errors import LimitReached, Unsupported
 from refjit.model.syntax import compile_program
 from refjit.runtime.cpu.native import host_isa
 from refjit.runtime.machine import Machine
 from refjit.runtime.monitor import Monitor
 
 PARTS = ("run", "generic", "tiers", "check")
-UNSUPPORTED, AT_LIMIT = 3, 4  # refjit's exit statuses
 LONG_RUN = 3  # seconds of YJIT, below which start-up and compiling weigh too much
 
 
@@ -99,7 +99,7 @@ class Program:
 
     def refjit(self, command, *options, statuses=(0,), limit=None):
         run = measure(*REFJIT, command, *options, self.file, "--", *self.argv, limit=limit)
-        if run.status == UNSUPPORTED:
+        if run.status == Unsupported.status:
             raise LeftOut("refjit refuses it")
         if run.status not in statuses and not run.cut_off:
             sys.exit(f"{self.name}: refjit {command} ended with status {run.status}")
@@ -133,7 +133,7 @@ class Program:
 
     def tiers(self):
         """Over the same first steps, since the interpreter alone would need hours."""
-        run = partial(self.refjit, "run", "--max-steps", self.options.steps, statuses=(0, AT_LIMIT))
+        run = partial(self.refjit, "run", "--max-steps", self.options.steps, statuses=(0, LimitReached.status))
         jit, interp = run(), run("--tier", "interp")
         if max(jit.seconds, interp.seconds) > 1:
             self.figures["tiers"] = Figure(jit.seconds / interp.seconds)

@@ -49,24 +49,26 @@ EXAMPLES: dict[tuple[str, int], list[tuple[str, ...]]] = {
 _IN_EVERY_UNIT = ("Kernel#block_given?",)  # its code depends on the frames, and not on its operands
 
 
-def _split(label: str) -> tuple[str, str]:
+def owner_and_name(label: str) -> tuple[str, str]:
     owner, _, name = label.partition("#" if "#" in label else ".")
     return owner, name
 
 
 def _site(label: str, values: tuple[str, ...], frames: Frames = Frames.METHOD) -> Site:
     receiver, *arguments = slots = range(X, X + len(values))
-    send = op.Send(receiver, _split(label)[1], op.Lookup.BUILTIN, arguments=(*arguments,), dst=RESULT, position=HERE)
+    send = op.Send(
+        receiver, owner_and_name(label)[1], op.Lookup.BUILTIN, arguments=(*arguments,), dst=RESULT, position=HERE
+    )
     return Site(send, dict(zip(slots, values, strict=True)), frames)
 
 
 def _calls(samples: Samples, label: str, receiver: str) -> bool:
-    method = find_builtin(samples.world.class_of(samples.value(receiver)), _split(label)[1])
+    method = find_builtin(samples.world.class_of(samples.value(receiver)), owner_and_name(label)[1])
     return method is not None and isinstance(method.body, Primitive) and method.body.label == label
 
 
 def intrinsic_cases(samples: Samples, label: str, arity: int) -> Iterator[Case]:
-    listed = EXAMPLES.get((label, arity)) or EXAMPLES.get((_split(label)[0], arity), [])
+    listed = EXAMPLES.get((label, arity)) or EXAMPLES.get((owner_and_name(label)[0], arity), [])
     examples = [values for values in listed if _calls(samples, label, values[0])]
     for values, frames in product(examples, Frames if label in _IN_EVERY_UNIT else [Frames.METHOD]):
         yield from cases_of(samples, _site(label, values, frames), with_guards=values is examples[0])
@@ -80,7 +82,7 @@ def intrinsic_cases(samples: Samples, label: str, arity: int) -> Iterator[Case]:
 
 
 def _goals(*owners: str, all_but: bool = False) -> Goals:
-    chosen = [(label, arity) for label, arity in INTRINSICS if (_split(label)[0] in owners) != all_but]
+    chosen = [(label, arity) for label, arity in INTRINSICS if (owner_and_name(label)[0] in owners) != all_but]
     return prove(lambda samples: {key[0]: intrinsic_cases(samples, *key) for key in chosen})
 
 

@@ -22,6 +22,7 @@ from refjit.lattice.claims import (
     Stack,
     Unboxed,
     Virtual,
+    location_of,
     type_of,
 )
 from refjit.lattice.state import VirtualObject
@@ -161,7 +162,7 @@ def _in_words(*types: Type) -> list[Claim]:
 
 
 def holds_register(claim: Claim) -> bool:
-    return isinstance(claim, Cached) or (isinstance(claim, Unboxed | Mirrored) and isinstance(claim.location, Register))
+    return isinstance(claim, Cached) or isinstance(location_of(claim), Register)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from refjit.compiler.settings import Settings
 from refjit.compiler.storage import CACHE_REGISTERS, Place
 from refjit.compiler.unit import Entry, EntryFrame, Unit
 from refjit.compiler.virtuals import new_virtual
-from refjit.lattice.claims import ANY_VALUE, DEAD, Cached, Claim, Home, Mirrored, Register, Unboxed
+from refjit.lattice.claims import ANY_VALUE, DEAD, Cached, Claim, Home, Mirrored, Register, Unboxed, location_of
 from refjit.lattice.state import AbstractFrame
 from refjit.lattice.types import VALUE
 from refjit.model import bytecode as op
@@ -174,7 +174,7 @@ def _free_registers(b: Builder) -> list[int]:
 
 
 def _free_float_registers(b: Builder) -> list[Register]:
-    taken = [claim.location for claim in b.path.state.frames[-1].claims if isinstance(claim, Unboxed | Mirrored)]
+    taken = [location_of(claim) for claim in b.path.state.frames[-1].claims]
     return [Register(index) for index in range(b.host.settings.pool_size) if Register(index) not in taken]
 
 

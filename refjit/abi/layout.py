@@ -32,6 +32,10 @@ def slot_offset(slot: int) -> int:
     return _FIRST_SLOT + slot * WORD
 
 
+def slot_at(offset: int) -> int:
+    return (offset - _FIRST_SLOT) // WORD
+
+
 def frame_size(slot_count: int) -> int:
     return slot_offset(slot_count)
 

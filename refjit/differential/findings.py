@@ -43,7 +43,6 @@ class Finding:
     program: str
     reduced: Path  # the file
     command: tuple[str, ...]  # replays the file, given its path
-    notes: tuple[str, ...] = ()
     found_after: float | None = None  # seconds into the campaign, before its reduction
     argv: tuple[str, ...] = ()  # the program's arguments
     layout: Layout | None = None  # the other files that it loads, which are saved with it
@@ -59,7 +58,10 @@ class Finding:
 
     @property
     def fields(self) -> list[str]:
-        return [f"kind: {self.failure.kind}", f"origin: {self.origin}", *self.notes, f"replay: {self.replay}"]
+        return self._fields_around([])
+
+    def _fields_around(self, notes: list[str]) -> list[str]:
+        return [f"kind: {self.failure.kind}", f"origin: {self.origin}", *notes, f"replay: {self.replay}"]
 
     @property
     def header(self) -> str:

@@ -6,6 +6,7 @@ and the shell does the clean-up. An owner that lives cleans up for itself, and t
 
 import os
 import secrets
+import shlex
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
+from refjit.model.errors import BadInput
 from refjit.signal_mask import signals_blocked
 
 
@@ -45,6 +47,16 @@ def scratch_folder() -> Iterator[Path]:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def split_command(command: str, what: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise BadInput(f"cannot split {what} into words: {error}") from None
+    if not words:
+        raise BadInput(f"{what} is empty")
+    return words
 
 
 @contextmanager

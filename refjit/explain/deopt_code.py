@@ -9,7 +9,7 @@ from itertools import groupby
 
 from attrs import frozen
 
-from refjit.abi.layout import WORD, FrameField, StateField
+from refjit.abi.layout import FrameField, StateField, slot_at
 from refjit.codegen.code import shared
 from refjit.codegen.lir import Jump, Label, Mem, Op, Reg, Store
 from refjit.compiler.unit import DeoptPoint, FrameState
@@ -98,7 +98,7 @@ def _purpose(point: DeoptPoint, stored: Mem) -> str:
         return "Redirect the callee's return to the continuation stub"
     offset = stored.offset - state.scope.offset
     if offset >= FrameField.SLOTS:
-        return _slot_purpose(state, (offset - FrameField.SLOTS) // WORD)
+        return _slot_purpose(state, slot_at(offset))
     if offset == FrameField.PC:  # a caller's is written with its callee's header
         if state is chain[-1]:
             return _RESUMPTION

@@ -43,6 +43,11 @@ class FrameChange:
     slots: list[SlotChange]
     wrong: bool
 
+    @property
+    def root(self) -> int | None:
+        """The depth at which its unit's activation begins, if it was in compiled code."""
+        return self.before.code.root if self.before and self.before.code else None
+
 
 @frozen
 class Deopt:
@@ -87,7 +92,7 @@ class Deopt:
 
     def interest(self) -> tuple[int, ...]:
         """How much it teaches: the mechanisms that it shows, then whether it is real, and then how short it is."""
-        units = [frame.before.code.root if frame.before and frame.before.code else None for frame in self.frames]
+        units = [frame.root for frame in self.frames]
         boxing = [index for index, frame in enumerate(self.frames) if any(s.action == "boxed" for s in frame.slots)]
         lessons = (
             self.has_exit,

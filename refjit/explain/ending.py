@@ -10,6 +10,6 @@ def steps_before_report(program: Program) -> int:
     world = new_world(len)
     world.write_error = len
     start(world, program)
-    while not ((function := world.frame.context.function).in_prelude and function.name == "__end_program"):
+    while not world.frame.context.function.ends_program:
         step(world)
     return world.clock

@@ -6,7 +6,7 @@ A unit has no record of its guards, so they are found in its LIR.
 from collections import defaultdict
 from collections.abc import Iterable
 
-from refjit.abi.layout import WORD, ClassId, FrameField
+from refjit.abi.layout import ClassId, FrameField, slot_at
 from refjit.codegen.boxing import guard_type
 from refjit.codegen.code import Code
 from refjit.codegen.lir import Branch, Compute, Imm, Jump, JumpTo, Label, Load, Op, Reg, target_of
@@ -88,8 +88,8 @@ def _tested_variable(point: DeoptPoint, first: Op) -> str | None:
     match first:
         case Load(src=word) if word.base is Reg.FRAME:
             for scope in point.scope.chain():
-                if (start := scope.offset + FrameField.SLOTS) <= word.offset < scope.end:
-                    return slot_name(scope.function, (word.offset - start) // WORD)
+                if scope.offset + FrameField.SLOTS <= word.offset < scope.end:
+                    return slot_name(scope.function, slot_at(word.offset - scope.offset))
         case Branch(left=register) | Compute(left=register):
             for slot in point.instruction.reads():
                 claim = point.state.frames[-1].claims[slot]

@@ -104,11 +104,9 @@ class Stages:
 
 def _units(deopt: Deopt) -> list[list[FrameChange]]:
     """The frames of each activation of a unit, innermost unit first."""
-
-    def root(frame: FrameChange) -> int | None:
-        return frame.before.code.root if frame.before and frame.before.code else None
-
-    return [list(frames) for depth, frames in groupby(deopt.frames, root) if depth is not None][::-1]
+    return [list(frames) for depth, frames in groupby(deopt.frames, lambda frame: frame.root) if depth is not None][
+        ::-1
+    ]
 
 
 def _unit(frames: list[FrameChange]) -> int | None:

@@ -12,6 +12,7 @@ from refjit.explain.bytecode import outers_of, show_instruction
 from refjit.explain.claims import ClaimWriter
 from refjit.explain.naming import field_names, line_of_scope
 from refjit.lattice.claims import Claim, Virtual
+from refjit.lattice.notation import checked_flags, frame_flags
 from refjit.lattice.state import AbstractFrame, AbstractState, VirtualObject
 from refjit.model.bytecode import LoopHead, Padding
 from refjit.runtime.memory.names import Numbering
@@ -153,12 +154,12 @@ class Steps:
         return StateView(
             [self._frames.number(frame) for frame in state.frames],
             [self._object(*entry) for entry in state.objects.items()],
-            [flag for flag in ("methods_checked", "constants_checked") if getattr(state, flag)],
+            checked_flags(state),
             self.writer.notation.show(state.with_frames(())).removeprefix("; "),
         )
 
     def _frame(self, frame: AbstractFrame) -> FrameClaims:
-        flags = ["capturable"] * (not frame.no_capture) + ["linked"] * frame.linked
+        flags = frame_flags(frame)
         return FrameClaims(self._texts(frame.claims), flags, frame.ivar_capacity, self.writer.notation.show(frame))
 
     def _object(self, virtual: Virtual, described: VirtualObject) -> ObjectClaims:

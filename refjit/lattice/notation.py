@@ -107,11 +107,11 @@ class Notation:
             case tuple():
                 return f"[{', '.join(map(show, item))}]"
             case AbstractFrame():
-                flags = " capturable" * (not item.no_capture) + " linked" * item.linked
+                flags = "".join(f" {flag}" for flag in frame_flags(item))
                 return show(item.claims) + flags + (f" room {item.ivar_capacity}" if item.ivar_capacity else "")
             case AbstractState():
                 facts = [self._show_object(*entry) for entry in item.objects.items()]
-                facts += [flag for flag in ("methods_checked", "constants_checked") if getattr(item, flag)]
+                facts += checked_flags(item)
                 return "; ".join([" | ".join(map(show, item.frames)), *facts])
         return self.show_step(item)
 
@@ -150,6 +150,14 @@ class Notation:
             case Kind.OBJECT:
                 return f"#{constant.payload}"
         return next(word for word, known in _WORDS.items() if known.kind is constant.kind)
+
+
+def frame_flags(frame: AbstractFrame) -> list[str]:
+    return ["capturable"] * (not frame.no_capture) + ["linked"] * frame.linked
+
+
+def checked_flags(state: AbstractState) -> list[str]:
+    return [flag for flag in ("methods_checked", "constants_checked") if getattr(state, flag)]
 
 
 def show_float(bits: int) -> str:

@@ -335,5 +335,10 @@ class Function:
         return not (self.in_prelude or self.in_eval)
 
     @property
+    def ends_program(self) -> bool:
+        """Whether it is the core library's code for an uncaught exception."""
+        return self.in_prelude and self.name == "__end_program"
+
+    @property
     def local_count(self) -> int:
         return len(self.local_names)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from refjit.model.interpreter import calls
 from refjit.model.objects.lookup import find_builtin
 from refjit.model.objects.values import FIXNUM_MAX, FIXNUM_MIN
+from refjit.proofs.compiler.intrinsics import owner_and_name
 from refjit.proofs.compiler.operands import BIG, POINT, PROC, samples
 from refjit.verify.instructions import numbers, primitives, vectors
 from refjit.verify.instructions.terms import literal
@@ -39,10 +40,6 @@ KNOWN = {"Array#__native_extreme": 1}  # the operand that its meaning needs as a
 def runtime():
     with samples() as opened:
         yield opened
-
-
-def owner_and_name(label):
-    return label.split("#" if "#" in label else ".", 1)
 
 
 def primitive_for(runtime, label, receiver):

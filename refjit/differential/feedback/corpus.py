@@ -15,7 +15,7 @@ from attrs import frozen
 from refjit.differential.findings import prepare_directory
 from refjit.files import open_input, write_atomically
 from refjit.model.errors import BadInput
-from refjit.model.objects.encodings import to_bytes
+from refjit.model.objects.encodings import to_bytes, to_text
 from refjit.wording import count
 
 FORMAT_VERSION = 1
@@ -71,7 +71,7 @@ class Corpus:
 
     def _read(self, path: Path) -> None:
         with open_input(path) as stream:
-            title, _, rest = stream.read().decode(errors="surrogateescape").partition("\n")
+            title, _, rest = to_text(stream.read()).partition("\n")
         comment, _, source = rest.partition("\n")
         if not title.startswith(_TITLE):
             raise BadInput(f"{path} is not a corpus entry. Give a program of your own as a FILE")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from refjit.differential.reducer.tree import BODIES, ancestors, field, is_definition, parse, parts, text, walk
-from refjit.model.objects.encodings import to_bytes
+from refjit.model.objects.encodings import to_bytes, to_text
 
 COUNTER = "$__count"  # begins the name of each global that a change counts in
 HANDLER = "rescue\np $!.class"
@@ -41,7 +41,7 @@ def before(statement: Node, new: str) -> Change:
 
 
 def code(node: Node) -> str:
-    return text(node).decode(errors="surrogateescape")
+    return to_text(text(node))
 
 
 def statements_of(body: Node) -> list[Node]:
@@ -59,7 +59,7 @@ class Sites:
         data = to_bytes(self.source)
         for start, end, new in sorted(changes, key=lambda change: change.start, reverse=True):
             data = data[:start] + to_bytes(new) + data[end:]
-        return data.decode(errors="surrogateescape")
+        return to_text(data)
 
     @cached_property
     def nodes(self) -> list[Node]:

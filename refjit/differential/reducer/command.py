@@ -13,7 +13,7 @@ from typing import IO
 from attrs import asdict, define, evolve, frozen
 
 from refjit.differential.reducer.search import reduce
-from refjit.executors.watchdog import child_process, scratch_folder
+from refjit.executors.watchdog import child_process, scratch_folder, split_command
 from refjit.executors.worker import describe_exit
 from refjit.model.errors import BadInput, LimitReached
 from refjit.model.objects.encodings import to_bytes, to_text
@@ -91,12 +91,7 @@ def _lines(program: str) -> int:
 
 
 def _split(test: str) -> list[str]:
-    try:
-        words = shlex.split(test)
-    except ValueError as error:
-        raise BadInput(f"cannot split the test into words: {error}") from None
-    if not words:
-        raise BadInput("the test is empty")
+    words = split_command(test, "the test")
     if operators := {"|", "||", "&&", ";", ">", "2>&1"}.intersection(words):
         example = """sh -c 'ruby "$0" 2>&1 | grep -q BUG'"""
         raise BadInput(f"the test has a {min(operators)}, but is not given to a shell; write it as {example}")

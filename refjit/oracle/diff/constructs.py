@@ -8,7 +8,7 @@ from itertools import takewhile
 from attrs import frozen
 from tree_sitter import Node
 
-from refjit.differential.reducer.splices import Splice, apply
+from refjit.differential.reducer.splices import Splice, apply, replace
 from refjit.differential.reducer.tree import ancestors, field, free_names, parse, parts, text, walk
 from refjit.model.objects.core_names import core_methods, core_names
 from refjit.model.objects.encodings import to_bytes, to_text
@@ -106,7 +106,7 @@ def generalizations(program: str) -> Iterator[str]:
 def _plainer(call: Node, name: Node) -> Iterator[list[Splice]]:
     arguments, operator = parts(field(call, "arguments")), field(call, "operator")
     if operator and text(operator) == b"&.":
-        yield [Splice(operator.start_byte, operator.end_byte, b".")]
+        yield [replace(operator, b".")]
     if text(name) in (b"send", b"__send__", b"public_send") and arguments and arguments[0].type == "simple_symbol":
         rest = b", ".join(map(text, arguments[1:]))
         end = (field(call, "arguments") or name).end_byte
@@ -114,7 +114,7 @@ def _plainer(call: Node, name: Node) -> Iterator[list[Splice]]:
             yield [Splice(start, end, b"%b(%b)" % (text(arguments[0])[1:], rest))]
     for argument in arguments:
         if argument.type == "splat_argument" and text(argument).startswith(b"*["):
-            yield [Splice(argument.start_byte, argument.end_byte, text(argument)[2:-1])]
+            yield [replace(argument, text(argument)[2:-1])]
 
 
 def _stand_ins(call: Node, name: Node) -> Iterator[list[Splice]]:
@@ -122,4 +122,4 @@ def _stand_ins(call: Node, name: Node) -> Iterator[list[Splice]]:
     earlier = takewhile(lambda stand_in: stand_in != text(name), _STAND_INS)
     if field(call, "arguments") and _compiled([call]):
         receiver = b"" if field(call, "receiver") else b"self."
-        yield from ([Splice(name.start_byte, name.end_byte, receiver + stand_in)] for stand_in in earlier)
+        yield from ([replace(name, receiver + stand_in)] for stand_in in earlier)

@@ -28,16 +28,14 @@ class EngineFinding(Finding):
         """The commands run from the file's own folder, so that it can be moved or sent."""
         here = evolve(self, reduced=self.reduced.relative_to(self.reduced.parent))
         passing = [f"passes: {here._run_on(self._passing)}"] if self._passing else []
-        return [
-            f"kind: {self.failure.kind}",
-            f"origin: {self.origin}",
+        notes = [
             f"engine: {self.engine.description}",
             *([f"reference: {self.reference.description}"] if self.reference else []),
             f"fails: {here._run_on(self.engine)}",
             *passing,
             *([f"also passes with: {'; '.join(self.cures)}"] if self.cures else []),
-            f"replay: {here.replay}",
         ]
+        return here._fields_around(notes)
 
     def as_json(self) -> dict[str, object]:
         passes = self._passing and self._run_on(self._passing)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from attrs import Factory, evolve, frozen
 
+from refjit.executors.watchdog import split_command
 from refjit.executors.worker import describe_exit
 from refjit.model.core.engine import RUBY_CONSTANTS
 from refjit.model.errors import BadInput
@@ -51,12 +52,7 @@ class Engine:
     @classmethod
     def tested(cls, command: str, timeout: float, profile: Profile | None = None) -> "Engine":
         """The engine, once it has been seen to run Ruby. With no profile, its description selects one."""
-        try:
-            engine = cls(tuple(shlex.split(command)), timeout)
-        except ValueError as error:
-            raise BadInput(f"cannot split the engine command into words: {error}") from None
-        if not engine.words:
-            raise BadInput("the engine command is empty")
+        engine = cls(tuple(split_command(command, "the engine command")), timeout)
         run = engine.run_source(_SELF_TEST)
         if (run.output, run.status) != ("42.0\n", 0):
             require_disk_space(run.errors)

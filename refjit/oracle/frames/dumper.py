@@ -40,7 +40,7 @@ class Dumper:
         callee = None
         for frame in stack(self._world.frame):
             function = frame.context.function
-            if function.in_prelude and function.name == "__end_program":
+            if function.ends_program:
                 raise self._refusal("code that runs once the program has ended")
             if function.in_file:
                 traced = callee and callee.context.function.in_prelude and callee.context.function.name == "__report"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from refjit.abi.layout import WORD, FrameField, frame_size
+from refjit.abi.layout import WORD, FrameField, frame_size, slot_at
 from refjit.compiler.scopes import IN_HEADER, LiteralBlock, Scope
 from refjit.lattice.claims import Claim, Constant, Dead, Mirrored, Stack
 from refjit.lattice.notation import show
@@ -179,7 +179,7 @@ class Matching(ValueMatching):
         """A frame outside the unit may be the heap copy of this one."""
         for write in self.machine.writes:
             if write.kind is memory.LOCAL and write.offset.value is not None:
-                slot = (write.offset.value - FrameField.SLOTS) // WORD
+                slot = slot_at(write.offset.value)
                 if SELF < slot < scope.function.local_count:
                     assert isinstance(write.value, Term)
                     what = f"{scope.function.local_names[slot]} in {scope.function.name}, which it may have assigned,"

@@ -5,7 +5,17 @@ costs only the slots that an instruction uses. A word that no claim describes ma
 """
 
 from refjit.abi import words
-from refjit.abi.layout import CACHE_ROW, CACHE_ROWS, WORD, CacheField, ClassId, FrameField, StateField, frame_size
+from refjit.abi.layout import (
+    CACHE_ROW,
+    CACHE_ROWS,
+    WORD,
+    CacheField,
+    ClassId,
+    FrameField,
+    StateField,
+    frame_size,
+    slot_at,
+)
 from refjit.codegen.lir import IntOp, Label, Mem, Reg
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import IN_HEADER, GivenBlock, LiteralBlock, Outer, Scope
@@ -139,7 +149,7 @@ class Start:
             scope.function.local_count
         ):
             return None
-        slot = (offset - FrameField.SLOTS) // WORD
+        slot = slot_at(offset)
         if slot == op.SELF:
             return self.read(slot_place(scope, slot))
         return self._described((base, offset), self.state.frames[scope.depth].claims[slot])
@@ -151,7 +161,7 @@ class Start:
         field, frame = offset - scope.offset, self.state.frames[scope.depth]
         if field < FrameField.SLOTS:
             return self._in_header(scope, field)
-        slot = (field - FrameField.SLOTS) // WORD
+        slot = slot_at(field)
         if (place := self.slot(scope, slot))[0] is not FRAME:  # stale, if the frame has been captured
             return choice(equal(place[0], address(scope)), self.read(place), _variable_for((FRAME, offset)))
         return self._described(place, frame.claims[slot]) if isinstance(frame.claims[slot], Stack | Mirrored) else None
