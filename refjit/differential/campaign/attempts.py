@@ -40,24 +40,28 @@ class Attempt:
 
 
 def prepare(recipe: Recipe) -> Attempt:
+    """All that a finding needs, but for the result."""
+    return _with_layout(_draw(recipe))
+
+
+def _draw(recipe: Recipe) -> Attempt:
     if recipe.parent is None:
         trial = draw_trial(Choices.seeded(recipe.seed, recipe.index))
         return Attempt(
             recipe.index, Specimen(trial.program.source, recipe.origin), trial.configuration, trial.program.rules
         )
     configuration = draw_configuration(Choices.seeded(~recipe.seed, recipe.index))  # apart from the mutant's choices
-    specimen = recipe.make()
-    return Attempt(recipe.index, specimen, evolve(configuration, visits=_VISITS), layout=_layout(specimen))
+    return Attempt(recipe.index, recipe.make(), evolve(configuration, visits=_VISITS))
 
 
 def attempt(isas: Sequence[str], signalling: bool, recipe: Recipe, verify: bool = False) -> Attempt:
-    tried, run = prepare(recipe), run_for_signals if signalling else run_trial
+    tried, run = _draw(recipe), run_for_signals if signalling else run_trial
     tried = evolve(tried, configuration=evolve(tried.configuration, verify=verify))
     result = run(tried.specimen.source, tried.specimen.file or GENERATED_FILE, tried.configuration, isas)
     if result.failure and result.met_limit and recipe.parent:  # only a generated program is known to need little
         result = Result(refusal=result.failure.kind)
     result.exercised.update((GRAMMAR_RULE, rule) for rule in tried.rules)
-    return evolve(tried, result=result)
+    return evolve(_with_layout(tried) if result.failure else tried, result=result)
 
 
 def attempt_again(run: Callable[[Recipe], Attempt], recipe: Recipe, timeout: float) -> Attempt | None:
@@ -71,10 +75,12 @@ def attempt_again(run: Callable[[Recipe], Attempt], recipe: Recipe, timeout: flo
     return evolve(prepared, result=Result(worker_failure(outcome))) if isinstance(outcome, Lost) else outcome
 
 
-def _layout(specimen: Specimen) -> Layout | None:
+def _with_layout(tried: Attempt) -> Attempt:
+    """It takes a run to learn which files a program loads."""
+    specimen = tried.specimen
     if specimen.file:
         with suppress(Exception):  # the check meets the same, and reports it
             program = compile_program(specimen.source, specimen.file)
             run_reference(program, MAX_STEPS)
-            return Layout.of(program)
-    return None
+            return evolve(tried, layout=Layout.of(program))
+    return tried

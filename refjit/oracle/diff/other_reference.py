@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from refjit.differential.reducer.tree import field, parse, text, walk
+from refjit.differential.reducer.tree import field, of_type, parse, text, walk
 from refjit.executors.worker import describe_exit
 from refjit.model.errors import BadInput, LimitReached, RefjitError
 from refjit.model.objects import unspecified
@@ -40,6 +40,10 @@ class OtherReference(Expectation):
         super().__init__(case, path)
         self._engine, self.constants = engine, engine.constants
         self._seconds = 0.0
+        self._named = {what for what, pattern in _LEFT_OPEN.items() if self.names(pattern)}
+        if self.names(_UNSEEDED) and not self.names(r"srand\W*\d+|Random\W+new\W*\d+"):
+            self._named.add(unspecified.RANDOM)
+        self._recurses = any(map(_recurses, self.texts))
         self.answer = self._run(case.source)
         self._variations: list[Answer | None] = []
 
@@ -85,18 +89,16 @@ class OtherReference(Expectation):
         if run.status and re.search(r"\((?:Syntax|Load)Error\)", errors):  # two engines would agree, and show nothing
             shown = excerpt(errors).replace(f"{self.folder}/", "")
             raise BadInput(f"the reference cannot load the program\n{shown}")
-        used = {what for what, pattern in _LEFT_OPEN.items() if self.names(pattern)}
-        if self.names(_UNSEEDED) and not self.names(r"srand\W*\d+|Random\W+new\W*\d+"):
-            used.add(unspecified.RANDOM)
+        used = set(self._named)
         if any(report.cls == "SystemStackError" for report in reports(uncaught)):
             used.add(unspecified.STACK_OVERFLOW)
-        addresses, recurses = set(_ADDRESS.findall(run.output + errors)), any(map(_recurses, self.texts))
-        left_open = unspecified.Unspecified(used=used, addresses=addresses, deep_stack=recurses)
+        addresses = set(_ADDRESS.findall(run.output + errors))
+        left_open = unspecified.Unspecified(used=used, addresses=addresses, deep_stack=self._recurses)
         return Answer(run.output, errors, uncaught, run.status, 0, left_open, 0, 0.0, self.compacts)
 
 
 def _recurses(source: str) -> bool:
-    methods = (node for node in walk(parse(to_bytes(source))) if node.type in ("method", "singleton_method"))
+    methods = of_type(parse(to_bytes(source)), ("method", "singleton_method"))
     return any(
         text(node) == text(name)
         for method in methods
