@@ -104,9 +104,8 @@ class Stages:
 
 def _units(deopt: Deopt) -> list[list[FrameChange]]:
     """The frames of each activation of a unit, innermost unit first."""
-    return [list(frames) for depth, frames in groupby(deopt.frames, lambda frame: frame.root) if depth is not None][
-        ::-1
-    ]
+    activations = groupby(deopt.frames, lambda frame: frame.root)
+    return [list(frames) for depth, frames in activations if depth is not None][::-1]
 
 
 def _unit(frames: list[FrameChange]) -> int | None:

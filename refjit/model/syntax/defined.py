@@ -27,7 +27,7 @@ def _defined(c: Compiler, node: Node, dst: int | None) -> None:
     earlier_error, start = c.produce(op.GetGlobal, "$!"), c.pc
     description = _examine(c, node.children[0], undefined)
     end = c.pc
-    c.helper(c.produce(op.NewString, description, US_ASCII), "__dedup", dst=dst)
+    c.emit(op.NewString, description, US_ASCII, True, dst=dst)
     c.jump(done)
     c.handlers.append(Handler(start, end, c.pc, c.temporary(), ensures=False))
     c.emit(op.SetGlobal, earlier_error, "$!")
