@@ -41,7 +41,7 @@ def programs():
 
 def test_a_seed_and_an_index_name_one_program(programs):
     assert generate_rounds(Choices.seeded(0, 17)) == programs[17]
-    assert generate(Choices.seeded(1, 17)) != programs[17]
+    assert generate_rounds(Choices.seeded(1, 17)) != programs[17]
     assert len({program.source for program in programs}) == len(programs)
 
 
@@ -66,7 +66,7 @@ def test_a_feature_that_is_off_contributes_nothing(programs):
 def test_programs_are_small(programs):
     lengths = [program.source.count("\n") for program in programs]
     assert 20 <= statistics.median(lengths) <= 60
-    assert max(lengths) < 200
+    assert max(lengths) < 150
 
 
 def test_repetitions_change_only_the_numbers(programs):
@@ -156,7 +156,7 @@ def cruby_agrees(cruby, source):
     return True
 
 
-@pytest.mark.parametrize(("repetitions", "count"), [(3, 50), (STOCK_REPETITIONS, 8)])
+@pytest.mark.parametrize(("repetitions", "count"), [(3, 80), (STOCK_REPETITIONS, 10)])
 def test_cruby_prints_the_same_for_seeded_programs(cruby, repetitions, count):
     for index in range(count):
         assert cruby_agrees(cruby, generate(Choices.seeded(repetitions, index), repetitions).source)

@@ -247,3 +247,18 @@ def test_a_page_with_nothing_compiled_says_why(viewer, source, why):
     assert viewer.is_on_screen("#why p")
     assert re.search(why, viewer.text("#why"))
     assert ("undefined method 'misspelt'" in viewer.text("#alert")) == (source == programs.MISSPELT)
+
+
+@pytest.mark.thorough
+def test_everything_on_the_page_of_a_long_program_can_be_selected(viewer):
+    explanation = explain_program(programs.long_program(30))
+    viewer.open(explanation)
+    assert viewer.find(".line").count() == 300
+    assert viewer.find("#units a").count() == len(explanation.units) >= 30
+    for selector in ("#deopts a", "#units a:nth-child(10n)", "#source a:nth-child(-n + 10)", "#bytecode a"):
+        links = viewer.find(selector)
+        assert links.count() > 0
+        for link in links.all():
+            if link.get_attribute("aria-current") is None:
+                viewer.selecting(lambda link=link: link.dispatch_event("click"))
+            assert link.get_attribute("aria-current") is not None
