@@ -9,8 +9,8 @@ import pytest
 
 from refjit.differential.feedback.corpus import Corpus, Specimen
 from refjit.differential.findings import read_fields
-from refjit.model.errors import BadInput
-from refjit.oracle.diff import diff
+from refjit.model.errors import BadInput, Unsupported
+from refjit.oracle.diff import diff, examine
 from refjit.oracle.diff.groups import Signature
 from refjit.oracle.diff.programs import leaves_traces
 from refjit.oracle.diff.summary import DiffSummary, Skipped
@@ -185,3 +185,16 @@ def test_a_fault_of_calls_is_known_whichever_method_shows_it(run, plain, cruby, 
     shutil.copy(known, tmp_path / "known")
     findings, summary = run(f"{plain} --yjit", other, known=[tmp_path / "known"])
     assert (findings, len(summary.duplicates), summary.status) == ([], 1, 0)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("is_refused", [False, True], ids=["left out", "refused"])
+def test_a_draft_that_fails_is_reported_though_its_program_has_no_verdict(run, faulty_jit, monkeypatch, is_refused):
+    def only_drafts(recipe, options, lacks):
+        if options.rehearsed and is_refused:
+            raise Unsupported("this program")
+        return None if options.rehearsed else Specimen("p 1\n", recipe.origin)
+
+    monkeypatch.setattr(examine, "make", only_drafts)
+    findings, summary = run(faulty_jit(WRONG_P), programs=2, seed=1, **QUICK)
+    assert (len(findings), summary.status) == (1, 1)

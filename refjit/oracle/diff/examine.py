@@ -1,5 +1,6 @@
 """A worker's first task: taking a batch of programs to their verdicts."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from attrs import Factory, evolve, frozen
@@ -34,6 +35,10 @@ class Examined:
     signals: frozenset[str] = frozenset()  # for a corpus
     file: str | None = None  # that it is a mutant of
 
+    @property
+    def differs(self) -> bool:
+        return self.suspect or (isinstance(self.outcome, Verdict) and self.outcome.failure is not None)
+
 
 @frozen
 class Examiner:
@@ -51,15 +56,9 @@ class Examiner:
             servers.reset()
 
     def _examine(self, servers: Servers, engine: Engine, program: Case | Recipe) -> Examined | None:
-        try:
-            if isinstance(program, Case):
-                return self._judged(engine, self.comparison.with_files(program))
-            return self._made(servers, engine, program)
-        except RefjitError as error:
-            skipped = Skipped.because(program.origin, error)
-        except Exception as error:
-            skipped = Skipped(program.origin, f"internal error in refjit: {error!r}", LimitReached.status)
-        return Examined(Case(program.origin, ""), skipped)
+        if isinstance(program, Case):
+            return _or_skipped(program.origin, lambda: self._judged(engine, self.comparison.with_files(program)))
+        return _or_skipped(program.origin, lambda: self._made(servers, engine, program))
 
     def _made(self, servers: Servers, engine: Engine, recipe: Recipe) -> Examined | None:
         """Rehearsing a program in the interpreter costs more than screening it, so its draft is screened first."""
@@ -77,13 +76,13 @@ class Examiner:
         if screening.served and screening.passed:
             return _cleared(draft, screening.served, screened=True)
         servers.reset()
-        examined = self._rehearsed(servers, engine, recipe, screens)
-        if screening.kind and examined and examined.screened:
+        examined = _or_skipped(recipe.origin, lambda: self._rehearsed(servers, engine, recipe, screens))
+        if screening.kind and not (examined and examined.differs):
             return self._vanished(engine, draft, screening) or examined
         return examined
 
     def _vanished(self, engine: Engine, draft: Case, screening: Screening) -> Examined | None:
-        """The draft differed, and the program does not. Most often, the draft printed what Ruby leaves open."""
+        """The draft differed, and the program was not seen to. Most often, the draft printed what Ruby leaves open."""
         with suppress(RefjitError), scratch_copy(draft) as path:
             if screening.kind == WRONG_ANSWER and Reference(draft, path, _DRAFT_STEPS).answer.unspecified.used:
                 return None
@@ -129,6 +128,16 @@ class Examiner:
             raise LimitReached(f"a {screening.kind} in a server, but not in a fresh process")
         except RefjitError as error:
             return Examined(case, Skipped.because(case.origin, error), suspect=True)
+
+
+def _or_skipped(origin: str, examine: Callable[[], Examined | None]) -> Examined | None:
+    try:
+        return examine()
+    except RefjitError as error:
+        skipped = Skipped.because(origin, error)
+    except Exception as error:
+        skipped = Skipped(origin, f"internal error in refjit: {error!r}", LimitReached.status)
+    return Examined(Case(origin, ""), skipped)
 
 
 def _cleared(case: Case, served: Served, *, screened: bool = False) -> Examined:
