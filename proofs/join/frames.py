@@ -13,7 +13,7 @@ from refjit.verify.theorem import Case, cases, theorem
 
 from ..support.merges import edge_reaches, floats_are_in_place
 
-REAL = tuple(shape for shape in EVERY_SHAPE if not shape.startswith("O"))
+REAL = tuple(shape for shape in EVERY_SHAPE if not shape.startswith("O("))
 MIXED = ("S(Value)", "S(Float)", "C(float)", "C(integer)", "F", "Sf(Float)", "Sf(Fixnum)")
 
 

@@ -28,8 +28,8 @@ OUTER = ("S(Value)", "C(float)", "F")
 CALLER = ("S(Float)", "C(float)", "Sf(Float)")
 RESULTS = ("R(Float)", "F")
 SEVERAL = ("S(Float)", "C(float)", "C(nil)", "F", "Sf(Float)", "Sf(Fixnum)")
-REAL = tuple(shape for shape in MERGED_SHAPES if not shape.startswith("O"))
-VALUES = tuple(shape for shape in EVERY_SHAPE if shape != "V" and not shape.startswith("O"))
+REAL = tuple(shape for shape in MERGED_SHAPES if not shape.startswith("O("))
+VALUES = tuple(shape for shape in EVERY_SHAPE if shape != "V" and not shape.startswith("O("))
 HELD = tuple(shape for shape in VALUES if shape[0] in "RCF")  # what a return leaves its result as
 PLAIN = ("C(nil)",)
 

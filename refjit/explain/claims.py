@@ -1,6 +1,6 @@
 """A claim as it is shown: in the notation, and in plain words."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, assert_never
 
 from attrs import frozen
 
@@ -11,6 +11,7 @@ from refjit.lattice.claims import (
     Cached,
     Claim,
     Constant,
+    Dead,
     Kind,
     Location,
     Mirrored,
@@ -98,7 +99,9 @@ class ClaimWriter:
                 return "constant", f"known to be {show_value(self.names.value(claim))}, so it need not be stored."
             case Virtual(number):
                 return "virtual", f"virtual object {number}: it is not allocated, and each field has a claim."
-        return "dead", "nothing will read this slot."
+            case Dead():
+                return "dead", "nothing will read this slot."
+        assert_never(claim)
 
     def describe_type(self, type: Type) -> str:
         if isinstance(type, NilOr):

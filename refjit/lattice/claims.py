@@ -7,7 +7,7 @@ Invariant: two slots that name the same float register hold equal values.
 """
 
 from enum import auto
-from typing import Final, TypeAlias
+from typing import Final, TypeAlias, assert_never
 
 from attrs import frozen
 
@@ -139,7 +139,9 @@ def type_of(claim: Claim) -> Type:
             return _CONSTANT_TYPES[claim.kind]
         case Virtual():
             return VALUE
-    return MAYBE_ABSENT
+        case Dead():
+            return MAYBE_ABSENT
+    assert_never(claim)
 
 
 def location_of(claim: Claim) -> Location | None:

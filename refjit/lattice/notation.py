@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, assert_never
 
 from attrs import evolve
 
@@ -138,6 +138,7 @@ class Notation:
                 return f"{self.show(dst)} = unbox {name(slot)}"
             case steps.LoadLiteral(dst, bits):
                 return f"{self.show(dst)} = {show_float(bits)}"
+        assert_never(step)
 
     def literal(self, constant: Constant) -> str:
         match constant.kind:

@@ -8,7 +8,7 @@ uninterpreted, except for the constants that a case names.
 """
 
 from collections.abc import Sequence
-from typing import TypeAlias, cast
+from typing import TypeAlias, assert_never, cast
 
 import z3
 
@@ -19,6 +19,7 @@ from refjit.lattice.claims import (
     Claim,
     Claims,
     Constant,
+    Dead,
     Kind,
     Location,
     Mirrored,
@@ -144,7 +145,9 @@ def admits(claim: Claim, value: Term) -> Term:
             return equal(value, value_of(claim))
         case Virtual():
             return equal(value, _virtual(claim.id))
-    return TRUE
+        case Dead():
+            return TRUE
+    assert_never(claim)
 
 
 def assumed(claim: Claim, value: Term) -> Term:
@@ -165,7 +168,9 @@ def holdings(slot: int, claim: Claim, value: Term) -> dict[Place, Term]:
             return {slot: value, claim.location: image(value)}
         case Cached():
             return {f"r{claim.register}": value}
-    return {}
+        case Constant() | Virtual() | Dead():
+            return {}
+    assert_never(claim)
 
 
 def first_sharers(claims: Claims) -> list[int]:

@@ -74,7 +74,7 @@ def _shapes(name: str, slot: int, location: Location) -> dict[str, Claim]:
 
 
 EVERY_SHAPE = tuple(_shapes("", 0, Home(0)))
-MERGED_SHAPES = tuple(shape for shape in EVERY_SHAPE if not shape.startswith("R"))  # those that a merge can claim
+MERGED_SHAPES = tuple(shape for shape in EVERY_SHAPE if not shape.startswith("R("))  # those that a merge can claim
 TRICKY_CONSTANTS = (
     *(
         Constant(Kind.INTEGER, number)

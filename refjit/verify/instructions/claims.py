@@ -49,8 +49,10 @@ def held_word(claim: Claim, own: Callable[[], Term], read: Callable[[Place], Ter
 
 
 def admits(claim: Stack | Cached | Mirrored, value: Term) -> Term:
-    if not isinstance(claim, Mirrored):
+    if isinstance(claim, Stack | Cached):
         return of_type(value, claim.type)
+    if not isinstance(claim, Mirrored):
+        raise Unstated(f"the claim {claim} has no meaning")
     kinds = {Number.FIXNUM: [is_fixnum], Number.FLOAT: [is_float], Number.EITHER: [is_fixnum, is_float]}[claim.kind]
     return either(*[is_kind(value) for is_kind in kinds])
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from refjit.abi.layout import WORD, CellField, ClassId, inline_capacity
 from refjit.codegen.lir import Condition
-from refjit.lattice.claims import Cached, Claim, Constant, Dead, Mirrored, Stack, Virtual
+from refjit.lattice.claims import Cached, Claim, Constant, Dead, Mirrored, Stack, Unboxed, Virtual
 from refjit.lattice.notation import show
 from refjit.model.objects.values import RHash, RObject, RVector
 from refjit.runtime.memory.heap import vector_of
@@ -114,7 +114,7 @@ class ValueMatching:
             raise Violation(f"{what} is claimed to be dead")
         found = self.start.constant(claim) if isinstance(claim, Constant) else held_word(claim, own, self.machine.read)
         self.value(what, found, wanted)
-        if isinstance(claim, Stack | Cached | Mirrored):
+        if not isinstance(claim, Constant | Unboxed):  # these two say nothing more than the value
             self.admitted(what, claim, found)
         if isinstance(claim, Mirrored):
             mirror = self.machine.read(float_place(claim.location))

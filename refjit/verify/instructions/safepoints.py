@@ -1,11 +1,13 @@
 """What the claims at a deopt point must be like, whichever path leads there."""
 
+from typing import assert_never
+
 from refjit.abi.layout import FrameField
 from refjit.compiler.deopt.stack_maps import spill_roots, stack_roots
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import IN_HEADER
 from refjit.compiler.unit import DeoptPoint
-from refjit.lattice.claims import Cached, Claim, Dead, Mirrored, Register, Stack, Unboxed
+from refjit.lattice.claims import Cached, Claim, Constant, Dead, Mirrored, Register, Stack, Unboxed, Virtual
 from refjit.lattice.notation import show
 from refjit.lattice.types import MAYBE_ABSENT, VALUE, Instance, without_nil
 from refjit.model.bytecode import SELF
@@ -86,4 +88,8 @@ def _survives(claim: Claim) -> bool:
         return not isinstance(type, Instance) or type.class_id in FIXED_CLASSES
     if isinstance(claim, Unboxed | Mirrored):
         return not isinstance(claim.location, Register)
-    return not isinstance(claim, Cached)
+    if isinstance(claim, Cached):
+        return False
+    if isinstance(claim, Constant | Virtual | Dead):
+        return True
+    assert_never(claim)

@@ -10,6 +10,7 @@ Limit: the claims at the point are assumed to be true. `refjit check` tests that
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import assert_never
 
 import z3
 from attrs import frozen
@@ -23,7 +24,18 @@ from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import Scope
 from refjit.compiler.storage import field_address
 from refjit.compiler.unit import DeoptPoint, FrameState, Semantics
-from refjit.lattice.claims import Cached, Claim, Constant, Dead, Home, Register, Unboxed, Virtual, is_current
+from refjit.lattice.claims import (
+    Cached,
+    Claim,
+    Constant,
+    Dead,
+    Mirrored,
+    Register,
+    Stack,
+    Unboxed,
+    Virtual,
+    is_current,
+)
 from refjit.lattice.homes import Ledger
 from refjit.lattice.notation import show
 from refjit.lattice.state import VirtualObject
@@ -154,17 +166,19 @@ class _Values:
                 yield from self._is_built(what, found, claim)
             case Unboxed(Register(index)):
                 yield same(what, found, BOXED(self.before[FLOAT_REGISTERS[index]]))
-            case Unboxed(Home(index)):
-                yield same(what, found, BOXED(self.before[Mem(Reg.SPILL, index * WORD)]))
+            case Unboxed(home):
+                yield same(what, found, BOXED(self.before[Mem(Reg.SPILL, home.index * WORD)]))
             case Constant():
                 yield same(what, found, self.conversion.names.word(claim))
             case Cached(register):
                 yield same(what, found, self.before[Reg(register)])
             case Dead():
                 yield same(what, found, words.NIL)
-            case _:
+            case Stack() | Mirrored():
                 assert slot is not None
                 yield same(what, found, self.before[slot])
+            case _:
+                assert_never(claim)
 
     def _is_built(self, what: str, found: Word, virtual: Virtual) -> Iterator[Check]:
         """Each object is one new cell, however many places hold it."""
