@@ -54,6 +54,14 @@ def test_links_lead_somewhere(name):
     assert [target for target in targets if not ((ROOT / name).parent / target).exists()] == []
 
 
+@pytest.mark.parametrize("name", PAGES)
+def test_links_to_a_section_name_a_heading(name):
+    for page, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", PAGES[name]):
+        text = ((ROOT / name).parent / page).read_text("utf-8") if page else PAGES[name]
+        headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], page
+
+
 def test_the_unsound_rule_of_the_contributing_guide_is_refuted():
     rule = re.search(r"```python\n( +case Constant.*?)```", PAGES["CONTRIBUTING.md"], re.DOTALL)[1]
     match = "    match left, right:\n"
