@@ -1,4 +1,8 @@
-"""The layout of frames, heap cells and the shared state. Offsets are in bytes."""
+"""The layout of frames, heap cells and the shared state. Offsets are in bytes.
+
+The interpreter and compiled code use the same frames: a header, and then one word for each slot. So a deopt converts a
+frame in place, by filling in its stale slots, and OSR copies nothing.
+"""
 
 from enum import IntEnum, auto
 

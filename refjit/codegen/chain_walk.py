@@ -2,8 +2,8 @@
 
 An exit writes back only its own unit. The units that called it still keep values outside their stack slots, where the
 interpreter would not find them. The walk converts them all before any bytecode is interpreted, so every deopt leaves a
-stack with no compiled frame. docs/chain-deopt.md follows an example, and shows why converting each frame only when it
-is returned to would be wrong: a block would read the stale slot of an outer local.
+stack with no compiled frame. docs/chain-deopt.md follows an example. It shows why the frames of one unit must be
+converted together, and that converting every unit at once is a choice.
 
 The walk goes from the innermost frame outward. It needs no table, since a return address tells what the caller is:
 
@@ -83,14 +83,18 @@ def lazy_deopt_stub(code: Code, stubs: StubLabels) -> None:
 
 
 def continuation_stub(code: Code, stubs: StubLabels) -> None:
-    """FRAME is returning A to an interpreted caller. One stub serves every site, by the continuation word."""
+    """FRAME is returning A to an interpreted caller. One stub serves every site, by the continuation word.
+
+    It stores A in the caller's result slot, moves the caller's pc past the call, and has the interpreter go on.
+    A is ABSENT if the callee ended by an exception or a jump.
+    """
     advance, unwinding = Label(), Label()
     code.emit(
         stubs.continuation,
         Load(B, at(FRAME, FrameField.CONTINUATION)),
         Load(FRAME, at(FRAME, FrameField.CALLER)),
         Branch(Condition.EQUAL, A, Imm(words.ABSENT), unwinding),
-        Compute(IntOp.SHIFT_RIGHT, C, B, Imm(32)),
+        Compute(IntOp.SHIFT_RIGHT, C, B, Imm(32)),  # the offset of the result's slot
         Branch(Condition.EQUAL, C, Imm(0), advance),
         Compute(IntOp.ADD, C, C, FRAME),
         Store(Mem(C), A),

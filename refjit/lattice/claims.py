@@ -1,7 +1,7 @@
 """Claims: what the compiler knows about one slot, and where its value is.
 
 A slot is current if its stack word holds the value, and stale if not. Leaving slots stale is what makes compiled code
-fast, and a claim says enough to make its slot current again: that is all the deopt metadata there is.
+fast, and a claim says enough to make its slot current again. Exits and stack maps are made from claims.
 
 Invariant: two slots that name the same float register hold equal values.
 """

@@ -16,7 +16,7 @@ class Ledger:
 
 
 def park(claims: Claims, home_of: Callable[[int], Home]) -> Claims:
-    """The claims of a frame that is about to be suspended under a specialized callee. Floats stay unboxed."""
+    """The claims of a frame that is about to be suspended under an inlined callee. Floats stay unboxed."""
     return tuple(_parked(claim, slot, home_of) for slot, claim in enumerate(claims))
 
 

@@ -1,10 +1,10 @@
-"""The semantics of claims. It is stated only here, and shares no logic with the rules that are proved against it.
+"""The semantics of claims, for the lattice's proofs. It shares no logic with the rules that are proved against it.
 
 A claim says two things of the value that the interpreter would hold in its slot: which values that may be (`admits`),
 and which places of the machine hold it (`holdings`). Slots that share a register or a home are equal.
 
 Limits: values are abstract, not tagged words; `lir/steps` ties the two together. Converting an Integer to an f64 is
-uninterpreted, except for the constants that a case names.
+uninterpreted, except for the constants that a case names. `instructions/claims.py` restates this for machine words.
 """
 
 from collections.abc import Sequence

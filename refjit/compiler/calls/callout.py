@@ -118,7 +118,7 @@ def call_out(b: Builder, exposed: list[Scope], jump: Callable[[], None]) -> None
     if not any(successors(scope.function, b.pc)):  # `break` and the like always unwind
         code.emit(Jump(unwinding))
         return
-    b.force(site)
+    b.force(site)  # where a checker may force a lazy deopt
     code.emit(add(Reg.FRAME, Reg.FRAME, -scope.end))
     code.emit(*(FloatLoad(FLOAT_REGISTERS[register.index], home_address(home)) for register, home in saves.items()))
     b.path.assume(in_registers)

@@ -21,14 +21,14 @@ from refjit.compiler.unit import DeoptPoint, Semantics
 
 
 def emit_exit(b: Builder, write_back: WriteBack, point: DeoptPoint, number: int) -> None:
-    """The runtime learns from `number` which point was taken."""
+    """Emits the exit of `point`, which stores `number` to tell the runtime which one was taken."""
     chain = point.chain()
     innermost, code = chain[-1], b.code
     after_walk = b.stubs.rethrow if innermost.semantics is Semantics.RETHROW else b.stubs.resume
     set_target = partial(_set_walk_target, code, innermost.scope, after_walk)
     rest = write_back.block((innermost.scope, after_walk), write_back.convert(point, chain), set_target)
     with code.out_of_line(point.exit, rest):
-        if point.ticks:
+        if point.ticks:  # bytecodes that have run, and are not yet counted
             code.emit(add(Reg.FUEL, Reg.FUEL, -point.ticks))
         code.emit(Store(shared(StateField.EXIT), Imm(number)))
         code.emit(Store(header_address(innermost.scope, FrameField.PC), Imm(innermost.pc)))

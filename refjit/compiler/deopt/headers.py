@@ -1,4 +1,11 @@
-"""Frame headers. An inlined scope is frameless: it gets a header only for a real call or a deopt."""
+"""Writing the headers of inlined frames. abi/layout.py has the fields.
+
+An inlined scope has its place on the stack but is frameless: nothing writes its header until a real call (`link`) or a
+deopt (`build_frame`) needs one. A frame whose header has been written on this path is `linked`.
+
+Invariant: an inlined frame's return address is the continuation stub from the start, so the walk passes over it. Only
+the root of a unit can return into compiled code.
+"""
 
 from refjit.abi.layout import FrameField, continuation_word
 from refjit.codegen.code import Code, add
@@ -24,12 +31,16 @@ def hand_to_interpreter(code: Code, stubs: Stubs, caller: Scope, pc: int) -> Non
 
 
 def link_to_caller(code: Code, caller: Scope, pc: int) -> None:
+    """Records that `caller` is suspended at `pc`, and points its callee's header back at it."""
     code.emit(Store(header_address(caller, FrameField.PC), Imm(pc)))
     store_frame_address(code, Mem(FRAME, caller.end + FrameField.CALLER), caller.offset)
 
 
 def describe_frame(code: Code, names: Names, scope: Scope) -> None:
-    """Writes the header fields that describe the frame itself. An IN_HEADER link or block is there already."""
+    """Writes the header fields that describe the frame itself, but for those that only the running code knows.
+
+    Such a lexical link or block is IN_HEADER, and was stored when the scope was entered.
+    """
 
     def header(field: FrameField) -> Mem:
         return header_address(scope, field)

@@ -26,14 +26,16 @@ from refjit.lattice.writeback import write_back
 
 
 class WriteBack:
+    """Emits the write-backs of one unit, and remembers their blocks so that later ones can share them."""
+
     def __init__(self, b: Builder) -> None:
         self.b = b
-        self._to_walk = Label("escalate")
+        self._to_walk = Label("escalate")  # the last block of every write-back
         self._blocks: dict[Hashable, Label] = {}
-        self._frames: dict[Hashable, Label] = {}  # a frame caches its hash, which a bare tuple of claims cannot
+        self._frames: dict[Hashable, Label] = {}  # only for speed: a frame caches its hash, and its claims do not
 
     def convert(self, point: DeoptPoint, chain: list[FrameState]) -> Label:
-        """Returns the start of the code that converts the unit at this point."""
+        """Returns the start of the code that converts the unit at this point. `rest` is the code that runs next."""
         rest = self._to_walk
         if objects := point.state.objects:
             held = tuple((state.scope, *pair) for state in chain for pair in _virtual_slots(state.frame.claims))
@@ -53,7 +55,7 @@ class WriteBack:
         return label
 
     def finish(self) -> None:
-        """Emits the block that all end in. Materialization takes homes, so only now is the spill size known."""
+        """Emits the last block. It has to wait, because materialization adds to the spill area that it releases."""
         b = self.b
         with b.code.out_of_line(self._to_walk):
             b.code.emit(add(Reg.SPILL, Reg.SPILL, b.output.spill_size), Jump(b.stubs.walk))
