@@ -5,6 +5,9 @@ from weakref import WeakKeyDictionary
 
 from refjit.model.bytecode import Branch, Break, Function, Jump, Padding, Rethrow, Return, ReturnFromMethod
 
+_JUMPS = Jump, Branch
+_NEVER_FALL_THROUGH = Jump, Return, Break, ReturnFromMethod, Rethrow, Padding
+
 
 class Liveness:
     """Sets of live slots, as bit masks."""
@@ -14,13 +17,16 @@ class Liveness:
         locals_mask = (1 << function.local_count) - 1
         self.before = [locals_mask] * size
         self.during = [locals_mask] * size  # while the instruction's call is in progress, or its error unwinds
-        changed = True
-        while changed:
-            changed = False
+        targets = [(pc, each.target) for pc, each in enumerate(function.code) if isinstance(each, _JUMPS)]
+        targets += [(handler.end - 1, handler.target) for handler in function.handlers]
+        heads = [target for pc, target in targets if target <= pc]
+        at_heads = None
+        # One backward pass is exact, unless it changes what a back edge has read.
+        while at_heads != (at_heads := [self.before[head] for head in heads]):
             for pc in reversed(range(size)):
-                changed |= self._update(function, pc, locals_mask)
+                self._update(function, pc, locals_mask)
 
-    def _update(self, function: Function, pc: int, locals_mask: int) -> bool:
+    def _update(self, function: Function, pc: int, locals_mask: int) -> None:
         instruction = function.code[pc]
         live = 0
         for successor in successors(function, pc):
@@ -33,16 +39,14 @@ class Liveness:
         self.during[pc] = live = live | locals_mask
         for slot in instruction.reads():
             live |= 1 << slot
-        changed = live != self.before[pc]
         self.before[pc] = live
-        return changed
 
 
 def successors(function: Function, pc: int) -> Iterator[int]:
     instruction = function.code[pc]
-    if isinstance(instruction, Jump | Branch):
+    if isinstance(instruction, _JUMPS):
         yield instruction.target
-    if not isinstance(instruction, Jump | Return | Break | ReturnFromMethod | Rethrow | Padding):
+    if not isinstance(instruction, _NEVER_FALL_THROUGH):
         yield pc + instruction.size
 
 

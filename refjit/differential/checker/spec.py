@@ -82,7 +82,8 @@ class HeapComparison:
         if len(expected) != len(actual):
             raise differ("contents", f"{len(expected)} parts", f"{len(actual)} parts").at(trail)
         for left, right in zip(expected, actual, strict=True):
-            self.same(left, right, trail)
+            if left is not right:  # the two worlds share only what cannot change, such as nil and names
+                self.same(left, right, trail)
 
     def pair(self, expected: object, actual: object, trail: Trail) -> None:
         """Neither may have another partner: that is what makes aliasing agree."""

@@ -11,6 +11,7 @@ Limit: whatever compiled code has embedded stays a root for the rest of the run.
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import compress
 
 from refjit.abi import words
@@ -55,6 +56,11 @@ def parts(thing: object) -> tuple[object, ...]:
 
 
 STRUCTURES = (RObject, Block, Context, Method, Nesting)
+
+
+@cache
+def _is_traced(kind: type) -> bool:
+    return issubclass(kind, (*STRUCTURES, Frame))
 
 
 class Collection:
@@ -160,21 +166,22 @@ class Collection:
             self._mark_locals(frame)
 
     def _trace_structures(self) -> None:
-        pending, visited = self.pending, self.visited
-        for thing in pending:  # which grows meanwhile
-            if thing is None or id(thing) in visited:
+        pending, visited = self.pending, self.visited  # `pending` grows meanwhile, and most of it is plain data
+        for thing in compress(pending, map(_is_traced, map(type, pending))):
+            if (key := id(thing)) in visited:
                 continue
-            if isinstance(thing, STRUCTURES):
-                visited[id(thing)] = thing
-                pending += parts(thing)
-                if isinstance(thing, RModule):
-                    pending += thing.dependents
-                if isinstance(thing, RObject) and thing.cell:
-                    self.pending_words.append(thing.cell)
-                elif isinstance(thing, RObject):
-                    pending += vector_of(thing)
-            elif isinstance(thing, Frame):
+            if isinstance(thing, Frame):
                 self.pending_frames.append(machine_frame(thing).address)
+                continue
+            visited[key] = thing
+            pending += parts(thing)
+            if isinstance(thing, RObject):
+                if type(thing) is RModule:
+                    pending += thing.dependents
+                if thing.cell:
+                    self.pending_words.append(thing.cell)
+                else:
+                    pending += vector_of(thing)
         pending.clear()
 
     def finish(self) -> None:
