@@ -9,7 +9,7 @@ from hypothesis import assume, given, reject
 from refjit.model import bytecode as op
 from refjit.model.liveness import liveness
 from refjit.model.syntax import compile_program
-from tests.model.batches import REFUSED, SYNTAX_ERROR, CRubyCrashed, assert_agree, compare, generators
+from tests.model.batches import REFUSED, SYNTAX_ERROR, CRubyCrashed, assert_agree, compare, generators, our_answers
 
 PREAMBLE = """
 class A < StandardError; end
@@ -110,6 +110,37 @@ def test_a_return_from_nested_ensure_clauses(cruby, way_out):
     source = f"def run\n{inner}\nensure\nnote 2\n{way_out}\nend\ncatch(:tag) {{ run }}"
     ((_, expected, got),) = compare(cruby, PREAMBLE, [source])
     assert got == (expected if expected.count("2") == 1 else REFUSED)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "[0, (return [7, raise(A)] rescue 2)]",
+        "[0, (while fuel? do return [7, (break 3 if fuel?)] end)]",
+        "[0, (while fuel? do begin; return 1; ensure next; end end)]",
+        "while fuel? do note [0, (begin; break [7, raise(A)]; rescue; 2; end)] end",
+        "[1].map { [0, (begin; next [7, raise(A)]; rescue; 2; end)] }",
+        "case 0 when (begin; return [7, raise(A)]; rescue; 0; end) then 1 else 2 end",
+        "while fuel? do note 0; begin; while fuel? do return 1 end; ensure next if fuel?; end end",
+        "while fuel? do note 0; begin; while fuel? do return 1 end; ensure note 2; break; end end",
+    ],
+)
+def test_a_jump_that_cruby_cannot_abandon_is_refused(source):
+    assert list(our_answers(PREAMBLE, [f"def run\n{source}\nend\n$fuel = 6\nrun"])) == [REFUSED]
+
+
+def test_other_jumps_are_abandoned_as_in_cruby(cruby):
+    abandoned = "begin; return [7, raise(A)]; rescue; 2; end"
+    sources = [
+        f"x = {abandoned}",
+        f"@x ||= if fuel? then {abandoned} end",
+        f"case 1 in Integer then fuel? && {abandoned} end",
+        "[0, (begin; return note(7); rescue; 2; end)]",
+        "begin; [0, (return [7, raise(A)] if fuel?)]; rescue; 2; end",
+        "while fuel? do begin; return 1; ensure note 2; next; end end",
+        "begin; while fuel? do return 1 end; ensure raise A; end",
+    ]
+    assert_agree(compare(cruby, PREAMBLE, [f"def run\n{source}\nend\n$fuel = 6\nrun" for source in sources]))
 
 
 def functions(function):

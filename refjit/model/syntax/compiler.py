@@ -14,7 +14,7 @@ from operator import or_
 from attrs import Factory, define, frozen
 
 from refjit.model import bytecode as op
-from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Lookup, Parameters
+from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Handler, Lookup, Parameters
 from refjit.model.syntax.builder import BytecodeBuilder, Label
 from refjit.model.syntax.scopes import LocalTable, Variable
 from refjit.model.syntax.tree import Effect, Node
@@ -23,6 +23,14 @@ Rule = Callable[["Compiler", Node, int | None], None]
 
 _RULES: dict[str, Rule] = {}
 _CONSTANT_TRUTH = {"true": True, "false": False, "nil": False}
+# The constructs that keep no operand on CRuby's stack while they run a statement.
+_WITHOUT_OPERANDS = frozenset(
+    {"program", "parenthesized_statements", "block_body", "body_statement", "then", "else", "do", "begin", "ensure"}
+    | {"if", "elsif", "unless", "conditional", "if_modifier", "unless_modifier", "case", "case_match"}
+    | {"while", "until", "while_modifier", "until_modifier", "rescue_modifier", "return", "break", "next"}
+)
+_VARIABLES = ("identifier", "instance_variable", "global_variable", "class_variable")
+_SHORT_CIRCUITS = ("&&", "||", "and", "or", "&&=", "||=")
 
 
 def compiles(*kinds: str) -> Callable[[Rule], Rule]:
@@ -46,8 +54,9 @@ class Cleanup:
     """Code that must run on the way out. A jump leaves its value in `carried` and goes to its keyword's exit."""
 
     carried: int
+    covers: range = range(0)  # the pcs of the code that it is for
     exits: dict[str, Label] = Factory(dict)
-    past_stale_handler: bool = False  # some jump comes to it by way of a `StaleHandler`
+    must_complete: bool = False  # some jump comes to it that CRuby cannot abandon: see `abandoned_jumps`
 
 
 @frozen
@@ -55,6 +64,19 @@ class StaleHandler:
     """A handler that CRuby 4.0 leaves in force after these jumps, while it runs the `ensure` clauses further out."""
 
     keywords: tuple[str, ...] = ("return", "break", "next", "redo")
+
+
+class Operands:
+    """An expression that may have operands waiting on CRuby's stack."""
+
+
+Region = Target | Cleanup | StaleHandler | Operands
+
+
+def _keeps_operands(node: Node) -> bool:
+    if node.kind == "assignment" or (node.kind == "operator_assignment" and node.operator in _SHORT_CIRCUITS):
+        return node["left"].kind not in _VARIABLES
+    return node.kind not in _WITHOUT_OPERANDS and node.operator not in _SHORT_CIRCUITS
 
 
 class Compiler(BytecodeBuilder, ABC):
@@ -66,7 +88,7 @@ class Compiler(BytecodeBuilder, ABC):
         self.label = label  # of the enclosing method or body
         self.in_prelude = in_prelude
         self.operator_lookup = Lookup.BUILTIN if in_prelude else Lookup.PUBLIC
-        self.regions: list[Target | Cleanup | StaleHandler] = []  # innermost last
+        self.regions: list[Region] = []  # innermost last
         self._blocks: dict[Node, Function] = {}  # an `ensure` clause is compiled more than once, its blocks only once
         self._root = node
 
@@ -90,10 +112,21 @@ class Compiler(BytecodeBuilder, ABC):
         """The function of a block that is written in this one."""
 
     @contextmanager
-    def inside(self, region: Target | Cleanup | StaleHandler) -> Iterator[None]:
+    def inside(self, region: Region) -> Iterator[None]:
         self.regions.append(region)
         yield
         self.regions.pop()
+
+    @contextmanager
+    def guarded(self) -> Iterator[Cleanup]:
+        """For code whose every way out is to be intercepted."""
+        region, start = Cleanup(self.temporary()), self.pc
+        with self.inside(region):
+            yield region
+        region.covers = range(start, self.pc)
+
+    def start_handler(self, region: Cleanup) -> None:
+        self.handlers.append(Handler(region.covers.start, region.covers.stop, self.pc, region.carried, ensures=True))
 
     def compile(self, node: Node | None, dst: int | None) -> None:
         """A missing node is nil."""
@@ -104,7 +137,11 @@ class Compiler(BytecodeBuilder, ABC):
         if rule is None:
             raise node.unsupported(f"{node.kind.replace('_', ' ')} here")
         outer, top, self.node = self.node, self.top, node
-        rule(self, node, dst)
+        if node.children and _keeps_operands(node):
+            with self.inside(Operands()):
+                rule(self, node, dst)
+        else:
+            rule(self, node, dst)
         self.node, self.top = outer, top
 
     def refuse(self, node: Node, construct: str, dst: int | None = None) -> None:

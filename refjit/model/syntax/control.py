@@ -4,8 +4,18 @@ from collections.abc import Callable
 
 from refjit.model import bytecode as op
 from refjit.model.bytecode import FunctionKind, Lookup
+from refjit.model.syntax.abandoned_jumps import drops_needed_operands, goes_wrong_if_cut_short, must_complete
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Cleanup, Compiler, StaleHandler, Target, compiles, total_effects, unwrap
+from refjit.model.syntax.compiler import (
+    Cleanup,
+    Compiler,
+    Operands,
+    Region,
+    Target,
+    compiles,
+    total_effects,
+    unwrap,
+)
 from refjit.model.syntax.literals import KEYWORD_KINDS, splatted
 from refjit.model.syntax.tree import Effect, Node
 
@@ -93,7 +103,8 @@ def require_any(c: Compiler, patterns: list[Node], test: Callable[[Node, bool, L
     matched, top = Label(), c.top
     for pattern in patterns:
         last = pattern is patterns[-1]
-        test(pattern, not last, failed if last else matched)
+        with c.inside(Operands()):
+            test(pattern, not last, failed if last else matched)
         c.top = top
     c.place(matched)
 
@@ -127,7 +138,10 @@ def _jump_with_value(c: Compiler, node: Node, dst: int | None) -> None:
         items = [node.derive("hash", items)]
     value = node.derive("array", items) if len(items) > 1 else items[0] if items else None
     c.reuse(dst)
-    jump_out(c, node.kind, c.value(value))
+    if value and value.effects and not c.in_prelude and drops_needed_operands(_left_by(c, node.kind)[1]):
+        jump_out(c, node.kind, must_complete(c, lambda: c.value(value)))
+    else:
+        jump_out(c, node.kind, c.value(value))
 
 
 @compiles("redo", "retry")
@@ -139,24 +153,30 @@ def _jump(c: Compiler, node: Node, dst: int | None) -> None:
 
 def jump_out(c: Compiler, keyword: str, value: int) -> None:
     """Takes a jump as far as its target, or the first cleanup on the way."""
-    target = next((each for each in reversed(c.regions) if isinstance(each, Target) and keyword in each.labels), None)
+    target, left = _left_by(c, keyword)
     leaving = None if target else _leaving(c, keyword)
     if leaving in (op.Break, op.ReturnFromMethod):  # these unwind, and so meet the handlers
         c.emit(leaving, value)
         return
-    stale = False
-    for region in reversed(c.regions):
-        stale |= isinstance(region, StaleHandler) and keyword in region.keywords
+    for index, region in reversed(list(enumerate(left))):
         if isinstance(region, Cleanup):
-            region.past_stale_handler |= stale
+            region.must_complete |= goes_wrong_if_cut_short(keyword, left[:index], left[index + 1 :])
             c.move(value, region.carried)
             c.jump(region.exits.setdefault(keyword, Label()))
             return
-        if region is target:
-            c.move(value, region.dst if keyword == "break" else None)
-            c.jump(region.labels[keyword])
-            return
-    c.emit(op.Return, value)
+    if target:
+        c.move(value, target.dst if keyword == "break" else None)
+        c.jump(target.labels[keyword])
+    else:
+        c.emit(op.Return, value)
+
+
+def _left_by(c: Compiler, keyword: str) -> tuple[Target | None, list[Region]]:
+    """The jump's target, if this function has one, and the regions on the way there, outermost first."""
+    for index, region in reversed(list(enumerate(c.regions))):
+        if isinstance(region, Target) and keyword in region.labels:
+            return region, c.regions[index + 1 :]
+    return None, c.regions
 
 
 def _leaving(c: Compiler, keyword: str) -> type[op.Unary]:

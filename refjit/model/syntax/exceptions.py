@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, Handler
+from refjit.model.syntax.abandoned_jumps import must_complete
 from refjit.model.syntax.builder import Label
 from refjit.model.syntax.compiler import Cleanup, Compiler, StaleHandler, Target, compiles, total_effects
 from refjit.model.syntax.control import jump_out, require_any
@@ -100,35 +101,27 @@ def _handling(c: Compiler, earlier_error: int, code: Code) -> None:
     _protect(c, code, lambda: c.emit(op.SetGlobal, earlier_error, "$!"))
 
 
-def _guarded(c: Compiler, code: Callable[[int], None]) -> tuple[Cleanup, Code]:
-    """Compiles code whose every way out is to be intercepted. The second result starts its handler."""
-    region, start = Cleanup(c.temporary()), c.pc
-    with c.inside(region):
-        code(region.carried)
-    end = c.pc
-    return region, lambda: c.handlers.append(Handler(start, end, c.pc, region.carried, ensures=True))
-
-
 def _protect(c: Compiler, code: Code, cleanup: Code, earlier_error: int | None = None) -> None:
     """Runs the cleanup after the code: a copy for falling through, for each kind of jump, and for unwinding.
 
     An `ensure` clause gives `earlier_error`, since it can put an end to an exception.
     """
     done, top = Label(), c.top
-    region, start_handler = _guarded(c, lambda carried: code())
+    with c.guarded() as region:
+        code()
     cleanup()
     c.jump(done)
     for keyword, label in region.exits.items():
         c.place(label)
         if earlier_error is None:
             cleanup()
-            with c.inside(StaleHandler() if region.past_stale_handler else StaleHandler(())):
+            with c.inside(StaleHandler() if region.must_complete else StaleHandler(())):
                 jump_out(c, keyword, region.carried)
             continue
         with c.inside(StaleHandler()):
             _ensure_clause(c, region, cleanup)
             jump_out(c, keyword, region.carried)
-    start_handler()
+    c.start_handler(region)
     cleanup() if earlier_error is None else _handling(c, earlier_error, cleanup)
     c.emit(op.Rethrow, region.carried)
     c.place(done)
@@ -136,18 +129,7 @@ def _protect(c: Compiler, code: Code, cleanup: Code, earlier_error: int | None =
 
 
 def _ensure_clause(c: Compiler, region: Cleanup, clause: Code) -> None:
-    """If the clause is cut short after a `StaleHandler`, CRuby can run handlers that the jump has left."""
-    if c.in_prelude or not region.past_stale_handler:
-        clause()
-        return
-    done = Label()
-    inner, start_handler = _guarded(c, lambda carried: clause())
-    c.jump(done)
-    for label in inner.exits.values():
-        c.place(label)
-    start_handler()
-    c.refuse(c.node, "leaving an ensure clause early, during a jump past a handler")
-    c.place(done)
+    must_complete(c, clause) if region.must_complete and not c.in_prelude else clause()
 
 
 def _ensure_with_one_copy(
@@ -155,13 +137,14 @@ def _ensure_with_one_copy(
 ) -> None:
     """Copies of clauses within clauses would multiply, so here flags remember how the clause was reached."""
     shared = Label()
-    region, start_handler = _guarded(c, body)
+    with c.guarded() as region:
+        body(region.carried)
     flags = {way: c.temporary() for way in (*region.exits, "unwinding")}
     for way in (None, *flags):
         if way in region.exits:
             c.place(region.exits[way])
         elif way:
-            start_handler()
+            c.start_handler(region)
         for each, flag in flags.items():
             c.literal(each == way, flag)
         c.jump(shared)

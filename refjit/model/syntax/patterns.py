@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from refjit.model import bytecode as op
 from refjit.model.bytecode import Test
 from refjit.model.syntax.builder import Label
-from refjit.model.syntax.compiler import Compiler, compiles
+from refjit.model.syntax.compiler import Compiler, Operands, compiles
 from refjit.model.syntax.control import case_equal
 from refjit.model.syntax.literals import plain_symbol
 from refjit.model.syntax.tree import Effect, Node
@@ -159,10 +159,11 @@ def _case_in(c: Compiler, node: Node, dst: int | None) -> None:
     matcher = _Matcher(c, node["value"], explains=len(clauses) == 1 and otherwise is None)
     for clause in clauses:
         following, top = Label(), c.top
-        matcher.match(clause["pattern"], matcher.subject, following)
-        if guard := clause.get("guard"):
-            outcome = c.value(guard["condition"])
-            matcher.require(outcome, following, "guard clause does not return true", truth=guard.kind == "if_guard")
+        with c.inside(Operands()):
+            matcher.match(clause["pattern"], matcher.subject, following)
+            if guard := clause.get("guard"):
+                outcome = c.value(guard["condition"])
+                matcher.require(outcome, following, "guard clause does not return true", truth=guard.kind == "if_guard")
         c.top = top
         c.compile(clause.get("body"), dst)
         c.jump(done)
