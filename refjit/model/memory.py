@@ -4,7 +4,9 @@ import gc
 import resource
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import TypeGuard
 
 from refjit.model.errors import LimitReached
 from refjit.model.objects.frames import Block, Frame
@@ -17,6 +19,8 @@ _OBJECT_SIZE, _SLOT_SIZE = 64, 8  # as in the machine
 _HOLDERS = (RObject, Frame, Block, list, dict, tuple)
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _POLL_SECONDS = 0.005
+_POLL_STEPS = 32
+_CHUNK = 1 << 16  # references
 
 
 def heap_exhausted() -> LimitReached:
@@ -31,7 +35,7 @@ def payload_size(things: Iterable[object]) -> int:
             sizes[id(thing.buffer)] = thing.weight
         elif isinstance(thing, RHash):
             sizes[id(thing)] = len(thing.entries) * ENTRY_SIZE
-        elif type(thing) is int and thing.bit_length() > 64:
+        elif _is_bignum(thing):
             sizes[id(thing)] = thing.bit_length() // 8
     return sum(sizes.values())
 
@@ -39,19 +43,30 @@ def payload_size(things: Iterable[object]) -> int:
 def _is_past_limit(world: World) -> bool:
     """Takes a census of all that a program in the reference can reach, and stops as soon as that is too much."""
     found: dict[int, object] = {}
-    level: list[object] = [world.frame, *world.roots()]
+    level: list[object] = [[world.frame, *world.roots()]]
     size = 0
     while level:
-        distinct = dict(zip(map(id, level), level, strict=True))  # quicker than a loop, over a long Array of one item
-        fresh = {key: thing for key, thing in distinct.items() if key not in found}
+        fresh = {key: thing for key, thing in _sizable_referents(level) if key not in found}
         found |= fresh
         objects = [thing for thing in fresh.values() if isinstance(thing, RObject)]
         slots = sum(len(each.items if isinstance(each, RVector) else each.ivars) for each in objects)
         size += len(objects) * _OBJECT_SIZE + slots * _SLOT_SIZE
         if size > HEAP_LIMIT:
             return True
-        level = gc.get_referents(*(thing for thing in fresh.values() if isinstance(thing, _HOLDERS)))
+        level = [thing for thing in fresh.values() if isinstance(thing, _HOLDERS)]
     return size + payload_size(found.values()) > HEAP_LIMIT
+
+
+def _sizable_referents(holders: list[object]) -> Iterator[tuple[int, object]]:
+    """Each with its id. They are read a chunk at a time, or a census would double the memory that it measures."""
+    referents = chain.from_iterable(each if type(each) is list else gc.get_referents(each) for each in holders)
+    while chunk := list(islice(referents, _CHUNK)):
+        distinct = dict(zip(map(id, chunk), chunk, strict=True))  # quicker than a loop, over a long Array of one item
+        yield from (item for item in distinct.items() if isinstance(item[1], _HOLDERS) or _is_bignum(item[1]))
+
+
+def _is_bignum(thing: object) -> TypeGuard[int]:
+    return type(thing) is int and thing.bit_length() > 64
 
 
 class HeapWatch:
@@ -62,11 +77,16 @@ class HeapWatch:
         self._polled = time.monotonic()
         self._peak = _peak_memory()  # at the last census
         self._clock = 1 << 9
+        self._seen = self._peak  # at the last poll
+        self.steps = _POLL_STEPS  # until the next poll
 
     def poll(self) -> None:
         if (now := time.monotonic()) < self._polled + _POLL_SECONDS:
             return
         self._polled, peak = now, _peak_memory()
+        # A single step can allocate 64 MiB, so while memory grows fast, each step is watched.
+        self.steps = 1 if peak - self._seen > HEAP_LIMIT // 32 else _POLL_STEPS
+        self._seen = peak
         # Below a peak that an earlier run has set, growth does not show, so there the clock decides.
         if peak > HEAP_LIMIT and (peak > 1.25 * self._peak or self._world.clock > 2 * self._clock):
             if _is_past_limit(self._world):

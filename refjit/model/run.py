@@ -15,8 +15,6 @@ from refjit.model.output import KeptOutput
 from refjit.model.program import Program
 from refjit.model.syntax import compile_program
 
-_STEPS_PER_POLL = 32  # a single step can allocate 64 MiB
-
 
 class Outcome(NamedTuple):
     output: str
@@ -54,7 +52,7 @@ def run_reference(
     watch, last = HeapWatch(world), sys.maxsize if max_steps is None else max_steps
     try:
         while world.clock < last:
-            run_until(world, min(world.clock + _STEPS_PER_POLL, last))
+            run_until(world, min(world.clock + watch.steps, last))
             watch.poll()
     except Finished as finished:
         # Its traceback would keep the caller's variables alive.

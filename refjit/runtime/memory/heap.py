@@ -266,7 +266,7 @@ class Vector(MutableSequence[Value]):
     def _splice(self, part: slice, values: Iterable[Value]) -> None:
         self.splice_words(part, array("Q", map(self.heap.encode, values)))
 
-    def splice_words(self, part: slice, new: array[int]) -> None:
+    def splice_words(self, part: slice, new: array[int] | memoryview) -> None:
         memory, header, length = self.memory, self.header, len(self)
         start, stop, step = part.indices(length)
         assert step == 1

@@ -98,7 +98,8 @@ class MachineStore(Store):
         if not isinstance(source.items, Vector):
             super().copy_items(target, where, source, part)
             return
-        self._vector(target).splice_words(where, array("Q", source.items.words()[part].tobytes()))
+        items = source.items.words()[part]
+        self._vector(target).splice_words(where, array("Q", items.tobytes()) if target is source else items)
 
     def fill_items(self, target: RArray, where: slice, item: Value, count: int) -> None:
         self._vector(target).splice_words(where, array("Q", [self.heap.encode(item)]) * count)
