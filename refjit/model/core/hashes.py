@@ -13,7 +13,7 @@ from refjit.model.interpreter.calls import call_block, call_builtin, invoke
 from refjit.model.interpreter.conversion import is_programs, may_answer
 from refjit.model.objects.frames import RProc
 from refjit.model.objects.lookup import find_method
-from refjit.model.objects.values import ABSENT, Entries, RHash, RModule, RObject, RString, Value, symbol
+from refjit.model.objects.values import ABSENT, SMALL_HASH, Entries, RHash, RModule, RObject, RString, Value, symbol
 from refjit.model.objects.world import World
 from refjit.model.registry import primitive
 
@@ -36,6 +36,7 @@ def _put(world: World, table: RHash, place: Hashable, key: Value, value: Value) 
     else:
         check_array_size(len(table.entries) + 1)
         table.entries[place] = stored_form(world, table, key), value
+        table.small &= len(table.entries) <= SMALL_HASH
     return value
 
 
@@ -70,6 +71,18 @@ def _missing(world: World, self: RHash, key: Value) -> Value:
 @primitive("Hash#[]=", "Hash#store")
 def store(world: World, self: RHash, key: Value, value: Value) -> Value:
     return _with_key(world, self, "[]=", key, (value,), lambda place: _put(world, self, place, key, value))
+
+
+@primitive("Hash#__store_in_small")
+def store_in_small(world: World, self: RHash, key: Value, value: Value) -> Value:
+    """For a short literal of the program's. CRuby may size any other Hash by what it was made from."""
+    self.small = True
+    return store(world, self, key, value)
+
+
+@primitive("Hash#__small?")
+def is_small(world: World, self: RHash) -> Value:
+    return self.small
 
 
 @primitive("Hash#__add_unless_present")
@@ -190,6 +203,7 @@ def replace(world: World, self: RHash, other: Value) -> Value:
             raise GuestError("RuntimeError", "can't replace hash during iteration")
         self.entries, self.by_identity = dict(source.entries), source.by_identity
         self.default, self.default_proc, self.builtin_keys = source.default, source.default_proc, None
+        self.small = False
     return self
 
 

@@ -27,6 +27,8 @@ FIXNUM_MIN: Final = -(1 << 62)
 FIXNUM_MAX: Final = (1 << 62) - 1
 FIXNUMS: Final = range(FIXNUM_MIN, FIXNUM_MAX + 1)
 
+SMALL_HASH: Final = 8  # entries, which CRuby keeps in a list and not a table
+
 _ASCII_BYTES = bytes(range(128))
 
 
@@ -208,7 +210,7 @@ class BuiltinKeys(NamedTuple):
 class RHash(RObject):
     """Maps a key's fingerprint to the key and its value. A Symbol is its own fingerprint."""
 
-    __slots__ = ("builtin_keys", "by_identity", "default", "default_proc", "entries", "flagged", "lock_depths")
+    __slots__ = ("builtin_keys", "by_identity", "default", "default_proc", "entries", "flagged", "lock_depths", "small")
 
     def __init__(self, cls: RModule, entries: Entries) -> None:
         super().__init__(cls)
@@ -219,6 +221,7 @@ class RHash(RObject):
         self.flagged = False  # by `ruby2_keywords`: at the end of a splat, it is keywords again
         self.lock_depths: list[int] | None = None  # of the frames that may be iterating it; see `core.key_locks`
         self.builtin_keys: BuiltinKeys | None = None  # only a refusal depends on it, so the checker ignores it
+        self.small = False  # known never to have had room for more than `SMALL_HASH` entries; ignored likewise
 
     def with_entries(self, entries: Entries) -> RHash:
         """A new Hash of the same class, default and way of comparing."""

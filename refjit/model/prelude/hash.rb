@@ -101,15 +101,20 @@ class Hash
   def value?(wanted) = __rassoc(wanted) ? true : false
   alias has_value? value?
 
-  # CRuby searches by `==`. If the table has ever had more than 8 entries, it first looks the key up, and then answers
-  # with the key as given.
+  # CRuby searches by `==`. If the Hash has ever had room for more than 8 entries, it first looks the key up, and then
+  # answers with the key as given.
   def assoc(wanted)
-    entry = !__compare_by_identity? && __entry(wanted)
+    may_look_up = !__compare_by_identity? && !__small?
+    entry = may_look_up && __entry(wanted)
     return [wanted, entry[1]] if entry && __size > 8
     __walk do |key, value|
       next unless wanted.__same_or_equal?(key)
-      ambiguous = entry && (!wanted.__same_or_eql?(key) || (wanted.__float? && wanted == 0))
-      return ambiguous ? __refuse("Hash#assoc where the answer depends on the Hash's earlier size") : [key, value]
+      ambiguous = if wanted.__is_a?(Integer) || wanted.__float?
+        entry && (!wanted.__same_or_eql?(key) || (wanted.__float? && wanted == 0))
+      else
+        may_look_up && !wanted.__equal?(key)
+      end
+      return ambiguous ? __refuse("Hash#assoc where the answer depends on how large the Hash has been") : [key, value]
     end
     nil
   end

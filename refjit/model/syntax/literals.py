@@ -7,7 +7,7 @@ from typing import TypeVar
 from refjit.model import bytecode as op
 from refjit.model.bytecode import SELF, Lookup
 from refjit.model.objects.encodings import BINARY, US_ASCII, UTF_8, Encoding, is_unicode, rejoined, to_bytes, to_text
-from refjit.model.objects.values import Symbol, symbol
+from refjit.model.objects.values import SMALL_HASH, Symbol, symbol
 from refjit.model.syntax.builder import Label
 from refjit.model.syntax.compiler import Compiler, compiles, effects_after
 from refjit.model.syntax.text import Part, number, string_parts, words
@@ -230,18 +230,22 @@ def _hash(c: Compiler, node: Node, dst: int | None) -> None:
     top = c.top
     c.reuse(result)
     c.emit(op.NewHash, tuple(leading), tuple(c.values(list(leading.values()))), dst=result)
+    is_small = len(node.children) <= SMALL_HASH and all(item.kind == "pair" for item in rest) and not c.in_prelude
     for kind, items in groupby(rest, lambda item: item.kind):
         c.top = top
-        (_store_pairs if kind == "pair" else _merge_splats)(c, result, list(items))
+        if kind == "pair":
+            _store_pairs(c, result, list(items), "__store_in_small" if is_small else "__store")
+        else:
+            _merge_splats(c, result, list(items))
 
 
-def _store_pairs(c: Compiler, table: int, pairs: Sequence[Node]) -> None:
+def _store_pairs(c: Compiler, table: int, pairs: Sequence[Node], helper: str) -> None:
     """A key is hashed, or copied, only after the pairs that follow it have been evaluated."""
     top = c.top
     for batch in _batches([part for pair in pairs for part in (pair["key"], pair["value"])]):
         slots = c.values(batch)
         for key, value in zip(slots[::2], slots[1::2], strict=True):
-            c.helper(table, "__store", key, value)
+            c.helper(table, helper, key, value)
         c.top = top
 
 

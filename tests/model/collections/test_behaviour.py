@@ -34,6 +34,30 @@ def test_places_around_the_ends(cruby, use):
     assert_all_agree(cruby, ["\n".join(f"a = [1, 2]; p attempt {{ {use % place} }}, a" for place in places)])
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "large.keep_if { |_, value| value == 1 }",
+        "large.select { |_, value| value == 1 }",
+        "{ [2] => 2 }.replace(large.except(*2..9))",
+        "{ [1] => 1 }.update(large).keep_if { |_, value| value == 1 }",
+        "{ [2] => 2, **large.except(*3..9) }",
+        "{ " + "[1] => 1, " * 9 + "}",
+        "([[[1], 1]] * 9).to_h",
+        "Hash.new(capacity: 9).update([1] => 1)",
+    ],
+)
+def test_assoc_refuses_a_hash_that_may_have_been_large(table):
+    with pytest.raises(Unsupported, match="Hash#assoc"):
+        interpret(f"large = {{ [1] => 1 }}; (2..9).each {{ large[it] = it }}; ({table}).assoc([1])")
+
+
+def test_assoc_gives_the_key_that_cruby_gives(cruby):
+    grown = (f"h = {{ [1] => 1 }}; {count}.times {{ h[it] = 0 }}; h[[1]] = 2" for count in (0, 7, 8))
+    cases = [f"{table}; key = [1]; p h.assoc(key)[0].equal?(key)" for table in grown]
+    assert_all_agree(cruby, [*cases, "p({ 1 => 2, 1.0 => 3 }.assoc(1.0), { 0.0 => 1 }.assoc(-0.0))"])
+
+
 @pytest.mark.parametrize("length", [3, 16, 17, 40, 150])
 def test_ties_and_rounding_errors(cruby, length):
     random = Random(length)
@@ -75,8 +99,8 @@ def test_programs_that_change_or_watch_the_core(cruby, source):
         "[1].tally({ 1 => -1 })",
         "1.step(to: 5, by: 2).inspect",
         "{ Float::NAN => 1 }",
-        "{ 1 => 2, 1.0 => 3 }.assoc(1.0)",
-        "{ 0.0 => 1 }.assoc(-0.0)",
+        "{ 1 => 2, 1.0 => 3 }.dup.assoc(1.0)",
+        "{ 0.0 => 1 }.dup.assoc(-0.0)",
         "key = [1]; table = { key => 1 }; key << 2; table[[1]]",
         "a = []; a << a; { a => 1 }",
         "[1, 2, 3][(0..).step(2)]",
