@@ -46,6 +46,6 @@ def must_complete(c: Compiler, code: Callable[[], T]) -> T:
     for label in region.exits.values():
         c.place(label)
     c.start_handler(region)
-    c.refuse(c.node, "cutting short a jump that has left a handler, a loop or an unfinished expression")
+    c.refuse(c.node, "cutting a jump short, from its value or an ensure clause, where CRuby then goes wrong")
     c.place(done)
     return result
