@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 
 from refjit.differential.feedback.corpus import Corpus, Specimen
 from refjit.differential.findings import read_fields
@@ -47,6 +48,15 @@ def test_a_difference_in_a_server_alone_accuses_nobody_and_is_kept(run, faulty_j
     (kept,) = (tmp_path / "out/unconfirmed").iterdir()
     assert (findings, summary.status) == ([], 4)
     assert summary.skipped[0].reason.endswith(f"not in a fresh process; saved as {kept}")
+
+
+@pytest.mark.thorough
+def test_a_crash_in_a_server_alone_is_never_one_of_the_few(run, faulty_jit):
+    crash = "def p(*) = Process.kill(:KILL, $$)"
+    findings, summary = run(faulty_jit(f"{crash} if $0.end_with?('server.rb')"), programs=2, seed=1, **QUICK)
+    assert (findings, len(summary.skipped)) == ([], 1)
+    assert evolve(summary, programs=1000).status == 4
+    assert "crashed    in a server, on 1 skipped program" in str(summary)
 
 
 @pytest.mark.thorough

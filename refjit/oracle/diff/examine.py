@@ -31,13 +31,13 @@ class Examined:
     case: Case
     outcome: Verdict | Skipped
     screened: bool = False  # it agreed with the control, and was not judged
-    suspect: bool = False  # it differed from the control, and yet has no verdict
+    suspect: str | None = None  # how it differed from the control, if it then got no verdict
     signals: frozenset[str] = frozenset()  # for a corpus
     file: str | None = None  # that it is a mutant of
 
     @property
     def differs(self) -> bool:
-        return self.suspect or (isinstance(self.outcome, Verdict) and self.outcome.failure is not None)
+        return bool(self.suspect) or (isinstance(self.outcome, Verdict) and self.outcome.failure is not None)
 
 
 @frozen
@@ -127,7 +127,7 @@ class Examiner:
                     return Examined(case, evolve(verdict, compiled=screening.served.compiled))
             raise LimitReached(f"a {screening.kind} in a server, but not in a fresh process")
         except RefjitError as error:
-            return Examined(case, Skipped.because(case.origin, error), suspect=True)
+            return Examined(case, Skipped.because(case.origin, error), suspect=screening.kind)
 
 
 def _or_skipped(origin: str, examine: Callable[[], Examined | None]) -> Examined | None:

@@ -47,6 +47,7 @@ class DiffSummary:
     fixed: list[str] = Factory(list)
     other_engines: list[str] = Factory(list)  # known files that are not about this engine
     corpus: dict[str, int] | None = None  # its programs, how many of those are new, and its signals
+    unconfirmed_crashes: int = 0  # skipped programs on which the engine crashed in a server
 
     def add(self, verdict: Verdict, screened: bool) -> None:
         self.programs += 1
@@ -74,6 +75,7 @@ class DiffSummary:
             return 1
         are_few = self.seed is not None and len(self.skipped) * _PROGRAMS_PER_SKIP <= self.programs
         statuses = [each.status for each in self.skipped if not (are_few and each.origin.startswith("seed "))]
+        statuses += [LimitReached.status] * self.unconfirmed_crashes  # however rare, a crash is no clean run
         return min(statuses, default=LimitReached.status if self.problem else 0)
 
     def as_json(self) -> dict[str, object]:
@@ -112,6 +114,8 @@ class DiffSummary:
         for skipped in self.skipped:
             place = "" if skipped.reason.startswith(f"{skipped.origin}:") else f"{skipped.origin}: "
             lines += f"  skipped    {place}{skipped.reason}".replace("\n", "\n" + " " * 13).split("\n")
+        if self.unconfirmed_crashes:
+            lines.append(f"  crashed    in a server, on {count(self.unconfirmed_crashes, 'skipped program')}")
         lines += [f"  no result: {self.problem}"] * bool(self.problem)
         return "\n".join(map(printable, lines))
 

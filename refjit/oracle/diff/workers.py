@@ -12,7 +12,7 @@ from refjit.model.objects.unspecified import VARIATIONS
 from refjit.oracle.diff.examine import Examined, Examiner
 from refjit.oracle.diff.finding import EngineFinding
 from refjit.oracle.diff.judge import MAX_ENGINE_RUNS
-from refjit.oracle.diff.output import RERUNS
+from refjit.oracle.diff.output import CRASH, RERUNS
 from refjit.oracle.diff.programs import Batch
 from refjit.oracle.diff.reduction import Reduce, Reduced, Reduction, not_reduced
 from refjit.oracle.diff.summary import DiffSummary, Skipped
@@ -90,6 +90,8 @@ class Dispatcher:
         elif isinstance(outcome := examined.outcome, Skipped):
             skipped = self.triage.keep(engine, examined.case, outcome) if examined.suspect else outcome
             self.summary.skipped.append(skipped)
+            if examined.suspect and examined.suspect.startswith(CRASH):
+                self.summary.unconfirmed_crashes += 1
         else:
             self.summary.add(outcome, examined.screened)
             if outcome.failure:
