@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from refjit.compiler.lookups import Cacheable, cached_target
+from refjit.abi.layout import CACHE_ROW, CACHE_ROWS, WORD
+from refjit.codegen.lir import Mem
+from refjit.compiler.lookups import Cacheable
 from refjit.model import bytecode as op
 from refjit.model.bytecode import Function, FunctionKind, Lookup
 from refjit.model.errors import GuestError, Unsupported
 from refjit.model.interpreter.instructions import HANDLERS
 from refjit.model.objects.frames import Context, Frame
 from refjit.model.objects.values import ABSENT, TRANSFERRED, RObject, RVector, Value
+from refjit.runtime.site_caches import SiteCaches
+from refjit.verify.instructions.facts import FilledRow, current_rows, held_in
 from refjit.verify.lir.semantics import FALSE, TRUE
 from refjit.verify.obligation import Covered, Goal, Goals, obligation
 
@@ -55,13 +59,30 @@ def _ivars(holder: RObject) -> dict[int, Value]:
     return {index: value for index, value in enumerate(holder.ivars) if value is not ABSENT}
 
 
-def _agrees(
-    runtime: Samples, context: Context, receiver: RObject, instruction: Cacheable, target: Context | int
-) -> bool:
-    world, before = runtime.world, _ivars(receiver)
+def _frame_at(runtime: Samples, instruction: Cacheable, receiver: RObject) -> Frame:
+    context = runtime.context(Function("site", FunctionKind.METHOD, HERE, slot_count=Z + 1, code=(instruction,)))
     slots = [receiver, receiver, runtime.value(PAIR), runtime.value(HASH)]
-    frame = world.frame = world.store.push_frame(context, slots, None, None, None)
-    operands = [slots[slot] for slot in instruction.reads()]
+    return runtime.world.store.push_frame(context, slots, None, None, None)
+
+
+def _filled_rows(runtime: Samples, cache: Mem, frame: Frame) -> list[FilledRow]:
+    """What the runtime leaves in an empty cache when the frame takes a generic step."""
+    machine = runtime.machine
+    start = machine.space.base + cache.offset
+    machine.space.clear(start, start + CACHE_ROWS * CACHE_ROW)
+    caches = SiteCaches(machine.heap, machine.tiering.entries)
+    caches.caches[frame.code[frame.pc], frame.context] = cache
+    caches.fill(frame)
+    return current_rows(machine, cache)
+
+
+def _agrees(runtime: Samples, frame: Frame, receiver: RObject, row: FilledRow) -> bool:
+    world, before, instruction = runtime.world, _ivars(receiver), frame.code[frame.pc]
+    target = held_in(runtime.machine, row)
+    if target is None or row.class_id != runtime.names.class_id(receiver.cls):
+        return False
+    world.frame = frame
+    operands = [frame.slots[slot] for slot in instruction.reads()]
     try:
         result = HANDLERS[type(instruction)](world, frame, instruction)
     except (GuestError, Unsupported):
@@ -80,25 +101,21 @@ def _agrees(
     bounds=f"{len(RECEIVERS)} classes, {len(NAMES)} methods, each kind of lookup, {len(SHAPES)} shapes of call",
 )
 def site_caches_hold_the_interpreters_answer() -> Goals:
-    """If a site cache may hold a method or an ivar for a class, the interpreter calls that method with the operands as
-    they are, or reads or writes that ivar and no other.
+    """If the runtime fills a row with a method or an ivar, the row is for the receiver's class, and the interpreter
+    calls that method with the operands as they are, or reads or writes that ivar and no other.
     """
     kinds = set()
     with samples() as runtime:
+        cache = runtime.machine.code.new_word(CACHE_ROWS * CACHE_ROW // WORD)
         for source, instruction in product(RECEIVERS, _instructions()):
             receiver = runtime.value(source)
             assert isinstance(receiver, RObject)
-            context = runtime.context(
-                Function("site", FunctionKind.METHOD, HERE, slot_count=Z + 1, code=(instruction,))
-            )
-            target = cached_target(runtime.world, receiver.cls, runtime.names.type_of(receiver), instruction, context)
-            if target is None:
-                continue
-            kinds.add((type(instruction), type(target)))
-            if not _agrees(runtime, context, receiver, instruction, target):
-                yield Goal(
-                    FALSE, about=f"{instruction} on {source}", explain=lambda _: "the interpreter does otherwise"
-                )
-            yield Covered(1)
+            frame = _frame_at(runtime, instruction, receiver)
+            for row in _filled_rows(runtime, cache, frame):
+                kinds.add((type(instruction), Context if row.context else int))
+                if not _agrees(runtime, frame, receiver, row):
+                    about = f"{instruction} on {source}"
+                    yield Goal(FALSE, about=about, explain=lambda _: "the interpreter does otherwise")
+                yield Covered(1)
     if kinds != {(op.Send, Context), (op.Send, int), (op.GetIvar, int), (op.SetIvar, int)}:
         yield Goal(TRUE, FALSE, about="some kind of row is never cached")

@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 
 _STATUSES = {"proved": status.OK, "refuted": status.FINDING, "vacuous": status.NO_VERDICT, "unknown": status.NO_VERDICT}
 _TRUSTED = (
-    "still trusted: the interpreter, the collector, the runtime's services, the facts about the world, "
+    "still trusted: the interpreter, the collector, the runtime's services, its invalidation and version words, "
+    "the frames that it enters code with, the tables as another run would fill them, the facts about the world, "
     "and the stated meanings of primitives, LIR and ISAs"
 )
 
@@ -61,7 +62,7 @@ def add_to(commands: options.Commands) -> None:
 
 def verify(arguments: Namespace) -> int:
     """Discharges the proof obligations with z3. With FILE, runs each program and validates
-    every unit that was compiled for it: instructions, bridges, write-backs and machine code.
+    every unit that was compiled for it: instructions, dispatch tables, bridges, write-backs and machine code.
     """
     if arguments.files:
         if arguments.only or arguments.list:

@@ -22,14 +22,14 @@ class EntryTable:
         self.words = words
         self.code = code
         self.compiled: dict[Entry, Installed] = {}
-        self._entry_words: dict[Context, Mem] = {}
+        self.entry_words: dict[Context, Mem] = {}
         self._bodies: defaultdict[Context, list[Installed]] = defaultdict(list)  # oldest first
 
     def entry_word(self, context: Context) -> Mem:
-        if context not in self._entry_words:
-            word = self._entry_words[context] = self.code.new_word()
+        if context not in self.entry_words:
+            word = self.entry_words[context] = self.code.new_word()
             self.words[word.offset // WORD] = self.code.stubs.called
-        return self._entry_words[context]
+        return self.entry_words[context]
 
     def add(self, code: Installed) -> None:
         entry = code.unit.entry

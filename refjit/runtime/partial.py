@@ -23,6 +23,7 @@ class PartialRun(NamedTuple):
 
 
 Admits = Callable[[Machine, Installed], bool]
+MayEnter = Callable[[Machine], bool]
 
 
 class _Stopped(Exception):
@@ -32,9 +33,10 @@ class _Stopped(Exception):
 class _Watcher(Monitor):
     machine: Machine
 
-    def __init__(self, seconds: float | None, admits: Admits | None) -> None:
+    def __init__(self, seconds: float | None, admits: Admits | None, may_enter: MayEnter | None) -> None:
         self.deadline = seconds and monotonic() + seconds
         self.admits = admits
+        self.may_enter = may_enter
 
     def tick(self, clock: int, interpreting: bool) -> int:
         if self.deadline and monotonic() >= self.deadline:
@@ -46,6 +48,10 @@ class _Watcher(Monitor):
         if self.admits and not self.admits(self.machine, code):
             raise _Stopped
         self.deadline = self.deadline and self.deadline + monotonic() - started
+
+    def entering(self, above: int) -> None:
+        if self.may_enter and not self.may_enter(self.machine):
+            raise _Stopped
 
 
 def require_seconds(seconds: float | None) -> None:
@@ -61,10 +67,14 @@ def run_for_code(
     max_steps: int | None,
     seconds: float | None,
     admits: Admits | None = None,
+    may_enter: MayEnter | None = None,
 ) -> Iterator[PartialRun]:
-    """The program's output is dropped. `admits` sees each unit before it runs, off the clock, and may end the run."""
+    """The program's output is dropped. `admits` sees each unit before it runs, off the clock, and may end the run.
+
+    So may `may_enter`, which is asked whenever the interpreter hands over to the CPU.
+    """
     require_seconds(seconds)
-    watcher = _Watcher(seconds, admits)
+    watcher = _Watcher(seconds, admits, may_enter)
     with closing(Machine(lambda text: None, isa, settings=settings, monitor=watcher, max_steps=max_steps)) as machine:
         watcher.machine = machine
         try:

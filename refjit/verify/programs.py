@@ -27,6 +27,7 @@ from refjit.verify.lir.units import UnitCode
 from refjit.verify.lowering.validator import Validator
 from refjit.verify.obligation import Goals, Obligation, Result, Status
 from refjit.verify.runner import discharge
+from refjit.verify.tables import TableCheck
 from refjit.verify.theorem import for_all
 
 FAMILY = "program"
@@ -47,30 +48,37 @@ def validate(
     """Runs the program on each ISA, and judges every unit that was compiled. If none was, the result is vacuous.
 
     The runs take about `seconds` in all. A refusal or a limit raises its `RefjitError` after the results so far.
-    The LIR differs between ISAs only in addresses, so it is judged on the first. A unit whose instructions are not
-    proved ends the run.
+    The LIR differs between ISAs only in addresses, so it is judged on the first, as are the runtime's tables. A
+    unit whose instructions are not proved ends the run, and so does a wrong table.
     """
-    program, proof = compile_program(source, file, argv), InstructionProof()
+    program, proof, tables = compile_program(source, file, argv), InstructionProof(), TableCheck()
     try:
         with run_for_code(
-            program, isas[0], settings, max_steps, seconds and seconds / len(isas), proof.admits
+            program, isas[0], settings, max_steps, seconds and seconds / len(isas), proof.admits, tables.admits
         ) as first:
-            yield from _judge(first, file, isas[0], smt2, proof)
+            yield from _judge(first, file, isas[0], smt2, proof, tables)
     except MetadataRejected as rejected:
         statement = "The metadata verifier accepts every unit."
         yield Result(f"{file}:metadata", FAMILY, statement, "one unit", Status.REFUTED, 0, 1, 0, str(rejected))
         return
-    for isa in () if proof.counterexample else isas[1:]:
+    for isa in () if proof.counterexample or tables.wrong else isas[1:]:
         as_far = max_steps if first.complete else first.machine.world.clock
         with run_for_code(program, isa, settings, as_far, None) as run:
-            yield from _judge(run, file, isa, smt2, None)
+            yield from _judge(run, file, isa, smt2)
         if first.complete and run.stopped_by:
             raise run.stopped_by
     if first.stopped_by:
         raise first.stopped_by
 
 
-def _judge(run: PartialRun, file: str, isa: str, smt2: Path | None, proof: InstructionProof | None) -> Iterator[Result]:
+def _judge(
+    run: PartialRun,
+    file: str,
+    isa: str,
+    smt2: Path | None,
+    proof: InstructionProof | None = None,
+    tables: TableCheck | None = None,
+) -> Iterator[Result]:
     runtime = run.machine
     units = [code.unit for code in runtime.code.units]
     if run.stopped_by and not units:
@@ -87,6 +95,8 @@ def _judge(run: PartialRun, file: str, isa: str, smt2: Path | None, proof: Instr
         bounds += f": {runtime.statistics().why_nothing_was_compiled(run.complete)}"
     if proof and units:
         yield proof.result(f"{file}:instructions", FAMILY, bounds, smt2)
+    if tables and tables.cases:
+        yield tables.result(f"{file}:tables", FAMILY, f"as they were filled for {bounds}", smt2)
     for name, goals in (theorems | {isa: bytes_are_right}).items():
         theorem = Obligation(
             f"{file}:{name}", FAMILY, goals.__doc__ or "", bounds, partial(goals, runtime), z3.SimpleSolver

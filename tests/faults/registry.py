@@ -1,7 +1,7 @@
 """Real ways to get this design wrong, and what must catch each.
 
 P: an obligation is refuted. D: the differential checker finds it. M: the metadata verifier rejects it.
-V: `verify FILE` refutes an instruction of its witness.
+V: `verify FILE` refutes an instruction of its witness, or a table that its run fills.
 
 Any module of this package that is not a test says how to plant some of them, with `plant` or `inexpressible`.
 A fault counts as caught only by its expected outcome: `refuted_by` for P, `rejected_by` for M, `complaint` for V, and
@@ -60,8 +60,9 @@ _TABLE = {
     "invariants": [
         ("unbound_miss_label", "PD", "A guard's miss label is unbound, so the guard always passes"),
         ("unbound_chain_miss", "PD", "A class guard's miss falls through, so a body runs for every class of self"),
-        ("discarded_body_stays_linked", "PD", "The guard chain still leads to a body that was evicted"),
+        ("discarded_body_stays_linked", "PDV", "The guard chain still leads to a body that was evicted"),
         ("stale_site_cache", "PD", "A site cache's row outlives a redefinition"),
+        ("cached_row_ignores_arity", "PDV", "A site cache holds a method that takes another number of arguments"),
         ("salvage_changed_method", "D", "Salvage accepts a changed method"),
         ("salvage_changed_constant", "D", "Salvage accepts a changed constant"),
         ("version_immediate", "D", "The version is an immediate, so salvage never works (seen in the counters)"),

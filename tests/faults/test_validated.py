@@ -10,18 +10,24 @@ from tests.faults.registry import faults
 from tests.faults.witnesses import WITNESSES
 
 
-def instructions_of(witness):
-    result = next(validate(witness.source, "witness.rb", isas=[witness.isa], settings=witness.settings))
-    assert result.name == "witness.rb:instructions"
-    return result
+def verdict_on(witness):
+    """Of the instructions if they are not proved, and otherwise of the tables."""
+    results = validate(witness.source, "witness.rb", isas=[witness.isa], settings=witness.settings)
+    instructions = next(results)
+    assert instructions.name == "witness.rb:instructions"
+    if instructions.status is not Status.PROVED:
+        return instructions
+    tables = next(results)
+    assert tables.name == "witness.rb:tables"
+    return tables
 
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("fault", faults("V").values(), ids=lambda fault: fault.name)
 def test_a_planted_fault_is_refuted_and_its_witness_is_proved_without_it(fault):
     with fault.planted():
-        result = instructions_of(WITNESSES[fault.name])
+        result = verdict_on(WITNESSES[fault.name])
     assert result.status is Status.REFUTED, result.detail
     assert fault.complaint, result.detail
     assert re.search(f"^wrong +{fault.complaint}", result.detail, re.MULTILINE), result.detail
-    assert instructions_of(WITNESSES[fault.name]).status is Status.PROVED
+    assert verdict_on(WITNESSES[fault.name]).status is Status.PROVED

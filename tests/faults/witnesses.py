@@ -177,6 +177,13 @@ kinds = Array.new(5) { Class.new { attr_reader :a, :b; alias pick a; def initial
 def ask(one) = (picked = one.pick)
 30.times { |i| kinds[0].class.alias_method :pick, :b if i == 25; p ask(kinds[i % 5]) }
 """
+MEETS_ANOTHER_ARITY_LATE = """
+kinds = Array.new(5) { Class.new { def pick(x) = x }.new }
+def ask(one) = (picked = one.pick(1))
+30.times { |i| ask(kinds[i % 5]) }
+class Late; def pick = 7; end
+4.times { p((ask(Late.new) rescue :error)) }
+"""
 WRITES_TO_A_CAPTURED_FRAME = """
 def twice = (yield; yield)
 def count
@@ -321,6 +328,14 @@ witness(
 )
 witness("discarded_body_stays_linked", EVICTS_A_CALLEE, WRONG_PATH, "bump", specialize_depth=0, loop_threshold=100)
 witness("stale_site_cache", REDEFINES_UNDER_A_CACHE, WRONG_VALUE, "ask picked", specialize_depth=0, loop_threshold=100)
+witness(
+    "cached_row_ignores_arity",
+    MEETS_ANOTHER_ARITY_LATE,
+    ("chain", "position", "value", "fact"),
+    "",
+    specialize_depth=0,
+    loop_threshold=100,
+)
 witness("salvage_changed_method", REDEFINES_A_READER, (*WRONG_VALUE, "function"), "pick s2")
 witness("salvage_changed_constant", SAMPLES["constant_folded_through_callee"], WRONG_VALUE, "border s2")
 witness("eviction_leaves_frames", REDEFINES_AN_OPERATOR, WRONG_PATH, "add", cold_paths=True, loop_threshold=100)

@@ -22,7 +22,7 @@ def validated(name, isas=("x86_64",)):
 )
 def test_real_compilations_are_right(name):
     results = validated(name, isas=("aarch64", "x86_64"))
-    assert list(results) == ["instructions", "bridges", "write_backs", "aarch64", "x86_64"]
+    assert list(results) == ["instructions", "tables", "bridges", "write_backs", "aarch64", "x86_64"]
     assert all(result.status is Status.PROVED and result.cases > 10 for result in results.values()), results
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from refjit.abi import words
 from refjit.abi.layout import CACHE_ROW, CACHE_ROWS, CELL, WORD, CacheField, CellField, ClassId, FrameField, StateField
+from refjit.codegen.lir import Mem
 from refjit.model import bytecode as op
 from refjit.model.interpreter.calls import method_context
 from refjit.model.objects.bodies import Bytecode, Reader, Writer
@@ -162,17 +163,45 @@ def _globals(live: LiveWorld) -> Iterator[object]:
 @fact
 def _site_caches(live: LiveWorld) -> Iterator[object]:
     """A current row of a site cache has the method or the ivar that the interpreter would find for its class."""
-    space, tiering = live.space, live.machine.tiering
+    machine = live.machine
+    for (instruction, context), cache in machine.tiering.site_caches.caches.items():
+        for row in current_rows(machine, cache):
+            if not is_interpreters_row(machine, instruction, context, row):
+                yield live.names.classes.things[row.class_id]
+
+
+class FilledRow(NamedTuple):
+    """The words of a row, in the order of `CacheField`."""
+
+    class_id: int
+    version: int
+    context: int
+    target: int
+
+
+def current_rows(machine: Machine, cache: Mem) -> list[FilledRow]:
+    """Those that a lookup can hit."""
+    space = machine.space
     version = space[space.base + StateField.CLASS_VERSION]
-    for (instruction, context), cache in tiering.site_caches.caches.items():
-        rows = space.read(space.base + cache.offset, CACHE_ROWS * CACHE_ROW // WORD)
-        for class_id, filled_at, method, target in zip(*[iter(rows)] * len(CacheField), strict=True):
-            if class_id and filled_at == version:
-                cls = live.names.classes.things[class_id]
-                held = live.names.context(method) if method else target
-                is_linked = isinstance(held, int) or target == space.base + tiering.entry_word(held).offset
-                if not (is_linked and held == interpreters_target(tiering.world, cls, instruction, context)):
-                    yield cls
+    fields = iter(space.read(space.base + cache.offset, CACHE_ROWS * CACHE_ROW // WORD))
+    return [FilledRow(*row) for row in zip(*[fields] * len(CacheField), strict=True) if row[0] and row[1] == version]
+
+
+def held_in(machine: Machine, row: FilledRow) -> Context | int | None:
+    """An ivar's index, or a method. None unless the context and the entry word are of one method."""
+    if not row.context:
+        return row.target
+    for method, word in machine.tiering.entries.entry_words.items():
+        if machine.space.base + word.offset == row.target:
+            return method if machine.heap.names.context_word(method) == row.context else None
+    return None
+
+
+def is_interpreters_row(machine: Machine, instruction: op.Instruction, context: Context, row: FilledRow) -> bool:
+    held, cls = held_in(machine, row), machine.heap.names.classes.things[row.class_id]
+    if held is None or (isinstance(held, int) and row.class_id in FIXED_CLASSES):  # these have no vector
+        return False
+    return held == interpreters_target(machine.world, cls, instruction, context)
 
 
 def interpreters_target(
