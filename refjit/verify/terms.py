@@ -5,10 +5,13 @@ Terms compare by identity. Two that are the same object are the same formula; an
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 import z3
 
-_MEMO_SIZE = 1 << 16
+MEMO_SIZE = 1 << 16
+
+T = TypeVar("T")
 
 
 class Term:
@@ -34,12 +37,27 @@ def variable(name: str, sort: z3.SortRef) -> Term:
 def memoized(build: Callable[..., z3.ExprRef]) -> Callable[..., Term]:
     """Lifts a function of z3 expressions to terms. Other arguments are passed as they are."""
 
-    @lru_cache(maxsize=_MEMO_SIZE)
+    @lru_cache(maxsize=MEMO_SIZE)
     def lifted(*arguments: object) -> Term:
         expr = build(*(each.expr if isinstance(each, Term) else each for each in arguments))
         return Term(expr, frozenset().union(*(each.variables for each in arguments if isinstance(each, Term))))
 
     return lifted
+
+
+def by_identity(function: Callable[..., T]) -> Callable[..., T]:
+    """Memoizes a function of z3 expressions, whose own `==` builds a formula and whose hash is a call of z3."""
+
+    known: dict[tuple[int, ...], tuple[T, object]] = {}
+
+    def lookup(*arguments: object) -> T:
+        if (found := known.get(key := tuple(map(id, arguments)))) is None:
+            if len(known) >= MEMO_SIZE:
+                known.clear()
+            found = known[key] = function(*arguments), arguments  # holding them keeps their ids from being reused
+        return found[0]
+
+    return lookup
 
 
 negation = memoized(z3.Not)

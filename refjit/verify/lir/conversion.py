@@ -41,7 +41,7 @@ from refjit.lattice.notation import show
 from refjit.lattice.state import VirtualObject
 from refjit.verify.lir.headers import header_words, return_words
 from refjit.verify.lir.semantics import Outcome, Word, word
-from refjit.verify.lir.sequences import Address, Check, Regions, address_of, ends_at, same, sequence_goal
+from refjit.verify.lir.sequences import Address, Check, Regions, address_of, ends_at, plus, same, sequence_goal
 from refjit.verify.lir.units import ANY_STATE, BOXED, AllocatingState, UnitCode, after_callee
 from refjit.verify.obligation import Covered, Goal
 
@@ -65,7 +65,7 @@ class Conversion:
         if point.reason is Reason.CALL:
             if point.safepoint is None or (found := self.code.replay_stub(point.safepoint)) is None:
                 return Goal(z3.BoolVal(False), about=about, explain=lambda _: "the walk cannot find the replay stub")
-            state, start = state.given({Reg.FRAME: state[Reg.FRAME] + point.scope.end}), found
+            state, start = state.given({Reg.FRAME: plus(state[Reg.FRAME], point.scope.end)}), found
         checks = partial(self.checks, point.chain(), point.state.objects, point.ticks)
         return sequence_goal(about, self.code.paths(state, start), checks)
 
@@ -76,8 +76,8 @@ class Conversion:
         assert isinstance(after, AllocatingState)
         yield ends_at(outcome, self.code.stubs.walk)
         yield same("the frame that the walk continues from", after[Reg.FRAME], before[Reg.FRAME])
-        yield same("the spill pointer", after[Reg.SPILL], before[Reg.SPILL] + self.spill_size)
-        yield same("the fuel", after[Reg.FUEL], before[Reg.FUEL] - ticks)
+        yield same("the spill pointer", after[Reg.SPILL], plus(before[Reg.SPILL], self.spill_size))
+        yield same("the fuel", after[Reg.FUEL], plus(before[Reg.FUEL], -ticks))
         yield same("the state pointer", after[Reg.STATE], before[Reg.STATE])
         values = _Values(self, after, objects)
         for frame in chain:
@@ -96,12 +96,12 @@ class Conversion:
             wanted[Mem(Reg.FRAME, offset + field)] = f"{field.name} of the frame at {offset}", value
 
         def frame_of(scope: Scope) -> Word:
-            return before[Reg.FRAME] + scope.offset
+            return plus(before[Reg.FRAME], scope.offset)
 
         root_depth = before[Mem(Reg.FRAME, int(FrameField.DEPTH))]
         for callee in chain[1:]:
             if not callee.frame.linked:
-                depth = root_depth + callee.scope.depth
+                depth = plus(root_depth, callee.scope.depth)
                 for place, value in header_words(callee.scope, self.names, stubs, frame_of, depth).items():
                     expect(*place, value)
         if innermost.semantics is Semantics.RESUME:
@@ -130,8 +130,10 @@ class Conversion:
                 inside = 0 <= address.offset - spill.offset < self.spill_size
             else:
                 inside = 0 <= address.offset < sizes.get(address.region, 0)
-            yield Check(inside, f"{address} is written, and is not this unit's to write")
-            yield Check(address.offset % WORD == 0, f"{address} is written, and is not a whole word")
+            if not inside:  # formatting an address is slow, so only a failure is a `Check`
+                yield Check(False, f"{address} is written, and is not this unit's to write")
+            if address.offset % WORD:
+                yield Check(False, f"{address} is written, and is not a whole word")
 
 
 def slot_of(scope: Scope, slot: int) -> Mem:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 import z3
 
 from refjit.codegen.lir import Label, Op
-from refjit.verify.lir.semantics import TRUE, WORD, Destination, Exit, Formula, Outcome, State, Word, step
+from refjit.verify.lir.semantics import TRUE, WORD, Destination, Exit, Formula, Outcome, State, Word, step, word
 
 
 class Program:
@@ -17,12 +17,15 @@ class Program:
         self._positions = {op: index for index, op in enumerate(self.ops) if isinstance(op, Label)}
         if len(self._positions) != sum(isinstance(op, Label) for op in self.ops):
             raise ValueError("a label is bound twice")
-        self._addresses = {label: z3.BitVecVal(address, WORD) for address, label in (entries or {}).items()}
+        self._addresses = {label: word(address) for address, label in (entries or {}).items()}
+        # By the id of an address. Of two labels at one address, the first.
+        self._labels = {address.get_id(): label for label, address in reversed(self._addresses.items())}
 
     def address_of(self, label: Label) -> Word:
         """What `LoadAddress` yields: a constant about which nothing is known, unless the label is an entry."""
         if label not in self._addresses:
             self._addresses[label] = z3.FreshConst(WORD, f"&{label.name}")
+            self._labels[self._addresses[label].get_id()] = label
         return self._addresses[label]
 
     def paths(
@@ -68,13 +71,15 @@ class Program:
         """The label whose address this simplifies to, or else the address."""
         if isinstance(destination, Exit | Label):
             return destination
-        address = z3.BitVecVal(destination, WORD) if isinstance(destination, int) else z3.simplify(destination)
-        return next((label for label, known in self._addresses.items() if known.eq(address)), destination)
+        address = word(destination) if isinstance(destination, int) else z3.simplify(destination)
+        return self._labels.get(address.get_id(), destination)
 
 
 def _extend(condition: Formula, further: Formula) -> Formula | None:
     """Both conditions, or None if the new one simplifies to false."""
-    plain = further if further is TRUE else z3.simplify(further)
+    if further is TRUE:
+        return condition
+    plain = z3.simplify(further)
     if z3.is_true(plain):
         return condition
     if z3.is_false(plain):

@@ -7,6 +7,7 @@ on. Memory maps an address to the word there, which is exact while accesses are 
 import operator
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
+from functools import lru_cache
 from typing import TypeAlias
 
 import z3
@@ -14,6 +15,7 @@ from attrs import evolve, frozen
 
 from refjit.codegen import lir
 from refjit.codegen.lir import Condition, FloatCondition, FloatOp, FReg, Imm, IntOp, Label, Mem, Reg
+from refjit.verify.terms import MEMO_SIZE, by_identity
 
 Word: TypeAlias = z3.BitVecRef
 Formula: TypeAlias = z3.BoolRef
@@ -26,7 +28,12 @@ REGISTERS: tuple[Register, ...] = (*Reg, *lir.FLOAT_REGISTERS)
 ARGUMENT = z3.BitVec("argument", WORD)  # of the C function that `Enter` starts
 
 
-def word(value: int) -> Word:
+def word(value: int | Word) -> Word:
+    return value if isinstance(value, z3.BitVecRef) else _numeral(value)
+
+
+@lru_cache(MEMO_SIZE)
+def _numeral(value: int) -> Word:
     return z3.BitVecVal(value, WORD)
 
 
@@ -125,6 +132,13 @@ FLOAT = {FloatOp.ADD: z3.fpAdd, FloatOp.SUB: z3.fpSub, FloatOp.MUL: z3.fpMul, Fl
 FLOAT_CONDITIONS = {FloatCondition.EQUAL: z3.fpEQ, FloatCondition.LESS: z3.fpLT, FloatCondition.LESS_EQUAL: z3.fpLEQ}
 
 
+def computed(op: IntOp, left: Word, right: Word) -> Word:
+    return _applied(INTEGER[op], left, right)
+
+
+_applied = by_identity(operator.call)
+
+
 def upper_product(left: Word, right: Word) -> Word:
     """The upper word of the exact signed product."""
     return z3.Extract(127, 64, z3.SignExt(64, left) * z3.SignExt(64, right))
@@ -186,7 +200,7 @@ def step(op: lir.Op, state: State, address_of: Callable[[Label], Word]) -> list[
             operands = state[left], state[right]
             return assign_if(division_is_defined(*operands), dst, INTEGER[int_op](*operands), Exit.UNDEFINED)
         case lir.Compute(int_op, dst, left, right):
-            return assign(dst, INTEGER[int_op](state[left], state[right]))
+            return assign(dst, computed(int_op, state[left], state[right]))
         case lir.ComputeChecked(int_op, dst, left, right, overflow):
             operands = state[left], state[right]
             return assign_if(z3.Not(overflows(int_op, *operands)), dst, INTEGER[int_op](*operands), overflow)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import z3
 from attrs import evolve, field, frozen
 
-from refjit.codegen.lir import Imm, Label, Mem
+from refjit.codegen.lir import Imm, IntOp, Label, Mem
 from refjit.verify.integers import WideInteger, bits_of
 from refjit.verify.lir.semantics import (
     FALSE,
@@ -23,10 +23,11 @@ from refjit.verify.lir.semantics import (
     Register,
     State,
     Word,
+    computed,
     word,
 )
 from refjit.verify.obligation import Covered, Goal, NotReproduced
-from refjit.verify.terms import all_of
+from refjit.verify.terms import all_of, by_identity
 
 _MAX_STEPS_SHOWN = 40  # steps
 
@@ -36,26 +37,39 @@ class Address(NamedTuple):
     offset: int
 
     def __str__(self) -> str:
-        return " ".join(f"[{_regions[self.region][1]} + {self.offset}]".split())
+        return " ".join(f"[{_bases[self.region]} + {self.offset}]".split())
 
 
-_regions: dict[int, tuple[Word, Word, int]] = {}  # by a pointer's id: the pointer, its region and its offset
+_bases: dict[int, Word] = {}  # by region; holding a term keeps its id from being reused
 
 
 def address_of(pointer: Word, offset: int = 0) -> Address:
-    if pointer.get_id() not in _regions:
-        base, displacement = z3.simplify(pointer), 0
-        if z3.is_app_of(base, z3.Z3_OP_BADD) and base.num_args() == 2 and z3.is_bv_value(base.arg(0)):
-            base, displacement = base.arg(1), base.arg(0).as_signed_long()
-        _regions[pointer.get_id()] = pointer, base, displacement
-        _regions.setdefault(base.get_id(), (base, base, 0))
-    _, base, displacement = _regions[pointer.get_id()]
-    return Address(base.get_id(), displacement + offset)
+    region, displacement = _split(pointer)
+    return Address(region, displacement + offset)
+
+
+@by_identity
+def _split(pointer: Word) -> tuple[int, int]:
+    """Its region, and its offset in that."""
+    if pointer.get_id() in _bases:
+        return pointer.get_id(), 0
+    base, displacement = z3.simplify(pointer), 0
+    if z3.is_app_of(base, z3.Z3_OP_BADD) and base.num_args() == 2 and z3.is_bv_value(base.arg(0)):
+        base, displacement = base.arg(1), base.arg(0).as_signed_long()
+    _bases.setdefault(base.get_id(), base)
+    return base.get_id(), displacement
 
 
 def pointer_to(address: Address) -> Word:
-    base = _regions[address.region][1]
-    return base + address.offset if address.offset else base
+    base = _bases[address.region]
+    return plus(base, address.offset) if address.offset else base
+
+
+def plus(pointer: Word, offset: int) -> Word:
+    return computed(IntOp.ADD, pointer, word(offset))
+
+
+_select = by_identity(z3.Select)
 
 
 @frozen(eq=False)
@@ -77,7 +91,7 @@ class Regions(State):
         if isinstance(operand, Mem):
             operand = self.locate(operand)
         if isinstance(operand, Address):
-            return self.words[operand] if operand in self.words else self.memory[pointer_to(operand)]
+            return self.words[operand] if operand in self.words else _select(self.memory, pointer_to(operand))
         if isinstance(operand, Imm):
             return bits_of(operand.value) if isinstance(operand.value, WideInteger) else word(operand.value)
         return self.registers[operand]
@@ -113,8 +127,8 @@ class Check(NamedTuple):
 
 
 def same(what: str, found: Word, wanted: Word | int) -> Check:
-    wanted = word(wanted) if isinstance(wanted, int) else wanted
-    is_trivial = found.eq(wanted) or address_of(found) == address_of(wanted)
+    wanted = word(wanted)
+    is_trivial = found is wanted or found.eq(wanted) or _split(found) == _split(wanted)
     return Check(is_trivial or found == wanted, f"{what} is {{}}, not {{}}", (found, wanted))
 
 

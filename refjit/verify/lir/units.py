@@ -15,8 +15,9 @@ from refjit.codegen.stubs import KEPT_BY_EVERY_TRAP, Stubs
 from refjit.verify.lir.paths import Program
 from refjit.verify.lir.semantics import REGISTERS, TRUE, WORD, Outcome, State, Word
 from refjit.verify.lir.sequences import Regions
+from refjit.verify.terms import by_identity
 
-BOXED = z3.Function("boxed", WORD, WORD)  # a word for the Float with these bits
+BOXED = by_identity(z3.Function("boxed", WORD, WORD))  # a word for the Float with these bits
 CLOBBERED = State.arbitrary("clobbered_")  # what a call leaves in the registers that it does not keep
 
 
@@ -86,6 +87,7 @@ class UnitCode:
         return None
 
 
+@by_identity
 def after_callee(state: Regions) -> Regions:
     """A callee may leave anything in the registers that a trap does not keep."""
     kept = (*KEPT_BY_EVERY_TRAP, Reg.STATE)
