@@ -1,7 +1,7 @@
 """Validates what the compiler really made of a program. The theorems have bounds; this has none."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -33,6 +33,8 @@ from refjit.verify.theorem import for_all
 FAMILY = "program"
 MAX_STEPS = 2_000_000_000
 
+_validator = cache(Validator)  # what is proved of a shape holds in every program
+
 
 def validate(
     source: str,
@@ -51,6 +53,8 @@ def validate(
     The LIR differs between ISAs only in addresses, so it is judged on the first, as are the runtime's tables. A
     unit whose instructions are not proved ends the run, and so does a wrong table.
     """
+    if smt2:
+        _validator.cache_clear()  # so that each file has all the queries that it rests on
     program, proof, tables = compile_program(source, file, argv), InstructionProof(), TableCheck()
     try:
         with run_for_code(
@@ -167,6 +171,6 @@ def write_backs_are_right(runtime: Runtime) -> Goals:
 
 def bytes_are_right(runtime: Runtime) -> Goals:
     """The bytes of every unit do what its LIR says."""
-    validator = Validator(runtime.code.backend)
+    validator = _validator(runtime.code.backend)
     for code in runtime.code.units:
         yield from validator.assembly(code.unit.ops, code.assembly)

@@ -14,6 +14,7 @@ from refjit.codegen.lir import FA, FB, Condition, FloatCondition, FloatOp, Imm, 
 from refjit.codegen.x86_64 import lowering as x86_64
 from refjit.proofs.lowering.operations import THEOREMS
 from refjit.verify.isa import x86_64 as x86_64_semantics
+from refjit.verify.lowering.checks import Emitted
 from refjit.verify.lowering.validator import Validator
 from refjit.verify.obligation import Obligation, Status
 from refjit.verify.runner import obligations
@@ -224,3 +225,47 @@ def test_a_fault_in_the_assembler_is_refuted(isa, old, new, shown):
         result = decide(Validator(backend(isa)).sequence([*GUARDED, lir.Load(Reg.B, Mem(Reg.STATE, 8))], 0x2000))
     assert result.status is Status.REFUTED
     assert shown in result.detail
+
+
+def store(offset, value):
+    return lir.Store(Mem(Reg.FRAME, offset), Imm(value))
+
+
+def code_of(isa, op, address=0x2000):
+    return assemble(backend(isa), [op], address).code
+
+
+@each_isa
+def test_one_query_covers_the_numbers_of_a_general_form(isa):
+    result = decide(Validator(backend(isa)).sequence([store(8 * n, 1001 + n) for n in range(1, 40)], 0x2000))
+    assert (result.status, result.cases, result.queries) == (Status.PROVED, 39, 1)
+
+
+@each_isa
+@pytest.mark.parametrize(
+    ("op", "coded"),
+    [
+        (store(16, 24), store(32, 24)),
+        (store(16, 24), store(16, 32)),
+        (store(16, 24), store(24, 16)),
+        (store(16, 24), store(16, 16)),
+        (store(16, 16), store(16, 24)),
+        (store(16, 24), store(16, -24)),
+        (store(16, 24), store(-16, 24)),
+        (lir.Move(Reg.A, Imm(24 + (1 << 32))), lir.Move(Reg.A, Imm(24))),
+        (lir.Compute(IntOp.ADD, Reg.A, Reg.A, Imm(24)), lir.Compute(IntOp.ADD, Reg.A, Reg.A, Imm(-24))),
+    ],
+)
+def test_right_code_does_not_vouch_for_code_with_other_numbers(isa, op, coded):
+    validator = Validator(backend(isa))
+    assert decide(validator.sequence([op, coded], 0x2000)).status is Status.PROVED
+    assert decide(validator.operations([Emitted(op, code_of(isa, coded), 0x2000)])).status is Status.REFUTED
+
+
+@each_isa
+@pytest.mark.parametrize("op", [lir.LoadAddress(Reg.A, MISS), lir.Move(Reg.A, Imm(0x2000))], ids=["label", "number"])
+def test_code_that_reads_the_pc_is_judged_again_in_another_place(isa, op):
+    code = assemble(backend(isa), [MISS, lir.LoadAddress(Reg.A, MISS)], 0x2000).code
+    validator, target = Validator(backend(isa)), 0x2000 if lir.target_of(op) else 0
+    statuses = [decide(validator.operations([Emitted(op, code, at, target)])).status for at in (0x2000, 0x3000)]
+    assert statuses == [Status.PROVED, Status.REFUTED]

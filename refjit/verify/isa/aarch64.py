@@ -9,6 +9,7 @@ from refjit.codegen.aarch64 import lowering as aarch64
 from refjit.codegen.backends import Instruction
 from refjit.codegen.lir import FloatOp, IntOp
 from refjit.verify.isa.machine import (
+    UNKNOWNS,
     CpuState,
     InstructionSet,
     Transfer,
@@ -77,6 +78,8 @@ class Execution:
             return lir.INTEGER[PLAIN[kind]](self.read(operand), word(int(count)))
         if operand in VIEWS:
             return self.machine.registers[operand]
+        if operand in UNKNOWNS:
+            return UNKNOWNS[operand]
         return word(0 if operand == "xzr" else self.number(operand))
 
     def write(self, operand: str, value: Word) -> None:
@@ -175,7 +178,8 @@ def instruction_set() -> InstructionSet:
         views=VIEWS,
         implicit=frozenset({"x30"}),
         is_jump=lambda mnemonic: mnemonic.partition(".")[0] in ("b", "cbz", "cbnz"),
-        reads_pc=lambda instruction: False,
+        absolute=lambda instruction: instruction,  # capstone has done that
+        number=re.compile(r"(?<!ls[lr] )(?<!asr )#(-?(?:0x[0-9a-f]+|\d+))(?![\w.])"),
         stack_mnemonics=frozenset(),
         register_map=register_map | {register: FLOATS[number] for register, number in aarch64.FLOATS.items()},
         argument="x0",

@@ -4,6 +4,7 @@ Only the low 64 bits of a vector register are kept: no modelled instruction read
 memory of its own, which the LIR's addresses are trusted not to reach.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -12,6 +13,10 @@ from attrs import define, evolve, frozen
 
 from refjit.codegen.backends import Instruction
 from refjit.verify.lir.semantics import TRUE, WORD, Formula, Register, State, Word, word
+
+# What a number in an instruction's text may be replaced by, so that one proof covers all its values.
+UNKNOWNS: dict[str, Word] = {name: z3.BitVec(f"number{name[1:]}", WORD) for name in ("$0", "$1")}
+UNKNOWNS |= {f"-{name}": -unknown for name, unknown in UNKNOWNS.items()}
 
 
 class Unmodelled(Exception):
@@ -58,7 +63,8 @@ class InstructionSet:
     views: Mapping[str, tuple[str, int]]  # by assembly name, such as eax: the full register, and the width
     implicit: frozenset[str]  # registers that some instruction uses without naming them
     is_jump: Callable[[str], bool]  # by mnemonic; such an instruction's last operand is where it goes
-    reads_pc: Callable[[Instruction], bool]  # so that its text alone does not say what it does
+    absolute: Callable[[Instruction], Instruction]  # with addresses worked out, so that its text says what it does
+    number: re.Pattern[str]  # in operands; `execute` reads a key of UNKNOWNS in its place, or is `Unmodelled`
     stack_mnemonics: frozenset[str]
     register_map: Mapping[Register, str]  # the machine register for each of the LIR's
     # The host's calling convention.

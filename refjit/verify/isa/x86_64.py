@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable
 
 import z3
+from attrs import evolve
 
 from refjit.codegen.backends import Instruction
 from refjit.codegen.lir import FLOAT_REGISTERS, FloatOp, IntOp
 from refjit.codegen.x86_64 import lowering as x86_64
 from refjit.verify.isa.machine import (
+    UNKNOWNS,
     CpuState,
     InstructionSet,
     Transfer,
@@ -48,6 +50,7 @@ SHIFTS = {"shl": IntOp.SHIFT_LEFT, "shr": IntOp.SHIFT_RIGHT, "sar": IntOp.SHIFT_
 SCALAR = {"addsd": FloatOp.ADD, "subsd": FloatOp.SUB, "mulsd": FloatOp.MUL, "divsd": FloatOp.DIVIDE}
 
 _NUMBER = re.compile(r"-?(0x[0-9a-f]+|\d+)")
+_RELATIVE = re.compile(r"\[rip(?: ([+-]) (\w+))?\]")
 _MEMORY = "qword ptr "
 
 
@@ -61,9 +64,7 @@ class Execution:
     def address(self, operand: str) -> Word:
         total = word(0)
         for term in operand.removeprefix("[").removesuffix("]").replace(" - ", " + -").split(" + "):
-            if term == "rip":
-                total += self.instruction.address + len(self.instruction.code)
-            elif _NUMBER.fullmatch(term) or (term in INTEGERS and term != "rsp"):
+            if _NUMBER.fullmatch(term) or term in UNKNOWNS or (term in INTEGERS and term != "rsp"):
                 total += self.read(term)
             else:
                 raise Unmodelled(self.instruction)
@@ -72,6 +73,8 @@ class Execution:
     def read(self, operand: str, bits: int = 64) -> Word:
         if _NUMBER.fullmatch(operand):
             return z3.BitVecVal(int(operand, 0), bits)
+        if operand in UNKNOWNS:
+            return UNKNOWNS[operand] if bits == 64 else z3.Extract(bits - 1, 0, UNKNOWNS[operand])
         if operand.startswith(_MEMORY) and bits == 64:
             return self.machine.load(self.address(operand.removeprefix(_MEMORY)))
         if operand not in VIEWS or VIEWS[operand][1] != bits:
@@ -108,7 +111,15 @@ def _bits(operand: str) -> int:
     return VIEWS[operand][1] if operand in VIEWS else 64
 
 
+def absolute(instruction: Instruction) -> Instruction:
+    if (relative := _RELATIVE.search(instruction.operands)) is None:
+        return instruction
+    address = instruction.address + len(instruction.code) + int("".join(relative.groups("")) or "0", 0)
+    return evolve(instruction, operands=instruction.operands.replace(relative[0], f"[{address:#x}]"))
+
+
 def execute(machine: CpuState, instruction: Instruction) -> Transfer | None:
+    instruction = absolute(instruction)
     cpu = Execution(machine, instruction)
     match instruction.mnemonic, *filter(None, instruction.operands.split(", ")):
         case "jmp", to:
@@ -205,7 +216,8 @@ def instruction_set() -> InstructionSet:
         views=VIEWS,
         implicit=frozenset({"rax", "rdx", "rsp"}),
         is_jump=lambda mnemonic: mnemonic.startswith("j"),
-        reads_pc=lambda instruction: "rip" in instruction.operands,
+        absolute=absolute,
+        number=re.compile(r"(?<![\w-])(?<!- )(-?(?:0x[0-9a-f]+|\d+))\b"),
         stack_mnemonics=frozenset({"push", "pop", "ret"}),
         register_map=register_map | {register: FLOATS[register.index] for register in FLOAT_REGISTERS},
         argument="rdi",

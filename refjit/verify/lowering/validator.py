@@ -1,13 +1,14 @@
 """Translation validation of machine code against its LIR, for single operations and for whole assemblies.
 
 The bytes are decoded by capstone, which is independent of refjit's encoders, and run symbolically. Operations whose
-code differs only in its registers or labels have one shape, and share one query.
+code differs only in its registers or labels have one shape, and share one query. So do those that differ in
+their numbers, if their general form can be proved (`shapes.py`).
 
 Invariant: a shape is recorded as proved only after its goal has been. An instruction with no semantics gives no
 verdict, and a counterexample counts only if unicorn reproduces it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import partial
 from importlib import import_module
 from itertools import pairwise
@@ -20,13 +21,16 @@ from refjit.codegen.assembler import Assembly, assemble
 from refjit.codegen.backends import AssemblyError, Backend, Instruction
 from refjit.verify.isa.emulation import Emulation
 from refjit.verify.isa.machine import CpuState, InstructionSet, Path, Unmodelled, run
-from refjit.verify.lir.semantics import FALSE, Formula, all_of
+from refjit.verify.lir.semantics import FALSE, TRUE, Formula, all_of
 from refjit.verify.lowering.checks import Check, Emitted, Run, function, operation
 from refjit.verify.lowering.counterexamples import counterexample, with_readable_addresses
-from refjit.verify.lowering.shapes import Shape, registers_are_interchangeable, shape_of
-from refjit.verify.obligation import Covered, Goal, Goals, NotReproduced
+from refjit.verify.lowering.shapes import Shape, general_form, registers_are_interchangeable, shape_of, with_unknowns
+from refjit.verify.obligation import Covered, Goal, Goals, NotReproduced, Unsatisfiable
+from refjit.verify.solvers import prepared
 
 Statement: TypeAlias = Callable[[CpuState, Run], Iterable[Check]]
+
+_ELSEWHERE = 0x1004  # code moved by this is in another page, and at another place in it
 
 
 def instruction_set(name: str) -> InstructionSet:
@@ -40,6 +44,8 @@ class Validator:
         self.isa = instruction_set(backend.name)
         self._before = self.isa.arbitrary()
         self._proved: set[Shape] = set()
+        self._general: dict[Shape, bool] = {}  # whether each general form that was tried is proved
+        self._right_anywhere: set[tuple[lir.Op | None, bytes]] = set()
 
     def sequence(self, ops: Sequence[lir.Op], address: int) -> Goals:
         """`ops` assemble, into code that does what they say."""
@@ -76,17 +82,50 @@ class Validator:
             yield _failure("the LIR's registers must map to distinct machine registers", str(self.isa.register_map))
         covered = 0
         for emitted in cases:
-            try:
-                shape = shape_of(self.isa, emitted, self._decode(emitted))
-            except AssemblyError as error:
-                yield _failure(lir.show(emitted.op), str(error))
+            op, has_target = emitted.op, lir.target_of(emitted.op) is not None
+            exact = None if isinstance(op, lir.Label) else op, emitted.code
+            if not has_target and exact in self._right_anywhere:
+                covered += 1
                 continue
-            if shape in self._proved:
+            try:
+                instructions = self._decode(emitted)
+            except AssemblyError as error:
+                yield _failure(lir.show(op), str(error))
+                continue
+            is_general = yield from self._holds_in_general(emitted, instructions)
+            if is_general or (shape := shape_of(self.isa, emitted, instructions)) in self._proved:
                 covered += 1
             else:
                 yield self._goal(emitted)
                 self._proved.add(shape)  # reached only if it was proved: a failure ends the stream
+            if not has_target and self._is_position_independent(emitted, instructions):
+                self._right_anywhere.add(exact)
         yield Covered(covered)
+
+    def _is_position_independent(self, emitted: Emitted, instructions: list[Instruction]) -> bool:
+        moved = self.backend.disassemble(emitted.code, emitted.address + _ELSEWHERE)
+        here, there = ([self.isa.absolute(each).operands for each in code] for code in (instructions, moved))
+        return here == there
+
+    def _holds_in_general(
+        self, emitted: Emitted, instructions: list[Instruction]
+    ) -> Generator[Unsatisfiable, None, bool]:
+        """If not, the code may still be right for the numbers that it has."""
+        if (form := general_form(self.isa, emitted, instructions)) is None:
+            return False
+        if (shape := shape_of(self.isa, *form)) not in self._general:
+            general, code = with_unknowns(form[0]), form[1]
+            try:
+                checks = operation(
+                    self.isa, general, self._before, lambda _, cpu: run(self.isa, code, emitted.address, cpu)
+                )
+                fails = z3.Not(_all_hold(checks))
+            except Unmodelled:
+                fails = TRUE
+            self._general[shape] = prepared(z3.SimpleSolver(), fails).check() == z3.unsat
+            if self._general[shape]:
+                yield Unsatisfiable([fails])
+        return self._general[shape]
 
     def _decode(self, emitted: Emitted) -> list[Instruction]:
         return self.backend.disassemble(emitted.code, emitted.address)
@@ -106,15 +145,9 @@ class Validator:
                 return _failure(about, "its code is not the same everywhere")
             statement = partial(function, self.isa, enter, leave)
         try:
-            checks = list(statement(self._before, self._run_symbolically))
+            holds = _all_hold(statement(self._before, self._run_symbolically))
         except Unmodelled as error:
             return Goal(FALSE, about=about, explain=partial(_no_verdict, f"`{error}` has no meaning in z3"))
-        open_checks = [
-            check.formula
-            for check in checks
-            if check.expected is not check.actual and not check.expected.eq(check.actual)
-        ]
-        holds = all_of(open_checks)
         return Goal(holds, about=about, explain=partial(self._explain, emitted, statement, holds))
 
     def _run_symbolically(self, emitted: Emitted, machine: CpuState) -> list[Path]:
@@ -128,6 +161,12 @@ class Validator:
         if not failed:
             raise NotReproduced("in unicorn, the code does what the operation says")
         return counterexample(emitted, self._decode(emitted), self._before, emulation, failed)
+
+
+def _all_hold(checks: Iterable[Check]) -> Formula:
+    return all_of(
+        [each.formula for each in checks if each.expected is not each.actual and not each.expected.eq(each.actual)]
+    )
 
 
 def _failure(about: str, reason: str) -> Goal:
