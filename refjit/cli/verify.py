@@ -28,9 +28,9 @@ if TYPE_CHECKING:
 
 _STATUSES = {"proved": status.OK, "refuted": status.FINDING, "vacuous": status.NO_VERDICT, "unknown": status.NO_VERDICT}
 _TRUSTED = (
-    "still trusted: the interpreter, the collector, the runtime's services, its invalidation and version words, "
-    "the frames that it enters code with, the tables as another run would fill them, the facts about the world, "
-    "and the stated meanings of primitives, LIR and ISAs"
+    "still trusted: the interpreter, liveness, the collector, the runtime's services, its invalidation and version "
+    "words, the frames that it enters code with, the tables as another run would fill them, the facts about the world, "
+    "and the stated meanings of claims, primitives, LIR and ISAs"
 )
 
 
