@@ -202,7 +202,7 @@ def test_the_other_commands_use_what_was_compiled_so_far(source, error):
     results = []
     with pytest.raises(error):
         results.extend(refjit.validate(source, max_steps=2000))
-    assert [result.status for result in results] == ["proved"] * 5
+    assert [result.status for result in results] == ["proved"] * 6
     assert all(" steps" in result.bounds for result in results)
 
 
