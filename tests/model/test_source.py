@@ -54,6 +54,8 @@ FILES = {
     "no data section": "p <<A\n__END__\nA\np 2\n",
     "tabs and form feeds": "\tp(1,\t2)\n\f\np 3",
     "heredoc at the very end": "p <<A\n1\nA",
+    "escaped letters outside ASCII": 'p "\\Ärger", :"\\Ä", "\\@日 -1"',
+    "a character that is also a local": "é = 1; p ?é *2",
     "empty": "",
     "only a comment": "# é",
     "Latin-1 in comments": "# caf\udce9\np 1 # \udcff\0\n=begin\n\udce9\n=end\np [2, # \udce9\n 'é']",

@@ -63,7 +63,8 @@ class Node:
 
     @property
     def text(self) -> str:
-        return self.source.data[self.start : self.end].decode()
+        """A rewrite can end a node within a character: in a string, or in a parse that will be done again."""
+        return self.source.data[self.start : self.end].decode(errors="replace")
 
     @property
     def position(self) -> Position:
