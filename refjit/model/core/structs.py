@@ -2,7 +2,7 @@
 
 from refjit.model.core.inspection import inspect_symbol
 from refjit.model.core.names import is_name
-from refjit.model.errors import Unsupported
+from refjit.model.errors import GuestError, Unsupported
 from refjit.model.interpreter.calls import read_ivar
 from refjit.model.interpreter.conversion import is_programs
 from refjit.model.objects.bodies import Reader, Writer
@@ -31,6 +31,16 @@ def struct_values(world: World, value: Value) -> list[Value] | None:
     if not isinstance(members, RArray):
         return None
     return [read_ivar(world, value, f"%{index}") for index in range(len(members.items))]
+
+
+@primitive("Struct.__reject_writer", "Data.__reject_writer")
+def reject_writer(world: World, self: RModule, member: Symbol) -> Value:
+    if not member.name.endswith("="):
+        return None
+    if not is_name(member.name[:-1]):  # CRuby takes some of these for writers' names too
+        raise Unsupported("a member that ends in = and is not a plain writer's name")
+    kind = "struct" if world.classes["Struct"] in self.ancestors else "data"
+    raise GuestError("ArgumentError", f"invalid {kind} member: {member.name}")
 
 
 @primitive("Struct.__subclass", "Data.__subclass")

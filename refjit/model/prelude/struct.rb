@@ -98,8 +98,6 @@ end
 
 class Data
   def self.define(*names, &body)
-    writer = names.__find { |name| (name.__is_a?(Symbol) || name.__is_a?(String)) && name.__end_with?("=") }
-    __raise ArgumentError, "invalid data member: #{writer}" if writer
     __define_members(names, nil, nil, &body)
   end
 
@@ -164,6 +162,7 @@ class Class
       spelled = name.__is_a?(Symbol) || name.__is_a?(String)
       __refuse "a member named through to_str" if !spelled && name.__answers?(:to_str)
       __raise TypeError, "#{name.__inspected} is not a symbol nor a string" unless spelled
+      __reject_writer(name.__to_sym)
       __raise ArgumentError, "duplicate member: #{name}" if members.__include?(name.__to_sym)
       members << name.__to_sym
     end

@@ -23,6 +23,9 @@ try { pair[-3] }
 try { pair[:other] }
 try { pair.freeze.left = 1 }
 try { Struct.new(:a, :a) }
+try { Struct.new(:a, :b=) }
+try { Struct.new(:a, "B=", :a) }
+try { Data.define(:a, :a, :b=) }
 try { Struct.new(:a, 1) }
 try { left, right = *pair; [left, right] }
 try { case pair; in [a, b] then a + b; end }
