@@ -20,7 +20,8 @@ from refjit.runtime.cpu.interface import MachineFault, Memory, host_address, rel
 from refjit.runtime.cpu.unicorn_private import Uc, UcError, log_stores, starter
 
 TRAMPOLINE = 0x13_E000
-MAILBOX = 0x23_F000  # the entry and the state, then the hardware stack
+# The entry and the state, then the hardware stack. Stores to it would be slow in the first GiB, which is executable.
+MAILBOX = 0x4023_F000
 
 SMALL_REGION = 0x1000
 TRANSLATION_BUFFER = 32 << 20  # unicorn would reserve 1 GiB
