@@ -11,12 +11,12 @@ from struct import Struct
 
 from refjit.abi import words
 from refjit.abi.layout import CELL, WORD, CellField, ClassId, frame_size
-from refjit.differential.checker.mismatch import Trail, brief
+from refjit.differential.checker.mismatch import Trail
 from refjit.differential.checker.spec import HeapComparison
 from refjit.model.objects.frames import Frame
 from refjit.model.objects.values import RArray, RHash, RModule, RObject, RVector, Value
 from refjit.runtime.memory.collector import Collection
-from refjit.runtime.memory.heap import DATA, FLOAT_BITS, Vector, vector_of
+from refjit.runtime.memory.heap import DATA, FLOAT_BITS, LENGTH, Vector, vector_of
 from refjit.runtime.memory.stack import MachineStore
 
 _FLOAT, _INLINE = int(ClassId.FLOAT), int(CellField.INLINE)
@@ -147,8 +147,8 @@ class IncrementalHeap(HeapComparison):
         if type(vector := vector_of(actual)) is not Vector:
             return
         if actual.cell >= self.space.heap:
-            self._own(expected, actual.cell, CELL)
-            self._own(expected, self.space[actual.cell + CellField.DATA], vector.capacity * WORD)
+            self.owners[actual.cell // CELL] = expected
+            self._own(expected, self.space[actual.cell + DATA * WORD], vector.capacity * WORD)
         elif type(expected) in (RObject, RHash) or isinstance(expected, RVector):
             self._plain_classes[self.space[actual.cell], type(expected)] = expected.cls
 
@@ -168,9 +168,9 @@ class IncrementalHeap(HeapComparison):
         actual = self.to_machine.get(expected)
         if not isinstance(actual, RArray):
             return None if actual is None else (expected, None)
-        if address == actual.cell + CellField.LENGTH:  # a push, whose item is a store of its own
+        if address == actual.cell + LENGTH * WORD:  # a push, whose item is a store of its own
             return expected, len(actual.items)
-        index = (address - self.space[actual.cell + CellField.DATA]) // WORD
+        index = (address - self.space[actual.cell + DATA * WORD]) // WORD
         return expected, index if 0 <= index < len(actual.items) else None
 
     def written(self, expected: object, part: Hashable) -> None:
@@ -178,7 +178,7 @@ class IncrementalHeap(HeapComparison):
         actual = self.to_machine.get(expected)
         if actual is None or expected in self.materialized:  # those are compared whole whenever they are reached
             return
-        trail: Trail = brief(expected) if isinstance(expected, RObject) else "", None
+        trail: Trail = expected if isinstance(expected, RObject) else "", None
         if isinstance(expected, RArray) and isinstance(actual, RArray) and isinstance(part, int):
             self.same_object_header(expected, actual, trail)
             if part < len(expected.items):
@@ -191,7 +191,7 @@ class IncrementalHeap(HeapComparison):
     def _same_item(self, expected: RArray, actual: RArray, index: int, trail: Trail) -> None:
         value = expected.items[index]
         if actual.cell:
-            self.same_word(value, self.space[self.space[actual.cell + CellField.DATA] + index * WORD], trail)
+            self.same_word(value, self.space[self.space[actual.cell + DATA * WORD] + index * WORD], trail)
         else:
             self.same(value, actual.items[index], trail)
 

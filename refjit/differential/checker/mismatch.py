@@ -10,7 +10,7 @@ from refjit.model.errors import RefjitError
 from refjit.model.objects.values import ABSENT, RArray, RModule, RObject, RString, RVector
 from refjit.runtime.cpu.interface import MachineFault
 
-Step = str | tuple[RObject, int]  # a name, or a place in an object's vector
+Step = str | RObject | tuple[RObject, int]  # a name, an object to start from, or a place in an object's vector
 Trail = tuple[Step, "Trail"] | None  # how something was reached, last step first
 
 
@@ -28,7 +28,7 @@ class Mismatch(Exception):
     def at(self, trail: Trail) -> Self:
         while trail is not None:
             step, trail = trail
-            self.path.insert(0, step if isinstance(step, str) else _place_name(*step))
+            self.path.insert(0, _place_name(*step) if isinstance(step, tuple) else brief(step))
         return self
 
 

@@ -1,5 +1,6 @@
 """What the checker knows of each deopt point, and which replay stubs a deopt there would run."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, NewType
 
 from attrs import define
@@ -27,9 +28,9 @@ class PointFacts:
     exit_address: int
     root_offset: int  # of the unit's root frame below FRAME, when it stops here
     extent: int  # of the stack that its exit may change, from the root frame
-    stale: list[int]  # words, from the root frame, that its exit must not rely on
     is_call: bool  # a call site has no exit: its replay stub takes the deopt
     holds_outer_float: bool  # unboxed, in a suspended frame
+    stale: Sequence[int] = ()  # its `stale_words`, found at its first probe
     visits: int = 0
     probes: int = 0
     next_probe: int = 1  # the visit at which it is next probed
@@ -63,7 +64,6 @@ class Points(dict[InstalledPoint, PointFacts]):
             self.machine.deopt.exit_address(installed),
             point.scope.end if is_call else 0,
             point.scope.end + SLOTS * WORD,
-            _stale_words(point),
             is_call,
             any(isinstance(claim, Unboxed) for state in suspended for claim in state.frame.claims),
         )
@@ -92,7 +92,8 @@ class Points(dict[InstalledPoint, PointFacts]):
         return Suspended(frozenset(stubs), hold_float)
 
 
-def _stale_words(point: DeoptPoint) -> list[int]:
+def stale_words(point: DeoptPoint) -> list[int]:
+    """The words, from the root frame, that the point's exit must not rely on."""
     stale: list[int] = []
     for state in point.chain():
         scope, frame = state.scope, state.frame

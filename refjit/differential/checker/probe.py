@@ -9,13 +9,14 @@ Limit: it cannot show that execution would go on correctly from the converted fr
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from time import monotonic
 
 from refjit.abi.layout import StateField, Trap
 from refjit.differential.checker.lockstep import POISON, Lockstep, Stopped
 from refjit.differential.checker.mismatch import Mismatch
 from refjit.differential.checker.options import Options
-from refjit.differential.checker.points import PointFacts, Points, Route
+from refjit.differential.checker.points import PointFacts, Points, Route, stale_words
 from refjit.differential.checker.spec import Comparison
 from refjit.model.errors import LimitReached
 from refjit.model.objects.frames import Frame
@@ -78,6 +79,8 @@ class Probing(Lockstep):
         stubs, hold_float = self.points.suspended_under(root)
         facts.probes = probes = facts.probes + 1
         self.blamed, self.probing = point, True
+        if probes == 1:
+            facts.stale = stale_words(point.point)
         stale = facts.stale if probes <= POISONED_PROBES else ()
         depth = self._try_deopt(facts.exit_address, root, root + facts.extent, stale)
         self.blamed, self.probing = None, False
@@ -102,13 +105,11 @@ class Probing(Lockstep):
         """The probe has run an exit or a replay stub that none had run before. True takes the point for real."""
         return False
 
-    def _try_deopt(
-        self, address: int, root: int, end: int, stale: list[int] | tuple[()], running_pc: int | None = None
-    ) -> int:
+    def _try_deopt(self, address: int, root: int, end: int, stale: Sequence[int], running_pc: int | None = None) -> int:
         """Runs deopt code that changes the stack up to the offset `end`, compares, and undoes it. Returns the depth."""
         machine, memory, space = self.machine, self.words, self.space
-        saved, stack = space.bytes, slice(STATE_SIZE, end)
-        state_before, stack_before = saved[_SHARED_STATE], saved[stack]
+        saved = space.bytes
+        state_before, stack_before = saved[_SHARED_STATE], saved[STATE_SIZE:end]
         for word in stale:
             memory[(root >> 3) + word] = POISON
         memory[LINK], memory[BUMP], memory[BUMP_LIMIT] = address, space.arena, space.heap
@@ -122,7 +123,7 @@ class Probing(Lockstep):
 
         if memory[BUMP] != space.arena:
             machine.heap.empty_arena(memory[BUMP])
-        saved[_SHARED_STATE], saved[stack] = state_before, stack_before
+        saved[_SHARED_STATE], saved[STATE_SIZE:end] = state_before, stack_before
         return depth
 
     # Extra comparisons, which are not counted: at a limit, and in a long stretch without a probe

@@ -16,7 +16,7 @@ Throughout, `expected` is the reference's and `actual` is the machine's.
 from math import isnan
 
 from refjit.abi import words
-from refjit.abi.layout import FrameField, continuation_word, frame_size, slot_offset
+from refjit.abi.layout import WORD, continuation_word, frame_size, slot_offset
 from refjit.differential.checker.mismatch import Mismatch, Trail, brief, differ
 from refjit.model.bytecode import Function
 from refjit.model.liveness import liveness
@@ -253,7 +253,7 @@ class Comparison:
         """A link leads to a captured frame's locals in the heap, or else to that very frame of the chain."""
         space = self.space
         if frame is not None and space.stack <= address < space.heap_end:
-            locals_address = space[address + FrameField.LOCALS]
+            locals_address = space[address + LOCALS * WORD]
             if locals_address >= space.heap:
                 self.heaps.pair(frame, locals_address, None)
                 return
