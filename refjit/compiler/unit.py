@@ -29,7 +29,7 @@ class EntryFrame:
     receiver: Type | None = None  # the exact type of self, if the unit is for only one
 
 
-@frozen
+@frozen(cache_hash=True)
 class Entry:
     """A call enters with one fresh frame. OSR enters with the loop's frame and those whose locals it can reach."""
 

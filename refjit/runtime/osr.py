@@ -31,16 +31,23 @@ MAX_OSR_FRAMES = 12
 def frames_to_replace(frame: MachineFrame) -> list[MachineFrame]:
     """The frame and enough of its callers to include every local that it can reach, outermost first."""
     chain = [frame]
-    while len(chain) < MAX_OSR_FRAMES and (caller := chain[-1].caller) is not None:
-        if not chain[-1].returns_to_interpreter or not isinstance(caller.code[caller.pc], Call):
+    for running in chain:
+        for linked in running.outer, _literal_outer(running):
+            if linked is not None and linked not in chain:
+                chain += _callers_up_to(linked, chain[-1], MAX_OSR_FRAMES - len(chain))
+    return chain[::-1]
+
+
+def _callers_up_to(last: Frame, frame: MachineFrame, most: int) -> list[MachineFrame]:
+    """Empty unless `last` is among the frame's nearest callers, and an entry can take over all as far as that."""
+    callers: list[MachineFrame] = []
+    while len(callers) < most and (caller := frame.caller) is not None:
+        if not frame.returns_to_interpreter or not isinstance(caller.code[caller.pc], Call):
             break
-        chain.append(machine_frame(caller))
-    position_of, last = _positions(chain), 0
-    for index, running in enumerate(chain):
-        if index > last:
-            break
-        last = max(last, position_of(running.outer) or 0, position_of(_literal_outer(running)) or 0)
-    return chain[last::-1]
+        callers.append(frame := machine_frame(caller))
+        if frame == last:
+            return callers
+    return []
 
 
 def _positions(chain: list[MachineFrame]) -> Callable[[Frame | None], int | None]:
