@@ -1,5 +1,9 @@
 """What goes into a compilation, and what comes out."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from attrs import Factory, define, evolve, field, frozen
 from msgspec import Struct
 
@@ -7,14 +11,16 @@ from refjit.abi.enums import KeyEnum
 from refjit.codegen.lir import Label, Mem, Op
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import Scope
-from refjit.lattice.bridge import Step
 from refjit.lattice.claims import Claims
-from refjit.lattice.homes import Ledger
-from refjit.lattice.state import AbstractFrame, AbstractState, Owner
 from refjit.lattice.types import Type
 from refjit.model.bytecode import Instruction, Send
 from refjit.model.objects.frames import Context, Nesting
 from refjit.model.objects.values import Method, RModule, Value
+
+if TYPE_CHECKING:  # the runtime imports this file, and a short program never needs the compiler
+    from refjit.lattice.bridge import Step
+    from refjit.lattice.homes import Ledger
+    from refjit.lattice.state import AbstractFrame, AbstractState, Owner
 
 
 @frozen
@@ -41,7 +47,7 @@ class Entry:
         function = self.frames[0].context.function
         return f"loop in {function.name}" if self.at_loop else function.name
 
-    def shared(self) -> "Entry":
+    def shared(self) -> Entry:
         """The same entry, for every class of self."""
         return Entry(tuple(evolve(frame, receiver=None) for frame in self.frames), self.at_loop)
 

@@ -14,9 +14,9 @@ Limit: a chain has at most MAX_OSR_FRAMES frames. Locals further out stay boxed,
 """
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from refjit.abi.layout import ClassId
-from refjit.compiler.storage import Place
 from refjit.compiler.unit import Entry, EntryFrame
 from refjit.lattice.types import FIXNUM, FLOAT, Instance, Type
 from refjit.model.bytecode import Call
@@ -24,6 +24,9 @@ from refjit.model.objects.frames import Frame
 from refjit.model.objects.values import ABSENT
 from refjit.runtime.memory.stack import MachineFrame, machine_frame
 from refjit.runtime.receivers import receiver_of
+
+if TYPE_CHECKING:
+    from refjit.compiler.storage import Place
 
 MAX_OSR_FRAMES = 12
 
@@ -72,8 +75,10 @@ def entry_for(chain: list[MachineFrame]) -> Entry:
     return Entry(tuple(map(describe, chain)), at_loop=True)
 
 
-def likely_types(chain: list[MachineFrame]) -> dict[Place, Type]:
+def likely_types(chain: list[MachineFrame]) -> dict["Place", Type]:
     """The locals that hold a fixnum, a Float or an Array now. The entry guards on these types."""
+    from refjit.compiler.storage import Place  # a short program never needs the compiler
+
     return {
         Place(depth, slot): type
         for depth, frame in enumerate(chain)

@@ -16,13 +16,13 @@ Limit: compilation is synchronous, and there is one compiled tier.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from refjit.codegen.lir import Mem
 from refjit.compiler.host import Declined
 from refjit.compiler.lookups import Cacheable
 from refjit.compiler.profile import Profile, Reason
 from refjit.compiler.settings import Settings
-from refjit.compiler.storage import Place
 from refjit.compiler.unit import Entry, EntryFrame
 from refjit.lattice.types import Type
 from refjit.model.bytecode import Instruction
@@ -38,6 +38,9 @@ from refjit.runtime.receivers import Sampler, receiver_of
 from refjit.runtime.site_caches import SiteCaches
 from refjit.runtime.statistics import Statistics
 from refjit.runtime.tracing import method_name
+
+if TYPE_CHECKING:
+    from refjit.compiler.storage import Place
 
 MAX_COMPILATIONS = 24  # of one entry
 MAX_DOUBLINGS = 6
@@ -118,7 +121,7 @@ class Tiering:
         code = self.entries.compiled.get(entry) or self._tier_up(entry, threshold, partial(osr.likely_types, chain))
         return (code, chain[0]) if code else None
 
-    def _tier_up(self, entry: Entry, threshold: int, types: Callable[[], Mapping[Place, Type]]) -> Installed | None:
+    def _tier_up(self, entry: Entry, threshold: int, types: Callable[[], Mapping["Place", Type]]) -> Installed | None:
         """The entry has no body for its classes of self. Returns the shared body, or a new one if that is due."""
         shared = self._shared.get(entry) or self._shared.setdefault(entry, entry.shared())
         sampler = self.samplers.get(shared)
@@ -149,7 +152,7 @@ class Tiering:
             return False
         return self.wasted_work <= FREE_WASTE + self.world.clock // BYTECODES_PER_WASTE
 
-    def _compile(self, entry: Entry, types: Mapping[Place, Type], why: str) -> Installed | None:
+    def _compile(self, entry: Entry, types: Mapping["Place", Type], why: str) -> Installed | None:
         from refjit.compiler.compile import compile_unit  # a short program never needs the compiler
         from refjit.compiler.deopt.metadata import require_verified
 

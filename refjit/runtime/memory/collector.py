@@ -16,7 +16,6 @@ from itertools import compress
 
 from refjit.abi import words
 from refjit.abi.layout import CELL, WORD, ClassId, FrameField, frame_size, slot_offset
-from refjit.compiler.deopt.stack_maps import spill_roots, stack_roots
 from refjit.model.memory import HEAP_LIMIT, heap_exhausted, payload_size
 from refjit.model.objects.bodies import Bytecode, Closure
 from refjit.model.objects.frames import Block, Context, Frame, Nesting
@@ -115,6 +114,8 @@ class Collection:
 
     def _mark_unit(self, root: int, safepoint: InstalledPoint, spill: int) -> None:
         """Scans a compiled unit by its stack map."""
+        from refjit.compiler.deopt.stack_maps import spill_roots, stack_roots  # a short program never needs them
+
         space, roots = self.space, stack_roots(safepoint.point)
         self.pending_words += [space[root + offset] for offset in roots.values]
         self.pending_words += [
