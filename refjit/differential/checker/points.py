@@ -8,7 +8,7 @@ from attrs import define
 from refjit.abi.layout import WORD
 from refjit.compiler.profile import Reason
 from refjit.compiler.scopes import IN_HEADER
-from refjit.compiler.unit import DeoptPoint
+from refjit.compiler.unit import FrameState
 from refjit.lattice.claims import Unboxed, is_current
 from refjit.runtime.installed import InstalledPoint
 from refjit.runtime.machine import Machine
@@ -29,8 +29,9 @@ class PointFacts:
     root_offset: int  # of the unit's root frame below FRAME, when it stops here
     extent: int  # of the stack that its exit may change, from the root frame
     is_call: bool  # a call site has no exit: its replay stub takes the deopt
-    holds_outer_float: bool  # unboxed, in a suspended frame
-    stale: Sequence[int] = ()  # its `stale_words`, found at its first probe
+    studied: bool = False  # the next two are known. A resume passes many points, and needs neither
+    holds_outer_float: bool = False  # unboxed, in a suspended frame
+    stale: Sequence[int] = ()  # words, from the root frame, that its exit must not rely on
     visits: int = 0
     probes: int = 0
     next_probe: int = 1  # the visit at which it is next probed
@@ -56,8 +57,7 @@ class Points(dict[InstalledPoint, PointFacts]):
 
     def __missing__(self, installed: InstalledPoint) -> PointFacts:
         point = installed.point
-        chain, is_call = point.chain(), point.reason is Reason.CALL
-        suspended = chain if is_call else chain[:-1]
+        is_call = point.reason is Reason.CALL
         facts = self[installed] = PointFacts(
             Route(installed.number),
             Route(-installed.number),
@@ -65,9 +65,14 @@ class Points(dict[InstalledPoint, PointFacts]):
             point.scope.end if is_call else 0,
             point.scope.end + SLOTS * WORD,
             is_call,
-            any(isinstance(claim, Unboxed) for state in suspended for claim in state.frame.claims),
         )
         return facts
+
+    def study(self, installed: InstalledPoint) -> None:
+        facts, chain = self[installed], installed.point.chain()
+        suspended = chain if facts.is_call else chain[:-1]
+        facts.holds_outer_float = any(isinstance(claim, Unboxed) for state in suspended for claim in state.frame.claims)
+        facts.stale, facts.studied = _stale_words(chain), True
 
     def suspended_under(self, root: int) -> Suspended:
         """`root` is the offset in memory of the running unit's root frame."""
@@ -84,6 +89,8 @@ class Points(dict[InstalledPoint, PointFacts]):
         while caller := memory[index + CALLER]:
             if site := safepoints.get(memory[index + RETURN]):
                 facts = self[site]
+                if not facts.studied:
+                    self.study(site)
                 stubs.add(facts.stub)
                 hold_float |= facts.holds_outer_float
                 index -= facts.root_offset >> 3
@@ -92,10 +99,9 @@ class Points(dict[InstalledPoint, PointFacts]):
         return Suspended(frozenset(stubs), hold_float)
 
 
-def stale_words(point: DeoptPoint) -> list[int]:
-    """The words, from the root frame, that the point's exit must not rely on."""
+def _stale_words(chain: list[FrameState]) -> list[int]:
     stale: list[int] = []
-    for state in point.chain():
+    for state in chain:
         scope, frame = state.scope, state.frame
         start = scope.offset // WORD
         stale += [start + SLOTS + slot for slot, claim in enumerate(frame.claims) if not is_current(claim)]

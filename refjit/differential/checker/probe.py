@@ -16,7 +16,7 @@ from refjit.abi.layout import StateField, Trap
 from refjit.differential.checker.lockstep import POISON, Lockstep, Stopped
 from refjit.differential.checker.mismatch import Mismatch
 from refjit.differential.checker.options import Options
-from refjit.differential.checker.points import PointFacts, Points, Route, stale_words
+from refjit.differential.checker.points import PointFacts, Points, Route
 from refjit.differential.checker.spec import Comparison
 from refjit.model.errors import LimitReached
 from refjit.model.objects.frames import Frame
@@ -79,8 +79,8 @@ class Probing(Lockstep):
         stubs, hold_float = self.points.suspended_under(root)
         facts.probes = probes = facts.probes + 1
         self.blamed, self.probing = point, True
-        if probes == 1:
-            facts.stale = stale_words(point.point)
+        if not facts.studied:
+            self.points.study(point)
         stale = facts.stale if probes <= POISONED_PROBES else ()
         depth = self._try_deopt(facts.exit_address, root, root + facts.extent, stale)
         self.blamed, self.probing = None, False

@@ -34,7 +34,7 @@ LOOK_AHEAD = 100 * RESUME_STEPS
 
 class Resuming(Probing):
     # CPython keeps only 29 attributes of an object where it can read them quickly, unless they are slots.
-    __slots__ = ("_inherited", "_process", "_resume_end", "resume_runs", "resumed")
+    __slots__ = ("_process", "_resume_end", "_taken", "resume_runs", "resumed")
 
     def __init__(self, isa: str, options: Options) -> None:
         super().__init__(isa, options)
@@ -42,7 +42,7 @@ class Resuming(Probing):
         self.resume_runs = 0  # so far
         self._resume_end: int | None = None  # the step at which the current resume ends
         self._process = Fork()
-        self._inherited: set[Route] = set()  # what had been resumed when this child was forked
+        self._taken: set[Route] = set()  # since the fork: comparing with a copy of `resumed` would touch many pages
 
     @property
     def resuming(self) -> bool:
@@ -68,7 +68,7 @@ class Resuming(Probing):
         cause = outcome.cause if isinstance(outcome, Stopped) else None
         # A refusal that the parent has yet to meet says nothing against the deopt.
         refused = isinstance(cause, RefjitError) and not isinstance(cause, MachineLimitReached)
-        return self.resumed - self._inherited if refused or isinstance(outcome, Finished) else None
+        return self._taken if refused or isinstance(outcome, Finished) else None
 
     def at_point(self, point: InstalledPoint) -> bool:
         if self._resume_end is not None:
@@ -90,7 +90,7 @@ class Resuming(Probing):
             return False
         if not self._process.in_child and self._probes_will_fail():
             return False
-        self._inherited = self.resumed.copy()
+        self._taken = set()
         self.machine.tiering.compiling = False
         self._resume(point)
         return True
@@ -116,7 +116,9 @@ class Resuming(Probing):
 
     def _take(self, point: InstalledPoint) -> None:
         facts = self.points[point]
-        self.resumed |= {facts.exit, *self._stubs(facts)}
+        routes = {facts.exit, *self._stubs(facts)}
+        self.resumed |= routes
+        self._taken |= routes
         self.blamed = point
 
     # While a resume is under way
@@ -148,5 +150,5 @@ class Resuming(Probing):
         if self.compared_at < self._resume_end:  # that was asked for before the resume began
             return
         if self._process.in_child:
-            self._process.leave(self.resumed - self._inherited)
+            self._process.leave(self._taken)
         self._resume_end, self.machine.tiering.compiling = None, True
