@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from attrs import Factory, define, evolve, field, frozen
+from attrs import Factory, define, field, frozen
 from msgspec import Struct
+from msgspec.structs import replace
 
 from refjit.abi.enums import KeyEnum
 from refjit.codegen.lir import Label, Mem, Op
@@ -23,8 +24,7 @@ if TYPE_CHECKING:  # the runtime imports this file, and a short program never ne
     from refjit.lattice.state import AbstractFrame, AbstractState, Owner
 
 
-@frozen
-class EntryFrame:
+class EntryFrame(Struct, frozen=True):
     """A frame that is running when a unit is entered. It refers to the entry's other frames by depth."""
 
     context: Context
@@ -35,8 +35,7 @@ class EntryFrame:
     receiver: Type | None = None  # the exact type of self, if the unit is for only one
 
 
-@frozen(cache_hash=True)
-class Entry:
+class Entry(Struct, frozen=True, cache_hash=True):
     """A call enters with one fresh frame. OSR enters with the loop's frame and those whose locals it can reach."""
 
     frames: tuple[EntryFrame, ...]
@@ -49,7 +48,7 @@ class Entry:
 
     def shared(self) -> Entry:
         """The same entry, for every class of self."""
-        return Entry(tuple(evolve(frame, receiver=None) for frame in self.frames), self.at_loop)
+        return Entry(tuple(replace(frame, receiver=None) for frame in self.frames), self.at_loop)
 
 
 class Semantics(KeyEnum):
