@@ -123,6 +123,10 @@ def test_a_return_from_nested_ensure_clauses(cruby, way_out):
         "case 0 when (begin; return [7, raise(A)]; rescue; 0; end) then 1 else 2 end",
         "while fuel? do note 0; begin; while fuel? do return 1 end; ensure next if fuel?; end end",
         "while fuel? do note 0; begin; while fuel? do return 1 end; ensure note 2; break; end end",
+        "begin; case 1 when 1 then return 2 else return 3 end; ensure note 4; raise A; end",
+        "begin; case 1; in 1 then return 2; else return 3 end; ensure note 4; raise A; end",
+        "begin; note((return 1 if fuel?), &(return 2 if fuel?)); ensure note 4; raise A; end",
+        "begin; case (return 1 if fuel?) when 1 then return 2 end; ensure note 4; raise A; end",
     ],
 )
 def test_a_jump_that_cruby_cannot_abandon_is_refused(source):
@@ -136,6 +140,7 @@ def test_other_jumps_are_abandoned_as_in_cruby(cruby):
         f"@x ||= if fuel? then {abandoned} end",
         f"case 1 in Integer then fuel? && {abandoned} end",
         "[0, (begin; return note(7); rescue; 2; end)]",
+        "[0, (case 1 when 1 then return raise(A) end)]",
         "begin; [0, (return [7, raise(A)] if fuel?)]; rescue; 2; end",
         "while fuel? do begin; return 1; ensure note 2; next; end end",
         "begin; while fuel? do return 1 end; ensure raise A; end",

@@ -2,7 +2,8 @@
 
 CRuby compiles a jump as if it were sure to arrive. If it does not, and the frame runs on:
 
-- Handlers that the jump had left are still in force: see `StaleHandler`.
+- Handlers that the jump had left are still in force: see `StaleHandler`. After a jump out of a `case`, or of a call
+  with a block argument, so is that of the `ensure` clause itself.
 - The operands that it dropped are garbage: `[0, (return [7, raise] rescue 2)]` gives `[7, 2]`.
 - An `ensure` clause is copied to the place of a `return`, so its `break` or `next` goes to the loop around that.
 
@@ -25,7 +26,7 @@ def _is_loop(region: Region) -> bool:
 def drops_needed_operands(left: list[Region]) -> bool:
     """Whether, among the regions that a jump leaves, a loop or a handler could resume with operands waiting."""
     first = next((index for index, region in enumerate(left) if isinstance(region, Operands)), len(left))
-    return any(_is_loop(region) or isinstance(region, StaleHandler) for region in left[first:])
+    return any(_is_loop(region) or (isinstance(region, StaleHandler) and region.rescues) for region in left[first:])
 
 
 def goes_wrong_if_cut_short(keyword: str, ahead: list[Region], behind: list[Region]) -> bool:

@@ -64,6 +64,7 @@ class StaleHandler:
     """A handler that CRuby 4.0 leaves in force after these jumps, while it runs the `ensure` clauses further out."""
 
     keywords: tuple[str, ...] = ("return", "break", "next", "redo")
+    rescues: bool = False
 
 
 class Operands:
@@ -71,6 +72,11 @@ class Operands:
 
 
 Region = Target | Cleanup | StaleHandler | Operands
+
+
+def _is_reordered(node: Node) -> bool:
+    """Whether CRuby lays its parts out in another order than it compiles them in, which garbles an `ensure`'s range."""
+    return node.kind in ("case", "case_match") or any(each.kind == "block_argument" for each in node.items("arguments"))
 
 
 def _keeps_operands(node: Node) -> bool:
@@ -137,11 +143,13 @@ class Compiler(BytecodeBuilder, ABC):
         if rule is None:
             raise node.unsupported(f"{node.kind.replace('_', ' ')} here")
         outer, top, self.node = self.node, self.top, node
-        if node.children and _keeps_operands(node):
-            with self.inside(Operands()):
-                rule(self, node, dst)
-        else:
-            rule(self, node, dst)
+        depth = len(self.regions)
+        if _is_reordered(node):
+            self.regions.append(StaleHandler())
+        if _keeps_operands(node):
+            self.regions.append(Operands())
+        rule(self, node, dst)
+        del self.regions[depth:]
         self.node, self.top = outer, top
 
     def refuse(self, node: Node, construct: str, dst: int | None = None) -> None:

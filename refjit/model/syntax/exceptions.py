@@ -57,7 +57,8 @@ def _rescue(
     done, unmatched = Label(), Label()
     with c.repeatable(any(clause.effects & Effect.RETRIES for clause in clauses)) as again:
         start = c.pc
-        with c.inside(StaleHandler() if c.node.kind == "rescue_modifier" else StaleHandler(("redo",))):
+        is_modifier = c.node.kind == "rescue_modifier"
+        with c.inside(StaleHandler(rescues=True) if is_modifier else StaleHandler(("redo",), rescues=True)):
             c.sequence(statements, None if otherwise else dst)
         end = c.pc
         if otherwise:
