@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from refjit.model.errors import LimitReached, Unsupported
+from refjit.model.errors import BadInput, LimitReached, Unsupported
 from refjit.model.objects.core_names import core_names
 from refjit.model.run import interpret
 from tests.corpus import PROGRAMS, read_bundle
@@ -43,6 +43,30 @@ def test_huge_and_odd_counts(cruby):
     """)
     counts = ["2**60", "2**62", "2**63 - 1", "2**64", "-1", "4e18", "1.9", "0.0 / 0"]
     check(cruby, (shown(re.sub(r"\bN\b", f"({n})", call)) for call, n in product(calls, counts)), answered=0.7)
+
+
+def test_defaults_of_block_parameters(cruby):
+    defaults = cases("""
+        ~1 ¦ -x ¦ -1 ¦ +1 ¦ - 1 ¦ !x ¦ +x ¦ 1 + 2 ¦ 1 ** 2 ¦ -1.abs ¦ x ? 1 : 2 ¦ 1..2 ¦ y = 1 ¦ x += 1 ¦ defined?(x)
+        defined? x ¦ not(x) ¦ x.abs ¦ x&.abs ¦ x[0] ¦ x && 2 ¦ (~x)
+    """)
+    for sign, default in product((" =", ":"), defaults):
+        source = f"x = 3; p proc {{ |a{sign} {default}| a }}.call"
+        if expected := cruby(source).stdout:
+            assert interpret(source).output == expected, source
+        else:
+            with pytest.raises(BadInput):
+                interpret(source)
+
+
+def test_keywords_are_not_taken_for_another_argument(cruby):
+    calls = ['"a".encode(k: 1)', "1.to_enum(k: 1)", "1.to_enum(:times, k: 1)", "KeyError.new.full_message(k: 1)"]
+    assert not disagreements(cruby, list(map(shown, calls)))
+
+
+def test_an_encoding_keeps_its_name_in_an_ivar(cruby):
+    source = "e = Encoding::BINARY; p e.instance_variables, e.instance_variable_get(:@name).equal?(e.name)"
+    assert interpret(source).output == cruby(source).stdout
 
 
 def target_lists(depth):

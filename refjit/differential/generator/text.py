@@ -27,6 +27,8 @@ def one_line(header: str, body: str) -> str:
 
 def operand(expression: str) -> str:
     """The expression, in parentheses unless it binds as tightly as a name."""
+    if expression.startswith(("~", "!")):
+        return f"({expression})"
     depth = 0
     for character in expression:
         depth += (character in "([{") - (character in ")]}")

@@ -15,6 +15,7 @@ from refjit.model.objects.encodings import (
     to_bytes,
     to_text,
 )
+from refjit.model.objects.frames import Block
 from refjit.model.objects.interning import interned_name, name_encoding
 from refjit.model.objects.values import FIXNUMS, RObject, RString, Symbol, Value
 from refjit.model.objects.world import World
@@ -25,6 +26,7 @@ def define_encodings(world: World) -> None:
     cls = world.classes["Encoding"]
     for encoding in Encoding:
         world.set_ivar(world.globals, f"%{encoding.name}", instance := RObject(cls))
+        world.set_ivar(instance, "@name", interned_name(world, encoding.value[0]))
         instance.frozen = True
         names = (name.replace("-", "_").replace(".", "_") for name in encoding.value if name[0].isalpha())
         cls.constants.update(dict.fromkeys(names, instance))
@@ -140,8 +142,8 @@ def as_binary(world: World, self: RString) -> Value:
 
 
 @primitive("String#encode")
-def encode(world: World, self: RString, *names: Value) -> Value:
-    if len(names) != 1:
+def encode(world: World, self: RString, *names: Value, keywords: bool, block: Block | None) -> Value:
+    if keywords or len(names) != 1:
         raise Unsupported("String#encode in this form")
     encoding = encoding_argument(world, names[0])
     if encoding is not self.encoding and not self.is_ascii:

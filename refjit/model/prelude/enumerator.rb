@@ -1,7 +1,8 @@
 # Internal enumerators: a call that is waiting for its block. There are no fibers.
 
 module Kernel
-  def to_enum(name = :each, *arguments, **keywords, &size)
+  def to_enum(*arguments, **keywords, &size)
+    name = arguments.__empty? && keywords.__empty? ? :each : arguments.__shift
     __refuse("to_enum of a method that no Symbol names") unless Symbol === name
     __enumerator(Enumerator, name, arguments, keywords, size)
   end

@@ -104,9 +104,9 @@ class Exception
     __headline
   end
 
-  def full_message(highlight: true, order: :top)
+  def full_message(highlight: true, order: :top, **others)
     __check_plain(highlight)
-    __refuse "this form of full_message" unless order.__equal?(:top) && __backtrace && !__cause
+    __refuse "this form of full_message" unless order.__equal?(:top) && others.__empty? && __backtrace && !__cause
     __report
   end
 

@@ -21,6 +21,7 @@ _TAKES_OPERAND = ("binary", "element_reference", "conditional")
 _OPEN_ENDED = ("assignment", "conditional", "rescue_modifier", "argument_list", "block_argument", "splat_argument")
 _BINARY_AFTER_PREFIX = re.compile(rb"(not|defined\?)[ \t]*[-+]\s|!~")
 _DEFINED_OF_NOTHING = re.compile(rb"defined\?\([\s;]*\)")
+_SELF_CONTAINED = re.compile(rb"[-+]\d|(not|defined\?)\(")
 _CONTINUED = re.compile(rb"[ \t]*(#.*)?\n(?>(\s|#.*)*)(?![])},;]|(end|then|when|in|else|elsif)\b|$)")
 _OPERATOR_NAME = re.compile(r"[-+!~]@?|[*/%&|^`]|\*\*|<<|>>|[<>]=?|<=>|===?|[=!]~|!=|\[\]=?")
 _SEPARATOR_ON_NEXT_LINE = re.compile(rb"[ \t]*\n\s*(,|=>)")
@@ -154,10 +155,17 @@ def _check_form(node: Node) -> None:
             raise node.unsupported("% after a percent literal")
         case "block_parameters":
             for default in filter(None, (parameter.get("value") for parameter in node.children)):
-                if default.kind in ("binary", "conditional", "range"):
+                if _is_operation(default):
                     raise default.error("this needs parentheses here")
         case "case" if all(child.kind != "when" for child in node.children):
             raise node.error("a case needs a when")
+
+
+def _is_operation(node: Node) -> bool:
+    """A block's default cannot be one. A signed number is a literal, and `not(x)` and `defined?(x)` are like calls."""
+    if node.kind in ("unary", "defined"):
+        return not _SELF_CONTAINED.match(node.source.data, node.start)
+    return node.kind in ("binary", "conditional", "range", "assignment", "operator_assignment")
 
 
 def _check_braces(command: Node) -> None:
