@@ -41,21 +41,21 @@ class TableCheck:
         self.seconds = 0.0
         self._sizes: tuple[int, ...] = ()
         self._extent = slice(0)  # of all the tables, in the shared words
-        self._checked: tuple[int, bytes] = -1, b""  # the class version, and the words in that extent
-        self._checked_caches: dict[Mem, tuple[int, bytes]] = {}
+        self._checked: tuple[object, bytes] = None, b""  # the versions, and the words in that extent
+        self._checked_caches: dict[Mem, tuple[object, bytes]] = {}
 
     def admits(self, machine: Machine) -> bool:
         """If not, the run must stop: the code would follow a wrong word."""
         tiering, words = machine.tiering, machine.words
-        entries, (version, contents) = tiering.entries, self._checked
+        entries, (versions, contents) = tiering.entries, self._checked
         sizes = tuple(map(len, (machine.code.units, entries.compiled, entries.entry_words, tiering.site_caches.caches)))
         # `startswith` compares the words where they are, without a copy.
-        if sizes == self._sizes and version == words[_CLASS_VERSION] and contents.startswith(words[self._extent]):
+        if sizes == self._sizes and versions == _versions(machine) and contents.startswith(words[self._extent]):
             return True
         started = time.perf_counter()
         overlap = None if sizes == self._sizes else next(self._overlaps(machine), None)
         self.wrong = overlap or next(self._wrong_rows(machine), None) or next(self._wrong_chains(machine), None)
-        self._sizes, self._checked = sizes, (words[_CLASS_VERSION], words[self._extent].tobytes())
+        self._sizes, self._checked = sizes, (_versions(machine), words[self._extent].tobytes())
         self.seconds += time.perf_counter() - started
         return self.wrong is None
 
@@ -87,7 +87,7 @@ class TableCheck:
     def _wrong_rows(self, machine: Machine) -> Iterator[str]:
         words, classes = machine.words, machine.heap.names.classes.things
         for (instruction, context), cache in machine.tiering.site_caches.caches.items():
-            now = words[_CLASS_VERSION], words[cache.offset // WORD : (cache.offset + _CACHE_SIZE) // WORD].tobytes()
+            now = _versions(machine), words[cache.offset // WORD : (cache.offset + _CACHE_SIZE) // WORD].tobytes()
             if now == self._checked_caches.get(cache):
                 continue
             self._checked_caches[cache] = now
@@ -111,6 +111,11 @@ class TableCheck:
             self.cases += word is not None
             if problem := _follow(machine, bodies, context, word):
                 yield f"the guard chain of {context.function.name} {problem}"
+
+
+def _versions(machine: Machine) -> tuple[int, int]:
+    """The runtime's says which rows are current, and the model's whether a lookup may now find something else."""
+    return machine.words[_CLASS_VERSION], machine.world.method_changes
 
 
 def _follow(

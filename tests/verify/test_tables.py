@@ -40,8 +40,8 @@ FAULTS = {
 }
 
 
-def instructions_and_tables():
-    results = validate(PROGRAM, isas=["x86_64"], settings=evolve(EAGER, specialize_depth=0, loop_threshold=100))
+def instructions_and_tables(program=PROGRAM):
+    results = validate(program, isas=["x86_64"], settings=evolve(EAGER, specialize_depth=0, loop_threshold=100))
     return next(results), next(results)
 
 
@@ -61,3 +61,17 @@ def test_a_wrong_table_is_refuted(patch, complaint):
     assert instructions.status == "proved", instructions.detail
     assert (tables.name, tables.status) == ("-:tables", "refuted")
     assert re.search(complaint, tables.detail), tables.detail
+
+
+@pytest.mark.thorough
+def test_a_row_that_outlives_a_definition_is_refuted():
+    program = """
+    kinds = Array.new(5) { Class.new { attr_reader :a, :b; alias pick a; def initialize = (@a, @b = 1, 2) }.new }
+    def ask(one) = (picked = one.pick)
+    30.times { |i| kinds[0].class.alias_method :pick, :b if i == 24; p ask(kinds[i % 5]) }
+    """
+    bump = "refjit.runtime.invalidation:Invalidation.methods_changed", "self.words[CLASS_VERSION] += 1"
+    with patched(Patch(*bump, "self.words[CLASS_VERSION] += not self.valid")):
+        _, tables = instructions_and_tables(program)
+    assert tables.status == "refuted"
+    assert SERVES in tables.detail

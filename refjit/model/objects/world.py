@@ -57,6 +57,7 @@ class World:
         self.written: list[tuple[RObject, Hashable]] | None = None  # kept for the checker, when it asks
         self.key_strings: WeakValueDictionary[Hashable, RString] = WeakValueDictionary()  # see `interning`
         self.outer_writes = 0  # stores to locals through a lexical link, by which the checker knows of them
+        self.method_changes = 0  # by which the prover knows of them, without trusting the runtime's class version
         self.key_locks: dict[int, tuple[Function, list[int]]] = {}  # the latest at each depth; see `core.key_locks`
         # The interpreter's inline caches: what each site last saw, and what it found.
         self.call_sites: dict[Instruction, tuple[RModule, Context, Method]] = {}
@@ -85,6 +86,7 @@ class World:
         return self.frame.code[self.frame.pc].dst is not None
 
     def methods_changed(self) -> None:
+        self.method_changes += 1
         self.call_sites.clear()
         self.events.methods_changed()
 
