@@ -89,6 +89,16 @@ def shuffle(env: Environment) -> str:
     return f"{commas(names)} = {commas(values)}{guard}"
 
 
+@SIMPLE.rule(Feature.SHUFFLES, weight=8)
+def rotate_on_some_paths(env: Environment) -> str:
+    """Floats that are unboxed on both edges of a merge, in each other's places."""
+    seed, condition = env.computed(Kind.FLOAT), env.choose.pick((env.condition(), f"{env.round} & 1 == 1"))
+    first, *rest = names = [env.declare(Kind.FLOAT) for _ in range(env.choose.between(2, 3))]
+    others = (f"{name} = {first} * {index}.5" for index, name in enumerate(rest))
+    rotation = f"{commas(names)} = {commas([*rest, first])} if {condition}"
+    return lines(f"{first} = {seed}", *others, rotation, env.store(" - ".join(names)))
+
+
 @SIMPLE.rule(Feature.SHUFFLES, weight=8, when=lambda env: env.counter and len(env.locals()) > 1)
 def pass_along(env: Environment) -> str:
     """Each turn of the loop takes a value one local further, so that the types settle slowly."""
