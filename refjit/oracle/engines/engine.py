@@ -29,6 +29,8 @@ puts "$VERBOSE #{$VERBOSE.inspect}"
 warn "a line"
 raise IndexError, "probe"
 """
+# These gems add to the report of an uncaught exception. They are Ruby, so a program's redefinitions can break them.
+_PLAIN_REPORTS = "--disable=did_you_mean,error_highlight,syntax_suggest"
 _EXCERPT_WIDTH = 200
 
 
@@ -105,6 +107,13 @@ class Engine:
     def has_server(self) -> bool:
         return bool(self.profile.server and re.fullmatch(self.profile.command, Path(self.words[0]).name))
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """`inspect` depends on the default encoding. Some hosts have no C.UTF-8, and some engines read no RUBYOPT."""
+        plain_reports = [_PLAIN_REPORTS] * is_same_release(self.constants, REFJIT_CONSTANTS)
+        options = " ".join([os.environ.get("RUBYOPT", ""), "-EUTF-8", *plain_reports]).lstrip()
+        return os.environ | {"LC_ALL": "C.UTF-8", "RUBYOPT": options}
+
     def with_options(self, options: Options) -> "Engine":
         return evolve(self, words=self.words + options, options=self.options + options)
 
@@ -131,14 +140,9 @@ class Engine:
         """Writes the source to `path` and runs it."""
         write_source(path, source)
         try:
-            return run_command([*self.words, path, *argv], environment(), self.timeout)
+            return run_command([*self.words, path, *argv], self.environment, self.timeout)
         except OSError as error:
             raise BadInput(f"cannot run the engine {self.words[0]}: {error.strerror}") from None
-
-
-def environment() -> dict[str, str]:
-    """`inspect` depends on the default encoding. Some hosts have no C.UTF-8, and some engines read no RUBYOPT."""
-    return os.environ | {"LC_ALL": "C.UTF-8", "RUBYOPT": f"{os.environ.get('RUBYOPT', '')} -EUTF-8".lstrip()}
 
 
 def is_same_release(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:
