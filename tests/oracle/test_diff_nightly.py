@@ -12,6 +12,7 @@ from refjit.differential.feedback.corpus import Corpus, Specimen
 from refjit.differential.findings import read_fields
 from refjit.model.errors import BadInput, Unsupported
 from refjit.oracle.diff import diff, examine
+from refjit.oracle.diff.constructs import generalizations
 from refjit.oracle.diff.groups import Signature
 from refjit.oracle.diff.programs import leaves_traces
 from refjit.oracle.diff.summary import DiffSummary, Skipped
@@ -112,6 +113,13 @@ def test_a_finding_replays_without_refjit_from_wherever_it_is_moved(run, faulty_
         ("def f = (x = 1; binding; x)", "def f(a) = (x = a[0] + 1; binding; x)", True),
         ("def f = binding", "def f = eval('1')", False),
         ("def g = 1\ndef f(a) = g(*a)", "def f(a) = a.class(*a)", False),
+        ("def g = 1\ndef f(a) = g(*a)", "def g = 1\ndef f(a) = g(*(a == 1 ? nil : 2))", True),
+        ("def g = 1\ndef f(a) = g(*a)", "def g = yield\ndef f(a) = g(*a) { 1 }", False),
+        ("def f(a) = a.class(*a)", "def f(...) = 1.class(...)", True),
+        ("def f(a) = a / 2 + 1", "def f(a) = a -= a / 2", True),
+        ("def f(a) = a + 1", "def f(a) = a - 1", False),
+        ("def f(a, *b) = (a, b = b, a)", "def f(a, b: 1) = (a, b = b, a if a || b)", True),
+        ("def f(*a) = a", "def f(a:) = a", False),
     ],
 )
 def test_programs_are_grouped_by_what_their_compiled_code_needs(one, other, is_same):
@@ -120,11 +128,19 @@ def test_programs_are_grouped_by_what_their_compiled_code_needs(one, other, is_s
 
 def test_a_cure_tells_faults_apart_and_a_crash_site_joins_them():
     assert not Signature.of("hang", "p 1", ("--a",)).matches(Signature.of("hang", "p 1", ()))
+    assert not Signature.of("hang", "p 1", ("--a",)).matches(Signature.of("hang", "p 1", ("--b",)))
+    assert Signature.of("hang", "p 1", ("--a",)).matches(Signature.of("hang", "p 1", ("--a", "--b")))
     assert Signature.of("crash (a.rs:1:2)", "1.abs").matches(Signature.of("crash (a.rs:1:2)", "[].size"))
     assert not Signature.of("crash (a.rs:1:2)", "1.abs").matches(Signature.of("crash (a.rs:9:2)", "1.abs"))
     assert not Signature.of("crash (Segmentation fault)", "1.abs").matches(
         Signature.of("crash (Segmentation fault)", "1")
     )
+
+
+@pytest.mark.parametrize("alias", ["alias other size", "alias_method :other, :size"])
+def test_an_alias_is_tried_under_its_first_name(alias):
+    assert f"{alias}\n[].size" in generalizations(f"{alias}\n[].other")
+    assert not list(generalizations(f"{alias}\nalias size other\n[].other"))
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,17 @@ from refjit.model.objects.encodings import to_bytes, to_text
 
 _CODE = frozenset({"method", "singleton_method", "block", "do_block", "lambda"})
 _LOOPS = frozenset({"while", "until", "for", "while_modifier", "until_modifier"})
-_SYNTAX = frozenset(
-    {"yield", "super", "ensure", "retry", "break", "next", "return", "lambda", "left_assignment_list", "interpolation"}
-    | {"optional_parameter", "keyword_parameter", "splat_parameter", "hash_splat_parameter", "block_parameter"}
-    | {"forward_parameter", "instance_variable", "class_variable", "case", "case_match", "element_reference"}
+_PARAMETERS = frozenset(
+    f"{kind}_parameter" for kind in ("optional", "keyword", "splat", "hash_splat", "block", "forward")
 )
-_ARGUMENTS = frozenset({"splat_argument", "hash_splat_argument", "block_argument", "pair"})
+_SYNTAX = _PARAMETERS.union(
+    {"yield", "super", "ensure", "retry", "break", "next", "return", "lambda", "left_assignment_list", "interpolation"},
+    {"instance_variable", "class_variable", "case", "case_match", "element_reference"},
+)
+# A program often needs one of these just to count, to branch or to use a value.
+_COMMON = frozenset({"loop", "+", "-", "+=", "-=", "==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"})
+_ARGUMENTS = {each: each for each in ("splat_argument", "hash_splat_argument", "block_argument", "pair")}
+_ARGUMENTS["forward_argument"] = "splat_argument"
 _SCAFFOLDING = frozenset(
     {"p", "puts", "print", "times", "new", "class", "dup", "inspect", "to_s", ".", "::"}
     | {"alias_method", "class_eval", "include", "instance_method", "Class", "Module"}  # ways to give an object a method
@@ -36,6 +41,12 @@ class Constructs:
     names: frozenset[str]  # of core methods and classes
     call_shapes: frozenset[str]  # this and the next are only of methods and blocks, which a JIT would compile
     syntax: frozenset[str]  # with operators and loops
+
+    @property
+    def telling_syntax(self) -> frozenset[str]:
+        """Kinds of parameter count only if there is nothing rarer, and common operators only if there are not those."""
+        rare = self.syntax - _PARAMETERS - _COMMON
+        return rare if rare or self.call_shapes else self.syntax & _PARAMETERS or self.syntax
 
 
 @lru_cache(maxsize=1024)
@@ -73,7 +84,7 @@ def _syntax(node: Node) -> Iterator[str]:
 def _call_shapes(node: Node, core: set[str]) -> Iterator[str]:
     if name := field(node, "method"):
         callee = "core" if to_text(text(name)) in core else "own"
-        shapes = (argument.type for argument in parts(field(node, "arguments")) if argument.type in _ARGUMENTS)
+        shapes = (_ARGUMENTS[each.type] for each in parts(field(node, "arguments")) if each.type in _ARGUMENTS)
         yield from (f"{shape} to {callee} method" for shape in shapes)
 
 
@@ -97,10 +108,24 @@ def generalizations(program: str) -> Iterator[str]:
     A fault in how calls are made shows with any of a hundred methods, and would otherwise make a group for each.
     """
     source, named = to_bytes(program), constructs(program).names
-    for call in walk(parse(source)):
+    nodes = walk(parse(source))
+    originals = dict(filter(None, map(_alias, nodes)))
+    for call in nodes:
         if name := field(call, "method"):
             edits = [*_plainer(call, name), *(_stand_ins(call, name) if to_text(text(name)) in named else ())]
+            if (original := originals.get(text(name))) and original not in originals:  # or a cycle would never end
+                edits.append([replace(name, original)])
             yield from (to_text(apply(source, edit)) for edit in edits)
+
+
+def _alias(node: Node) -> tuple[bytes, bytes] | None:
+    """The new name and the old one, if the node makes an alias."""
+    method = field(node, "method")
+    names = parts(field(node, "arguments")) if method and text(method) == b"alias_method" else []
+    match parts(node) if node.type == "alias" else names:
+        case [new, old]:
+            return text(new).removeprefix(b":"), text(old).removeprefix(b":")
+    return None
 
 
 def _plainer(call: Node, name: Node) -> Iterator[list[Splice]]:

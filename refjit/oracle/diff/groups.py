@@ -30,18 +30,22 @@ class Signature:
 
     def repeats(self, other: "Signature") -> bool:
         """Holds of a program that is only partly reduced, too."""
-        return self._fails_like(other) and self.constructs == other.constructs
+        same_cures = None in (self.cures, other.cures) or self.cures == other.cures
+        return self.kind == other.kind and same_cures and self.constructs == other.constructs
 
     def matches(self, other: "Signature") -> bool:
-        """Of two minimal programs, one may still need more in order to reach the fault, such as a guard that fails."""
+        """Of two minimal programs, one may still need more in order to reach the fault, such as a guard that fails.
+
+        Then more options cure it, too.
+        """
         ours, theirs = self.constructs, other.constructs
         if self.has_site_of(other):
             return True
-        if not (self._fails_like(other) and _nested(ours.names, theirs.names)):
+        if not (self.kind == other.kind and self._is_cured_like(other) and _nested(ours.names, theirs.names)):
             return False
         if ours.names:
             return ours.call_shapes <= theirs.call_shapes or theirs.call_shapes <= ours.call_shapes
-        return ours.call_shapes == theirs.call_shapes and _nested(ours.syntax, theirs.syntax)
+        return _nested(ours.call_shapes, theirs.call_shapes) and _nested(ours.telling_syntax, theirs.telling_syntax)
 
     def may_explain(self, other: "Signature") -> bool:
         """Whether the other program, which is not reduced, has the methods and calls that this fault needs."""
@@ -49,8 +53,8 @@ class Signature:
         has_all = ours.names <= theirs.names and ours.call_shapes <= theirs.call_shapes
         return self.kind == other.kind and bool(ours.names) and has_all
 
-    def _fails_like(self, other: "Signature") -> bool:
-        return self.kind == other.kind and (None in (self.cures, other.cures) or self.cures == other.cures)
+    def _is_cured_like(self, other: "Signature") -> bool:
+        return self.cures is None or other.cures is None or _nested(frozenset(self.cures), frozenset(other.cures))
 
 
 def _nested(one: frozenset[str], other: frozenset[str]) -> bool:

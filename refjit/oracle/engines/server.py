@@ -95,7 +95,7 @@ class Server:
             options = (profile.feedback or ()) if self._all_counters else ()
             streams = {"stdin": subprocess.DEVNULL, "stdout": pipe, "stderr": pipe, "pass_fds": (requests, replies)}
             command = [*self._engine.words, *profile.server_options, *options, *paths, *counters]
-            process = enter(child_process(command, env=engine.environment, **streams))
+            process = enter(child_process(command, env=self._engine.environment, **streams))
         self._outputs = [enter(cast(IO[bytes], stream)).fileno() for stream in (process.stdout, process.stderr)]
         for output in self._outputs:
             os.set_blocking(output, False)
