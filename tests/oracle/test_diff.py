@@ -169,4 +169,5 @@ def test_published_findings_replay(ruby, cruby, path):
     if cruby("print RUBY_DESCRIPTION", *options).stdout != header["engine"]:
         pytest.skip(f"it was found in {header['engine']}")
     engine = Engine.tested(shlex.join([ruby, *options]), timeout=2 if header["kind"] == "hang" else 60)
-    assert judge(engine, Case(name, path.read_text()), 10**6, None).failure.kind == header["kind"]
+    other = Engine.tested(shlex.quote(ruby), timeout=60) if "reference" in header else None
+    assert judge(engine, Case(name, path.read_text()), 10**6, other).failure.kind == header["kind"]

@@ -112,6 +112,8 @@ def test_a_finding_replays_without_refjit_from_wherever_it_is_moved(run, faulty_
         ("def f(a) = a / 2", "def f(a) = (a while a)", False),
         ("def f = (x = 1; binding; x)", "def f(a) = (x = a[0] + 1; binding; x)", True),
         ("def f = binding", "def f = eval('1')", False),
+        ("def f(n) = (binding if n.odd?)", "def f = (binding; raise)", True),
+        ("def f(n) = n.odd?", "def f(n) = n.succ", False),
         ("def g = 1\ndef f(a) = g(*a)", "def f(a) = a.class(*a)", False),
         ("def g = 1\ndef f(a) = g(*a)", "def g = 1\ndef f(a) = g(*(a == 1 ? nil : 2))", True),
         ("def g = 1\ndef f(a) = g(*a)", "def g = yield\ndef f(a) = g(*a) { 1 }", False),

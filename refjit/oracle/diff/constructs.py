@@ -23,7 +23,10 @@ _SYNTAX = _PARAMETERS.union(
     {"instance_variable", "class_variable", "case", "case_match", "element_reference"},
 )
 # A program often needs one of these just to count, to branch or to use a value.
-_COMMON = frozenset({"loop", "+", "-", "+=", "-=", "==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"})
+_COMMON = frozenset(
+    {"loop", "+", "-", "+=", "-=", "==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"}
+    | {"odd?", "even?", "zero?", "nil?", "succ", "pred", "each", "upto", "raise"}
+)
 _ARGUMENTS = {each: each for each in ("splat_argument", "hash_splat_argument", "block_argument", "pair")}
 _ARGUMENTS["forward_argument"] = "splat_argument"
 _SCAFFOLDING = frozenset(
@@ -41,6 +44,10 @@ class Constructs:
     names: frozenset[str]  # of core methods and classes
     call_shapes: frozenset[str]  # this and the next are only of methods and blocks, which a JIT would compile
     syntax: frozenset[str]  # with operators and loops
+
+    @property
+    def telling_names(self) -> frozenset[str]:
+        return self.names - _COMMON or self.names
 
     @property
     def telling_syntax(self) -> frozenset[str]:

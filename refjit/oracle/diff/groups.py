@@ -41,7 +41,8 @@ class Signature:
         ours, theirs = self.constructs, other.constructs
         if self.has_site_of(other):
             return True
-        if not (self.kind == other.kind and self._is_cured_like(other) and _nested(ours.names, theirs.names)):
+        fails_alike = self.kind == other.kind and self._is_cured_like(other)
+        if not (fails_alike and _nested(ours.telling_names, theirs.telling_names)):
             return False
         if ours.names:
             return ours.call_shapes <= theirs.call_shapes or theirs.call_shapes <= ours.call_shapes
