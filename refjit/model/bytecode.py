@@ -340,5 +340,14 @@ class Function:
         return self.in_prelude and self.name == "__end_program"
 
     @property
+    def listed_slots(self) -> list[int]:
+        """Those of the locals, in the order in which Ruby lists them: required keywords come before optional ones."""
+        shape, slots = self.parameters, list(range(1, self.local_count))
+        end = shape.count - shape.keyword_rest
+        keywords = slice(end - len(shape.keywords), end)
+        slots[keywords] = sorted(slots[keywords], key=lambda slot: shape.have_defaults[slot - 1])
+        return slots
+
+    @property
     def local_count(self) -> int:
         return len(self.local_names)

@@ -3,10 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from attrs import frozen
 
+from refjit.differential.reducer.splices import apply, replace
+from refjit.differential.reducer.tree import of_type, parse
+from refjit.model.objects.encodings import to_bytes, to_text
 from refjit.model.objects.unspecified import Unspecified
 from refjit.oracle.scratch import Case
 
@@ -58,6 +62,12 @@ class Answer:
         return [*around, line[start:]], addresses
 
 
+def _without_comments(source: str) -> str:
+    """A comment uses nothing, and the header of a finding names its JIT."""
+    data = to_bytes(source)
+    return to_text(apply(data, [replace(node) for node in of_type(parse(data), ["comment"])]))
+
+
 class Expectation(ABC):
     """Making one raises a `RefjitError` if there is no answer."""
 
@@ -67,8 +77,11 @@ class Expectation(ABC):
     def __init__(self, case: Case, path: Path) -> None:
         self.path = path
         self.folder = path.parents[len(case.layout.main.parts) - 1] if case.layout else path.parent
-        self.texts = case.texts
         self._case = case
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return list(map(_without_comments, self._case.texts))
 
     def names(self, pattern: str) -> bool:
         """Whether the program's text has whole words that match."""

@@ -40,6 +40,14 @@ def test_another_ruby_accuses_no_correct_engine_and_clears_none_for_nothing(run,
 
 
 @pytest.mark.thorough
+def test_a_finding_of_a_jit_replays_against_another_ruby(run, plain, faulty_jit):
+    engine = faulty_jit("class Integer; def pred = self; end")
+    (finding,), _ = run(engine, "40.times { }\np 1.pred\n", reference=plain)
+    assert finding.program == "p 1.pred\n"
+    assert len(run(engine, paths=[finding.reduced], reference=plain, **QUICK)[0]) == 1
+
+
+@pytest.mark.thorough
 def test_another_ruby_gets_the_files_that_a_program_requires(run, plain, faulty, tmp_path):
     (tmp_path / "part.rb").write_text("p 'ab'[/b/].size.pred\n")
     (finding,), _ = run(faulty("self"), "require_relative 'part'\n", reference=plain, **QUICK)

@@ -213,8 +213,9 @@ def _locals(frame: Frame, mentions: str | None = None) -> dict[str, tuple[Frame,
     _refuse_slotless_block(frame, mentions)
     places: dict[str, tuple[Frame, int]] = {}
     for scope in _lexical_chain(frame):
-        for slot, name in enumerate(scope.context.function.local_names):
-            if slot != SELF and not name.startswith("%"):
+        function = scope.context.function
+        for slot in function.listed_slots:
+            if not (name := function.local_names[slot]).startswith("%"):
                 places.setdefault(name, (scope, slot))
     return places
 

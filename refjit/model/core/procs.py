@@ -173,10 +173,7 @@ def describe_parameters(world: World, function: Function, strict: bool) -> Value
     kinds = [required] * shape.required + ["opt"] * shape.optional + ["rest"] * shape.rest + [required] * shape.post
     kinds += ["keyreq" if name in shape.required_keywords else "key" for name in shape.keywords]
     kinds += ["keyrest"] * shape.keyword_rest
-    pairs = list(zip(kinds, function.local_names[1:], strict=False))
-    keywords = sorted((pair for pair in pairs if pair[0] in ("keyreq", "key")), key=lambda pair: pair[0] == "key")
-    start = len(pairs) - len(keywords) - shape.keyword_rest
-    pairs[start : start + len(keywords)] = keywords
+    pairs = [(kinds[slot - 1], function.local_names[slot]) for slot in function.listed_slots[: len(kinds)]]
     pairs += [("nokey", "%(")] * shape.refuses_keywords
     pairs += [("block", shape.block_name)] if shape.block_name else []
     return world.array(world.array(map(symbol, (kind, *_shown_name(name)))) for kind, name in pairs)

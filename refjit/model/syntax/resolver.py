@@ -247,7 +247,7 @@ class Resolver:
         scope.lists_parameters = node.get("parameters") is not None
         for parameter in node.items("parameters"):
             scope.forwards = parameter.text == "..."
-            self._parameter(parameter, scope.others if parameter.role == "locals" else scope.parameters)
+            self._parameter(parameter, scope.listed if parameter.role == "locals" else scope.parameters)
         self._visit_all([child for child in node.children if child.role == "body"])
         self._scope = outer
 
@@ -267,7 +267,7 @@ class Resolver:
     def _parameter(self, node: Node, group: list[Variable]) -> None:
         scope = self._scope
         if node.kind == "block_parameter":
-            group = scope.others
+            group = scope.listed
         if node.kind == "destructured_parameter":
             node.variable = scope.declare(f"%({len(group)})", group)
             self._destructure(node, self._nesting)
@@ -286,7 +286,7 @@ class Resolver:
             raise LimitReached(f"nesting is over the limit of {MAX_NESTING} levels", node.position)
         for child in node.children:
             if child.kind == "identifier":
-                child.variable = self._name_parameter(child, self._scope.others)
+                child.variable = self._name_parameter(child, self._scope.listed)
             else:
                 self._destructure(child, nesting + 1)
 

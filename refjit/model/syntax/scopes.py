@@ -31,6 +31,7 @@ class LocalTable:
         self.forwards = False  # its parameters end with `...`
         self.names: dict[str, Variable] = {}
         self.parameters = [Variable("self", self)]
+        self.listed: list[Variable] = []  # the rest of the parameter list: `&block`, then `(a, b)` and `; c`
         self.others: list[Variable] = []
         self.block: Variable | None = None
         self.has_blocks = False
@@ -61,7 +62,9 @@ class LocalTable:
         return variable.passed_on and variable.used and not (variable.assigned or self.reflected)
 
     def slots(self) -> list[Variable]:
-        return self.parameters + [variable for variable in self.others if not self.passes_block_on(variable)]
+        """In the order of `local_variables`, but for keywords."""
+        listed = sorted(self.listed, key=lambda variable: variable is not self.block)
+        return self.parameters + [variable for variable in listed if not self.passes_block_on(variable)] + self.others
 
 
 def outer_scope(local_names: Sequence[Sequence[str]]) -> LocalTable | None:
