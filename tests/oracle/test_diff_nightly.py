@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import subprocess
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -12,16 +13,21 @@ from refjit.differential.feedback.corpus import Corpus, Specimen
 from refjit.differential.findings import read_fields
 from refjit.model.errors import BadInput, Unsupported
 from refjit.oracle.diff import diff, examine
+from refjit.oracle.diff.comparison import MAX_STEPS, Comparison
 from refjit.oracle.diff.constructs import generalizations
 from refjit.oracle.diff.groups import Signature
+from refjit.oracle.diff.known import read_known, signature_if_open
 from refjit.oracle.diff.programs import leaves_traces
 from refjit.oracle.diff.summary import DiffSummary, Skipped
+from refjit.oracle.engines.engine import Engine
+from refjit.oracle.engines.server import Servers
 
 FORMAT_1 = Path(__file__).parent / "inputs/finding_of_format_1.rb"
 WRONG_PRED = "class Integer; def pred = self; end"
 WRONG_BIT_LENGTH = "class Integer; def bit_length = 99; end"
 WRONG_P = "def p(*) = puts(:wrong)"
 HOT = "def hot = 1\n40.times { hot }\n"
+FINDINGS = Path(__file__).parents[2] / "docs/findings"
 QUICK = {"reduction_seconds": 0}
 
 
@@ -122,6 +128,9 @@ def test_a_finding_replays_without_refjit_from_wherever_it_is_moved(run, faulty_
         ("def f(a) = a + 1", "def f(a) = a - 1", False),
         ("def f(a, *b) = (a, b = b, a)", "def f(a, b: 1) = (a, b = b, a if a || b)", True),
         ("def f(*a) = a", "def f(a:) = a", False),
+        ("def f(a, b) = (a, b = b, a)", "def f(a, b) = (a, b = b, a while a)", False),
+        ("def f(*a) = a", "class Array; def pack(*); end; end", False),
+        ("def f = binding", "def f = (binding; [].filter; ''.byteslice)", False),
     ],
 )
 def test_programs_are_grouped_by_what_their_compiled_code_needs(one, other, is_same):
@@ -130,13 +139,40 @@ def test_programs_are_grouped_by_what_their_compiled_code_needs(one, other, is_s
 
 def test_a_cure_tells_faults_apart_and_a_crash_site_joins_them():
     assert not Signature.of("hang", "p 1", ("--a",)).matches(Signature.of("hang", "p 1", ()))
-    assert not Signature.of("hang", "p 1", ("--a",)).matches(Signature.of("hang", "p 1", ("--b",)))
-    assert Signature.of("hang", "p 1", ("--a",)).matches(Signature.of("hang", "p 1", ("--a", "--b")))
+    assert not Signature.of("hang", "p 1", ("--a",)).matches(Signature.of("hang", "p 1", ("--a", "--b")))
     assert Signature.of("crash (a.rs:1:2)", "1.abs").matches(Signature.of("crash (a.rs:1:2)", "[].size"))
     assert not Signature.of("crash (a.rs:1:2)", "1.abs").matches(Signature.of("crash (a.rs:9:2)", "1.abs"))
     assert not Signature.of("crash (Segmentation fault)", "1.abs").matches(
         Signature.of("crash (Segmentation fault)", "1")
     )
+
+
+def test_a_flaky_finding_excuses_no_part_of_itself():
+    part, whole = "def f = binding", "def f = (binding; [].filter)"
+    assert Signature.of("hang", part).matches(Signature.of("hang", whole))
+    assert not Signature.of("hang", part).matches(Signature.of("flaky hang", whole))
+    assert Signature.of("flaky hang", whole).matches(Signature.of("hang", part))
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("jit", ["yjit", "zjit"])
+def test_no_published_finding_excuses_another(plain, jit):
+    comparison = Comparison(Engine.tested(f"{plain} --{jit}", timeout=2), None, None, MAX_STEPS, (), 0)
+    published = [each for each in read_known([FINDINGS]) if each.path.name.startswith(jit)]
+    if published[0].fields["engine"] != comparison.engine.description:
+        pytest.skip(f"they were found in {published[0].fields['engine']}")
+    with Servers() as servers:
+        signatures = {each.path.stem: signature_if_open(comparison, servers, each) for each in published}
+    assert [pair for pair in permutations(signatures, 2) if signatures[pair[0]].matches(signatures[pair[1]])] == []
+
+
+@pytest.mark.thorough
+def test_a_known_finding_that_refjit_cannot_run_is_named_as_fixed(run, plain, faulty_jit, tmp_path):
+    source = "40.times { }\np 'ab'[/b/].size.pred\n"
+    run(faulty_jit(WRONG_PRED), source, reference=plain, **QUICK)
+    known = (tmp_path / "out").rename(tmp_path / "known")
+    _, summary = run(f"{plain} --yjit", "40.times { }", known=[known])
+    assert (summary.known, len(summary.fixed)) == ([], 1)
 
 
 @pytest.mark.parametrize("alias", ["alias other size", "alias_method :other, :size"])
@@ -205,7 +241,7 @@ def test_bad_options_are_refused_before_any_engine_runs(options, message, tmp_pa
 
 @pytest.mark.thorough
 def test_a_fault_of_calls_is_known_whichever_method_shows_it(run, plain, cruby, tmp_path):
-    known = Path(__file__).parents[2] / "docs/findings/yjit_builtin_ignores_splat.rb"
+    known = FINDINGS / "yjit_builtin_ignores_splat.rb"
     other = known.read_text().replace("1.even?", "2.pred.abs")
     if cruby(other, "--yjit").stdout == cruby(other).stdout:
         pytest.skip("this CRuby's YJIT compiles the program correctly")

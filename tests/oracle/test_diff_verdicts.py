@@ -51,7 +51,8 @@ def test_what_a_program_does_to_ruby_neither_shows_the_counter_nor_stops_it(run,
 def test_a_redefinition_that_breaks_crubys_own_gems_accuses_nobody(run, ruby):
     sources = "class Class; def ===; end; end\n1.compact!", "class String; def +(other) = p(1); end\n[].frist"
     findings, summary = run(shlex.quote(ruby), *sources, **QUICK)
-    assert (findings, summary.skipped, summary.programs) == ([], [], 2)
+    assert (findings, summary.status) == ([], 4)
+    assert ["did_you_mean" in each.reason for each in summary.skipped] == [True, True]
 
 
 @pytest.mark.parametrize("options", ["--yjit", "--zjit", "--yjit --yjit-call-threshold=2", "--yjit --yjit-disable"])

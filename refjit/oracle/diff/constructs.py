@@ -55,6 +55,10 @@ class Constructs:
         rare = self.syntax - _PARAMETERS - _COMMON
         return rare if rare or self.call_shapes else self.syntax & _PARAMETERS or self.syntax
 
+    @property
+    def has_loop(self) -> bool:
+        return "loop" in self.syntax
+
 
 @lru_cache(maxsize=1024)
 def constructs(program: str) -> Constructs:
@@ -63,7 +67,9 @@ def constructs(program: str) -> Constructs:
     nodes = walk(root)
     compiled = _compiled(nodes) or nodes
     counting = {each.name.encode() for each in core_methods("Integer#")} - _called(compiled)  # the rounds, outside
-    core = {to_text(name) for name in ((_called(nodes) - defined) | free) - counting} & _core_names()
+    core = {
+        to_text(name) for name in ((_called(nodes) - defined) | _redefined(nodes) | free) - counting
+    } & _core_names()
     return Constructs(
         frozenset(_SYNONYMS.get(name, name) for name in core) - _SCAFFOLDING,
         frozenset(shape for node in compiled for shape in _call_shapes(node, core)),
@@ -77,6 +83,18 @@ def _compiled(nodes: list[Node]) -> list[Node]:
 
 def _called(nodes: list[Node]) -> set[bytes]:
     return {text(name) for node in nodes if (name := field(node, "method"))}
+
+
+def _redefined(nodes: list[Node]) -> set[bytes]:
+    """The methods that are defined inside a core class, by `class` or by a call on it."""
+    modules = {name.encode() for name in core_names()["modules"]} - {b"Class", b"Module", b"Struct", b"Data"}
+    return {
+        text(name)
+        for node in nodes
+        if node.type == "method" and (name := field(node, "name"))
+        for outer in ancestors(node)
+        if (owner := field(outer, "name") or field(outer, "receiver")) and text(owner) in modules
+    }
 
 
 def _syntax(node: Node) -> Iterator[str]:

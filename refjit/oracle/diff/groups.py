@@ -19,10 +19,11 @@ class Signature:
     kind: str
     constructs: Constructs
     cures: tuple[str, ...] | None  # None if they are not known
+    is_flaky: bool  # and so not reduced
 
     @classmethod
     def of(cls, kind: str, program: str, cures: tuple[str, ...] | None = None) -> "Signature":
-        return cls(kind.removeprefix(FLAKY), constructs(program), cures)
+        return cls(kind.removeprefix(FLAKY), constructs(program), cures, kind.startswith(FLAKY))
 
     def has_site_of(self, other: "Signature") -> bool:
         """Crashes at one place in the engine's source need no reduction to be recognized."""
@@ -30,23 +31,26 @@ class Signature:
 
     def repeats(self, other: "Signature") -> bool:
         """Holds of a program that is only partly reduced, too."""
-        same_cures = None in (self.cures, other.cures) or self.cures == other.cures
-        return self.kind == other.kind and same_cures and self.constructs == other.constructs
+        return self._fails_like(other) and self.constructs == other.constructs
 
     def matches(self, other: "Signature") -> bool:
-        """Of two minimal programs, one may still need more in order to reach the fault, such as a guard that fails.
+        """Whether this belongs in the other's group.
 
-        Then more options cure it, too.
+        Of two minimal programs, one may still need more in order to reach the fault, such as a guard that fails.
         """
         ours, theirs = self.constructs, other.constructs
         if self.has_site_of(other):
             return True
-        fails_alike = self.kind == other.kind and self._is_cured_like(other)
-        if not (fails_alike and _nested(ours.telling_names, theirs.telling_names)):
+        if not (self._fails_like(other) and other._admits(ours.telling_names, theirs.telling_names)):
             return False
         if ours.names:
             return ours.call_shapes <= theirs.call_shapes or theirs.call_shapes <= ours.call_shapes
-        return _nested(ours.call_shapes, theirs.call_shapes) and _nested(ours.telling_syntax, theirs.telling_syntax)
+        same_calls = other._admits(ours.call_shapes, theirs.call_shapes)
+        return (
+            same_calls
+            and ours.has_loop == theirs.has_loop
+            and other._admits(ours.telling_syntax, theirs.telling_syntax)
+        )
 
     def may_explain(self, other: "Signature") -> bool:
         """Whether the other program, which is not reduced, has the methods and calls that this fault needs."""
@@ -54,10 +58,13 @@ class Signature:
         has_all = ours.names <= theirs.names and ours.call_shapes <= theirs.call_shapes
         return self.kind == other.kind and bool(ours.names) and has_all
 
-    def _is_cured_like(self, other: "Signature") -> bool:
-        return self.cures is None or other.cures is None or _nested(frozenset(self.cures), frozenset(other.cures))
+    def _fails_like(self, other: "Signature") -> bool:
+        return self.kind == other.kind and (None in (self.cures, other.cures) or self.cures == other.cures)
 
+    def _admits(self, new: frozenset[str], own: frozenset[str]) -> bool:
+        """The new program has all of this one's, or all but one. Having all of nothing says nothing.
 
-def _nested(one: frozenset[str], other: frozenset[str]) -> bool:
-    """One has all of the other. Having all of nothing says nothing."""
-    return bool(one) == bool(other) and (one <= other or other <= one)
+        A program that is not reduced has much that its fault does not need, and must not excuse a fault in any of that.
+        """
+        lacks_one = new < own and len(own - new) == 1 and not self.is_flaky
+        return bool(new) == bool(own) and (own <= new or lacks_one)

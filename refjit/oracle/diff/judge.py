@@ -10,7 +10,7 @@ from attrs import frozen
 from refjit.differential.findings import Failure
 from refjit.model.errors import LimitReached
 from refjit.oracle.diff.other_reference import OtherReference
-from refjit.oracle.diff.output import HANG, RERUNS, agrees, crashed, depends_on, judge_run
+from refjit.oracle.diff.output import HANG, RERUNS, WRONG_ANSWER, agrees, crashed, depends_on, judge_run
 from refjit.oracle.engines.compile_counter import with_counter
 from refjit.oracle.engines.engine import Engine
 from refjit.oracle.engines.process import Run
@@ -21,7 +21,7 @@ from refjit.oracle.scratch import Case, scratch_copy
 
 WRONG_FRAME = "wrong frame"
 WITHOUT_JIT = ", also without the JIT"
-MAX_ENGINE_RUNS = 4 * (2 + RERUNS) + 2  # plain, confirming, observed and without the JIT; two with the counter
+MAX_ENGINE_RUNS = 5 * (2 + RERUNS) + 2  # plain, confirming, observed, without the JIT or gems; two with the counter
 
 
 @frozen
@@ -56,10 +56,21 @@ def judge(engine: Engine, case: Case, max_steps: int, other: Engine | None, *, c
             with suppress(LimitReached):
                 if _run_and_judge(control, case, reference, observation)[0]:
                     failure = Failure(failure.kind + WITHOUT_JIT, failure.report)
+        if failure and not other and reference.answer.uncaught:
+            _rule_out_report_gems(engine, case, reference, failure)
     if failure:
         _require_time_to_end(reference, engine, failure)
         failure = Failure(*(text.replace(f"{reference.folder}/", "") for text in (failure.kind, failure.report)))
     return Verdict(failure, reference.answer.steps, run.seconds, compiled, observed)
+
+
+def _rule_out_report_gems(engine: Engine, case: Case, reference: Expectation, failure: Failure) -> None:
+    """They are written in Ruby, so they run through the program's redefinitions. refjit has none of them."""
+    is_the_jit = engine.without_jit() and not failure.kind.endswith(WITHOUT_JIT)
+    if is_the_jit or not failure.kind.startswith((WRONG_ANSWER, HANG)) or not (bare := engine.without_report_gems()):
+        return
+    if not _run_and_judge(bare, case, reference, None)[0]:
+        raise depends_on(["the gems that add to the report of an uncaught exception, such as did_you_mean"])
 
 
 def _require_time_to_end(reference: Expectation, engine: Engine, failure: Failure) -> None:

@@ -62,6 +62,8 @@ def signature_if_open(comparison: Comparison, servers: Servers, stored: Stored) 
     engine, replay = _with_its_options(comparison.engine, stored), stored.replay
     argv = tuple(replay[replay.index("--") + 1 :]) if "--" in replay else ()
     kind = stored.fields.get("kind")
+    if "reference" in stored.fields and comparison.reference is None:  # refjit may not be able to run it
+        comparison = evolve(comparison, reference=engine.without_jit())
     try:
         case = comparison.with_files(Case(str(stored.path), stored.source, argv))
         verdicts = (comparison.judge(engine, case) for _ in range(1 + RERUNS))

@@ -29,8 +29,6 @@ puts "$VERBOSE #{$VERBOSE.inspect}"
 warn "a line"
 raise IndexError, "probe"
 """
-# These gems add to the report of an uncaught exception. They are Ruby, so a program's redefinitions can break them.
-_PLAIN_REPORTS = "--disable=did_you_mean,error_highlight,syntax_suggest"
 _EXCERPT_WIDTH = 200
 
 
@@ -41,6 +39,7 @@ class Engine:
     description: str = "unknown version"
     profile: Profile = Factory(Profile)
     options: Options = ()  # the last of the words, if they come from the profile and not from the user
+    ruby_options: Options = ()  # for RUBYOPT, which reaches it through a wrapper
     compiled_at_startup: int = 0  # with the counter's own code
     constants: Mapping[str, str] = Factory(dict)  # RUBY_DESCRIPTION and the like, and $VERBOSE, as text
     lacks: frozenset[str] = frozenset()  # syntax, classes and methods of CRuby 4.0
@@ -107,13 +106,6 @@ class Engine:
     def has_server(self) -> bool:
         return bool(self.profile.server and re.fullmatch(self.profile.command, Path(self.words[0]).name))
 
-    @property
-    def environment(self) -> dict[str, str]:
-        """`inspect` depends on the default encoding. Some hosts have no C.UTF-8, and some engines read no RUBYOPT."""
-        plain_reports = [_PLAIN_REPORTS] * is_same_release(self.constants, REFJIT_CONSTANTS)
-        options = " ".join([os.environ.get("RUBYOPT", ""), "-EUTF-8", *plain_reports]).lstrip()
-        return os.environ | {"LC_ALL": "C.UTF-8", "RUBYOPT": options}
-
     def with_options(self, options: Options) -> "Engine":
         return evolve(self, words=self.words + options, options=self.options + options)
 
@@ -126,6 +118,11 @@ class Engine:
         words = (*(word for word in given.words if not self.profile.is_jit_option(word)), *self.profile.without_jit)
         profile = evolve(self.profile, statistics=None, without_jit=())
         return evolve(given, words=words, profile=profile) if words != given.words else None
+
+    def without_report_gems(self) -> "Engine | None":
+        """CRuby without the gems that add to the report of an uncaught exception."""
+        options = ("--disable=did_you_mean,error_highlight,syntax_suggest",)
+        return evolve(self, ruby_options=options) if self.constants.get("RUBY_ENGINE") == "ruby" else None
 
     def compiled(self, run: Run) -> int | None:
         """Methods and blocks of a program that had the counter."""
@@ -140,9 +137,15 @@ class Engine:
         """Writes the source to `path` and runs it."""
         write_source(path, source)
         try:
-            return run_command([*self.words, path, *argv], self.environment, self.timeout)
+            return run_command([*self.words, path, *argv], environment(self.ruby_options), self.timeout)
         except OSError as error:
             raise BadInput(f"cannot run the engine {self.words[0]}: {error.strerror}") from None
+
+
+def environment(ruby_options: Options = ()) -> dict[str, str]:
+    """`inspect` depends on the default encoding. Some hosts have no C.UTF-8, and some engines read no RUBYOPT."""
+    options = " ".join([os.environ.get("RUBYOPT", ""), "-EUTF-8", *ruby_options])
+    return os.environ | {"LC_ALL": "C.UTF-8", "RUBYOPT": options.lstrip()}
 
 
 def is_same_release(ours: Mapping[str, str], theirs: Mapping[str, str]) -> bool:

@@ -27,7 +27,7 @@ from attrs import frozen
 from refjit.executors.watchdog import child_process, scratch_folder
 from refjit.model.errors import LimitReached
 from refjit.model.objects.encodings import to_text
-from refjit.oracle.engines.engine import Engine
+from refjit.oracle.engines.engine import Engine, environment
 from refjit.oracle.engines.process import Run
 from refjit.oracle.engines.standard_error import crash_cause
 from refjit.oracle.scratch import write_source
@@ -95,7 +95,7 @@ class Server:
             options = (profile.feedback or ()) if self._all_counters else ()
             streams = {"stdin": subprocess.DEVNULL, "stdout": pipe, "stderr": pipe, "pass_fds": (requests, replies)}
             command = [*self._engine.words, *profile.server_options, *options, *paths, *counters]
-            process = enter(child_process(command, env=self._engine.environment, **streams))
+            process = enter(child_process(command, env=environment(), **streams))
         self._outputs = [enter(cast(IO[bytes], stream)).fileno() for stream in (process.stdout, process.stderr)]
         for output in self._outputs:
             os.set_blocking(output, False)
