@@ -170,3 +170,28 @@ def test_a_file_that_cannot_be_run_is_reported(write, tmp_path):
             next(fuzz([path], **options))
     with pytest.raises(LimitReached, match="too long to mutate"):
         Supply(0, 1, [write("endless.rb", "loop { }")])
+
+
+def test_a_file_that_exits_still_gets_hot(write):
+    (specimen,) = Supply(1, 3, [write("exits.rb", f"{COLD}exit\n")]).files
+    assert interpret(specimen.source).output.count("[1]") == 8
+
+
+def test_a_file_that_stops_early_or_gets_no_turn_is_named(write, tmp_path):
+    paths = [write("a.rb", COLD), write("early.rb", f"require_relative 'missing'\n{COLD}"), write("b.rb", COLD)]
+    (summary,) = fuzz(paths, programs=1, out=tmp_path / "out")
+    assert [(file, error.status) for file, error in summary.skipped] == [(str(paths[1]), 2), (str(paths[2]), 4)]
+    assert "LoadError" in summary.skipped[0][1].message
+
+
+def test_a_corpus_finds_its_files_from_another_folder(tmp_path, monkeypatch):
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    Corpus("../corpus").offer(Specimen("p 1", "one", "a.rb"), ["a"])
+    monkeypatch.chdir(tmp_path)
+    assert [specimen.file for specimen in Corpus("corpus").specimens] == ["project/a.rb"]
+
+
+def test_an_entry_with_no_way_from_the_corpus_keeps_its_file(write, tmp_path):
+    write("old.rb", '# refjit corpus entry, format 1\n# {"origin": "one", "file": "a.rb", "signals": ["a"]}\np 1')
+    assert Corpus(tmp_path).specimens == [Specimen("p 1", "one", "a.rb")]

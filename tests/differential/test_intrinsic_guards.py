@@ -21,18 +21,17 @@ from refjit.differential.generator.sites.tables import by_intrinsic
 SWEEP = Options(without=frozenset(Feature) - {Feature.INTRINSICS, Feature.FREEZING, Feature.SINGLETONS}, silent=True)
 WARM = Configuration(Settings(call_threshold=5, miss_threshold=100), resume_every=None, visits=1)
 UNSWEPT = {"__original?", "__to_proc"}  # only other core methods and shapes of call reach these
-# Its exit leads to a refusal, of `min` or `max` with a NaN, and the generator leaves out what is refused.
-NEVER_FAILED = ("_extreme_of_two", "overflow")
+# This guard's exit leads to a refusal, and the generator leaves out what is refused.
+MAX_OF_NAN = "def larger(a, b) = [a * 2.0, b * 2.0].max\n7.times { larger(1.5, 2.5) }\nlarger(1.5, Float::NAN)\n"
 
 
 class Watch:
-    """A guard is known by its intrinsic's function and by the line that asks for its exit."""
+    """A guard is known by its intrinsic and by the line that asks for its exit."""
 
     def __init__(self, monkeypatch):
         by_intrinsic()  # which groups the intrinsics by their real functions
         self.compiled, self.guards, self.passed, self.failed = set(), set(), set(), set()
         self._compiling, self._points = [], {}
-        self._functions = {key: function.__name__ for key, function in INTRINSICS.items()}
         for key, function in INTRINSICS.items():
             monkeypatch.setitem(INTRINSICS, key, self._recording(key, function))
         miss = Builder.miss
@@ -49,7 +48,7 @@ class Watch:
 
     def _recording(self, key, function):
         def intrinsic(builder, site):
-            self._compiling.append(function.__name__)
+            self._compiling.append(key)
             try:
                 if done := function(builder, site):
                     self.compiled.add(key)
@@ -75,14 +74,11 @@ class Watch:
         self._points.clear()
 
     def missing(self):
-        failed = self.failed | {guard for guard in self.guards if guard[::2] == NEVER_FAILED}
-        return [*(INTRINSICS.keys() - self.compiled), *(self.guards - (self.passed & failed))]
+        return [*(INTRINSICS.keys() - self.compiled), *(self.guards - (self.passed & self.failed))]
 
     def wanted(self):
         """The names of the methods whose intrinsics still miss something."""
-        missing = self.missing()
-        functions = {each[0] for each in missing}
-        keys = [key for key, name in self._functions.items() if key in missing or name in functions]
+        keys = [each if each in INTRINSICS else each[0] for each in self.missing()]
         return {re.split("[#.]", label)[1] for label, _ in keys}
 
 
@@ -101,6 +97,7 @@ def case(index, **options):
 def test_every_intrinsic_is_compiled_and_each_guard_passes_and_fails(monkeypatch):
     """Writing a case is cheap and running it is not, so only one that may reach something new is run."""
     watch = Watch(monkeypatch)
+    watch.run(MAX_OF_NAN)
     for index in range(3_000):
         draft, wanted = case(index, rehearsed=False), watch.wanted()
         words = set(re.findall(r"\w+\??|[-+*/%&|^~!<=>]+|\[", re.search(r" r1 = (.*)", draft.source)[1]))

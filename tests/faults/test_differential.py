@@ -4,10 +4,16 @@ import pytest
 from attrs import evolve
 
 from refjit.abi.words import float_bits
+from refjit.differential.campaign.trials import draw_trial, run_trial
+from refjit.differential.generator import Choices
 from tests.faults.registry import Patch, faults
 from tests.faults.witnesses import SAMPLES, WITNESSES
 
 SEEN_IN_COUNTERS = {"version_immediate", "no_capture_not_reproved"}  # by tests/runtime and tests/compiler
+CORNERS = (
+    *("frozen_array_written", "break_skips_ensure", "self_class_stale_across_call", "save_area_of_eight"),
+    *("sqrt_keeps_negative_zero", "singleton_taken_for_class", "splatted_operand_moves"),
+)
 
 
 def test_every_fault_is_accounted_for():
@@ -20,6 +26,22 @@ def test_a_planted_fault_is_caught(witness):
     with witness.planted():
         finding = witness.finding()
     assert witness.is_shown_by(finding), str(finding)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", CORNERS)
+def test_the_fuzzer_finds_a_fault_in_a_corner_within_a_thousand_programs(name):
+    witness = WITNESSES[name]
+
+    def kind(index):
+        trial = draw_trial(Choices.seeded(0, index))
+        failure = run_trial(trial.program.source, "program.rb", trial.configuration, [witness.isa]).failure
+        return failure and failure.kind
+
+    with witness.planted():
+        found = next((index for index in range(1000) if kind(index) in witness.kinds), None)
+    assert found is not None
+    assert kind(found) is None
 
 
 def test_a_patch_that_only_raises_is_not_caught():

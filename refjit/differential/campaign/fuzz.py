@@ -89,5 +89,6 @@ def fuzz(
                     finding, tried.configuration, failing, timeout, reduction_seconds
                 )
                 yield evolve(finding, found_after=elapsed)
+    summary.skipped += supply.unreached
     summary.seconds = time.monotonic() - started
     yield summary

@@ -6,6 +6,7 @@ their content and never changed, so campaigns can share a folder.
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -36,6 +37,7 @@ class _Header(msgspec.Struct):
     origin: str
     file: str | None
     signals: list[str]  # those that it was the first to give
+    from_corpus: str | None = None  # the way to `file` from the corpus, for a campaign that runs in another folder
 
 
 class Corpus:
@@ -62,7 +64,9 @@ class Corpus:
         new = sorted(set(signals) - self.signals)
         if not new:
             return False
-        header = _Header(specimen.origin, specimen.file, new)
+        header = _Header(
+            specimen.origin, specimen.file, new, specimen.file and os.path.relpath(specimen.file, self.folder)
+        )
         data = to_bytes(f"{_TITLE}{FORMAT_VERSION}\n# {json.dumps(msgspec.to_builtins(header))}\n{specimen.source}")
         write_atomically(self.folder / f"{hashlib.sha256(data).hexdigest()[:16]}{_SUFFIX}", data)
         self.specimens.append(specimen)
@@ -81,5 +85,6 @@ class Corpus:
             header = msgspec.convert(json.loads(comment.removeprefix("#")), _Header)
         except (ValueError, RecursionError, msgspec.ValidationError) as error:
             raise BadInput(f"{path}:2: the corpus entry is damaged: {error}") from None
-        self.specimens.append(Specimen(source, header.origin, header.file))
+        file = os.path.relpath(self.folder / header.from_corpus) if header.from_corpus else header.file
+        self.specimens.append(Specimen(source, header.origin, file))
         self.signals.update(header.signals)

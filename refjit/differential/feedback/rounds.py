@@ -6,7 +6,6 @@ from tree_sitter import Node
 
 from refjit.differential.feedback.sites import (
     COUNTER,
-    HANDLER,
     METHODS,
     MODULES,
     Change,
@@ -24,7 +23,7 @@ def in_rounds(source: str, rounds: int) -> str:
     """The loops are `while`, so that locals stay in one scope, and count without operators, which tests redefine."""
     sites = Sites(source)
     opening = f"{COUNTER} = Array.new({rounds}, true)\nwhile {COUNTER}.pop\nbegin"
-    closing = f"\n{HANDLER}\nend\nend\n"
+    closing = "\nrescue Exception\np $!.class\nend\nend\n"  # a test may end with `exit`, or fail an assertion
     changes, is_open = [], False
     for defining, statements in groupby(statements_of(sites.root), _is_definition):
         changes += [before(next(statements), closing if defining else opening)] * (is_open or not defining)

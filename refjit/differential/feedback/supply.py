@@ -23,9 +23,10 @@ from refjit.differential.generator import Choices, generate
 from refjit.executors import Lost
 from refjit.executors.worker import Worker
 from refjit.files import ruby_files
-from refjit.model.errors import LimitReached, RefjitError
-from refjit.model.run import run_reference
+from refjit.model.errors import BadInput, LimitReached, RefjitError
+from refjit.model.run import ReferenceRun, run_reference
 from refjit.model.syntax import compile_program, read_source
+from refjit.wording import printable
 
 GENERATED_FILE = "program.rb"
 STEPS_PER_REPETITION = 50_000  # the most that a program may take
@@ -86,9 +87,17 @@ class Supply:
         if self.skipped and not self.files:
             raise self.skipped[0][1]
         self.corpus = None if corpus is None else Corpus(corpus)
+        self._supplied = 0
+
+    @property
+    def unreached(self) -> list[tuple[str, RefjitError]]:
+        """The files that have had no turn yet."""
+        error = LimitReached("the campaign ended before its turn: give more --seconds or --programs")
+        return [(file.origin, error) for file in self.files[self._supplied :]]
 
     def recipe(self, index: int) -> Recipe:
         recipe, kept = Recipe(self.seed, index, self.repetitions), self.corpus.specimens if self.corpus else []
+        self._supplied = max(self._supplied, index + 1)
         if index < len(self.files):
             return evolve(recipe, parent=self.files[index])
         choose = Choices.seeded(self.seed, -1 - index)
@@ -117,23 +126,32 @@ class Supply:
 def _heated(repetitions: int, specimen: Specimen) -> Specimen:
     """In rounds, unless it is hot already or that is refused. Raises a `RefjitError` if it cannot be run."""
     most = STEPS_PER_REPETITION * repetitions
-    steps, rounds = _steps(specimen, most), 2 * repetitions + 2
-    if steps is None:
-        raise LimitReached(f"{specimen.origin} runs for more than {most:,} steps, which is too long to mutate")
-    repeated = evolve(specimen, source=in_rounds(specimen.source, rounds))
-    return repeated if steps <= _COLD_STEPS and _steps_or_zero(repeated, most) else specimen
-
-
-def _steps(specimen: Specimen, limit: int) -> int | None:
-    """How many the interpreter takes, or None if it reaches a limit."""
     try:
-        return run_reference(compile_program(specimen.source, specimen.file or GENERATED_FILE), limit).world.clock
+        steps = _interpreted(specimen, most).world.clock
     except LimitReached:
-        return None
+        raise LimitReached(
+            f"{specimen.origin} runs for more than {most:,} steps, which is too long to mutate"
+        ) from None
+    if steps > _COLD_STEPS:
+        return specimen
+    repeated = evolve(specimen, source=in_rounds(specimen.source, 2 * repetitions + 2))
+    try:
+        uncaught = _interpreted(repeated, most).end.uncaught
+    except RefjitError:
+        return specimen
+    if uncaught:  # in a definition or a `require`, since the rounds rescue all else
+        raise BadInput(
+            f"{specimen.origin} stops before its end: {printable(uncaught.splitlines()[0].partition(': ')[2])}"
+        )
+    return repeated
+
+
+def _interpreted(specimen: Specimen, limit: int) -> ReferenceRun:
+    return run_reference(compile_program(specimen.source, specimen.file or GENERATED_FILE), limit)
 
 
 def _steps_or_zero(specimen: Specimen, limit: int) -> int:
     try:
-        return _steps(specimen, limit) or 0
+        return _interpreted(specimen, limit).world.clock
     except RefjitError:
         return 0

@@ -108,6 +108,8 @@ def diff(
         examiner, tasks, kept = Examiner(comparison), (Batch((case,)) for case in given), None
     with if_interrupted(so_far):
         yield from Dispatcher(examiner, triage, summary, kept, progress).run(executor, tasks)
+    if generates:
+        summary.skipped += [Skipped.because(*left) for left in supply.unreached]
     summary.seconds = time.monotonic() - started
     yield summary
 
