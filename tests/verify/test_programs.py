@@ -26,6 +26,11 @@ def test_real_compilations_are_right(name):
     assert all(result.status is Status.PROVED and result.cases > 10 for result in results.values()), results
 
 
+def test_a_new_object_is_recognized_when_a_computed_index_reads_it():
+    result = next(iter(validate("def pick(i) = [1, []][i]\n9.times { |i| pick(i) }", isas=["x86_64"])))
+    assert (result.name, result.status) == ("-:instructions", Status.PROVED), result.detail
+
+
 def test_a_program_that_compiles_nothing_says_so():
     assert [result.status for result in validate("x = 1")] == [Status.VACUOUS] * 2
 

@@ -43,10 +43,17 @@ class ValueMatching:
         if not isinstance(wanted, RObject):
             word = self.world.word(wanted)
             self.path.demand(same_value(found, word), what + " is {}, where the interpreter has {}", found, word)
-        elif found not in self.machine.cells:
+        elif (cell := self._new_cell(found)) is None:
             raise Violation(f"{what} is {{}}, where the interpreter has a new {wanted.cls}", found)
-        elif self._is_first_match(what, wanted, found):
-            self._cell(what, found, wanted)
+        elif self._is_first_match(what, wanted, cell):
+            self._cell(what, cell, wanted)
+
+    def _new_cell(self, word: Term) -> Term | None:
+        """A word that was loaded at a computed index is a choice, which the path may have settled."""
+        if word in self.machine.cells:
+            return word
+        candidates = (cell for cell in self.machine.cells if cell in word.variables)
+        return next((cell for cell in candidates if self.path.entails(equal(word, cell))), None)
 
     def _is_first_match(self, what: str, wanted: RObject, found: Virtual | Term) -> bool:
         if wanted in self.counterparts and self.counterparts[wanted] == found:
