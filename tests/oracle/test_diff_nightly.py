@@ -119,6 +119,7 @@ def test_a_finding_replays_without_refjit_from_wherever_it_is_moved(run, faulty_
         ("def f = (x = 1; binding; x)", "def f(a) = (x = a[0] + 1; binding; x)", True),
         ("def f = binding", "def f = eval('1')", False),
         ("def f(n) = (binding if n.odd?)", "def f = (binding; raise)", True),
+        ("Array.instance_method(:collect).bind_call([])", "[].collect", True),
         ("def f(n) = n.odd?", "def f(n) = n.succ", False),
         ("def g = 1\ndef f(a) = g(*a)", "def f(a) = a.class(*a)", False),
         ("def g = 1\ndef f(a) = g(*a)", "def g = 1\ndef f(a) = g(*(a == 1 ? nil : 2))", True),

@@ -34,6 +34,8 @@ _SCAFFOLDING = frozenset(
     | {"alias_method", "class_eval", "include", "instance_method", "Class", "Module"}  # ways to give an object a method
     | {"Object", "Integer", "Float", "String", "Symbol", "Array", "Hash"}  # and classes to give it to
 )
+_SENDS = b"send", b"__send__", b"public_send"
+_REFLECTIVE = (*_SENDS, b"method", b"instance_method")
 _SYNONYMS = dict.fromkeys(("attr_reader", "attr_writer", "attr_accessor"), "attr") | {"__send__": "send"}
 # Every object has these. One is written in Ruby, and the others in C, for no argument, one, and any number.
 _STAND_INS = (b"class", b"itself", b"equal?", b"respond_to?")
@@ -82,7 +84,10 @@ def _compiled(nodes: list[Node]) -> list[Node]:
 
 
 def _called(nodes: list[Node]) -> set[bytes]:
-    return {text(name) for node in nodes if (name := field(node, "method"))}
+    """With the methods that are named to `send` and the like."""
+    calls = [(text(name), parts(field(node, "arguments"))) for node in nodes if (name := field(node, "method"))]
+    named = (arguments[0] for name, arguments in calls if name in _REFLECTIVE and arguments)
+    return {name for name, _ in calls} | {text(each)[1:] for each in named if each.type == "simple_symbol"}
 
 
 def _redefined(nodes: list[Node]) -> set[bytes]:
@@ -157,7 +162,7 @@ def _plainer(call: Node, name: Node) -> Iterator[list[Splice]]:
     arguments, operator = parts(field(call, "arguments")), field(call, "operator")
     if operator and text(operator) == b"&.":
         yield [replace(operator, b".")]
-    if text(name) in (b"send", b"__send__", b"public_send") and arguments and arguments[0].type == "simple_symbol":
+    if text(name) in _SENDS and arguments and arguments[0].type == "simple_symbol":
         rest = b", ".join(map(text, arguments[1:]))
         end = (field(call, "arguments") or name).end_byte
         for start in name.start_byte, call.start_byte:

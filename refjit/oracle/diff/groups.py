@@ -41,15 +41,11 @@ class Signature:
         ours, theirs = self.constructs, other.constructs
         if self.has_site_of(other):
             return True
-        if not (self._fails_like(other) and other._admits(ours.telling_names, theirs.telling_names)):
-            return False
-        if ours.names:
-            return ours.call_shapes <= theirs.call_shapes or theirs.call_shapes <= ours.call_shapes
-        same_calls = other._admits(ours.call_shapes, theirs.call_shapes)
         return (
-            same_calls
-            and ours.has_loop == theirs.has_loop
-            and other._admits(ours.telling_syntax, theirs.telling_syntax)
+            self._fails_like(other)
+            and other._admits(ours.telling_names, theirs.telling_names)
+            and other._admits(ours.call_shapes, theirs.call_shapes)
+            and (bool(ours.names) or other._admits_syntax(ours))
         )
 
     def may_explain(self, other: "Signature") -> bool:
@@ -68,3 +64,7 @@ class Signature:
         """
         lacks_one = new < own and len(own - new) == 1 and not self.is_flaky
         return bool(new) == bool(own) and (own <= new or lacks_one)
+
+    def _admits_syntax(self, new: Constructs) -> bool:
+        own = self.constructs
+        return new.has_loop == own.has_loop and self._admits(new.telling_syntax, own.telling_syntax)
