@@ -1,5 +1,6 @@
 """What the prelude's collections ask of the values in them, and of their blocks."""
 
+from collections.abc import Hashable
 from itertools import chain, islice
 
 from refjit.model.core.coercion import (
@@ -23,6 +24,7 @@ from refjit.model.interpreter.conversion import is_programs, may_answer
 from refjit.model.interpreter.dispatch import call_method
 from refjit.model.objects.bodies import Primitive
 from refjit.model.objects.frames import Block
+from refjit.model.objects.identity import identical
 from refjit.model.objects.lookup import find_builtin, find_method, is_original, own_search_path, search
 from refjit.model.objects.values import RArray, RHash, RObject, RString, Symbol, Value, symbol
 from refjit.model.objects.world import World
@@ -218,10 +220,15 @@ def _least_size(world: World, value: Value, inspecting: bool, sizes: dict[Value,
     return sizes[value]
 
 
+def _visit(purpose: Symbol, *values: Value) -> Hashable:
+    """A key by identity. Python's own equality takes 1, 1.0 and true for one value, and a NaN for a new one."""
+    return purpose, *(repr(value) if isinstance(value, bool | float) else value for value in values)
+
+
 @primitive("BasicObject#__begin_visit")
-def begin_visit(world: World, self: RObject, purpose: Symbol, other: Value) -> Value:
-    visits, visit = _visits(world), (purpose, self, other)
-    if visit in visits.entries:
+def begin_visit(world: World, self: Value, purpose: Symbol, other: Value) -> Value:
+    visits, visit = _visits(world), _visit(purpose, self, other)
+    if visit in visits.entries and all(map(identical, visits.entries[visit], (self, other))):
         return False
     if not visits.entries and purpose.name in ("inspect", "join"):
         check_string_size(_least_size(world, self, purpose.name == "inspect", {}))
@@ -231,8 +238,8 @@ def begin_visit(world: World, self: RObject, purpose: Symbol, other: Value) -> V
 
 
 @primitive("BasicObject#__end_visit")
-def end_visit(world: World, self: RObject, purpose: Symbol, other: Value) -> Value:
-    visits, visit = _visits(world), (purpose, self, other)
+def end_visit(world: World, self: Value, purpose: Symbol, other: Value) -> Value:
+    visits, visit = _visits(world), _visit(purpose, self, other)
     world.modify(visits, visit)
     del visits.entries[visit]
     return None
