@@ -14,7 +14,7 @@ from refjit.differential.findings import read_fields
 from refjit.model.errors import BadInput, Unsupported
 from refjit.oracle.diff import diff, examine
 from refjit.oracle.diff.comparison import MAX_STEPS, Comparison
-from refjit.oracle.diff.constructs import generalizations
+from refjit.oracle.diff.generalizations import generalizations
 from refjit.oracle.diff.groups import Signature
 from refjit.oracle.diff.known import read_known, signature_if_open
 from refjit.oracle.diff.programs import leaves_traces
@@ -132,6 +132,9 @@ def test_a_finding_replays_without_refjit_from_wherever_it_is_moved(run, faulty_
         ("def f(a, b) = (a, b = b, a)", "def f(a, b) = (a, b = b, a while a)", False),
         ("def f(*a) = a", "class Array; def pack(*); end; end", False),
         ("def f = binding", "def f = (binding; [].filter; ''.byteslice)", False),
+        ("def f(a) = a.to_proc.call", "def f = Data.define(:x).method(:new).to_proc.call", True),
+        ("def f(*) = super", "def f(*a) = super(*a)", True),
+        ("def f(*a) = super()", "def f(*a) = super(*a)", False),
     ],
 )
 def test_programs_are_grouped_by_what_their_compiled_code_needs(one, other, is_same):
@@ -180,6 +183,22 @@ def test_a_known_finding_that_refjit_cannot_run_is_named_as_fixed(run, plain, fa
 def test_an_alias_is_tried_under_its_first_name(alias):
     assert f"{alias}\n[].size" in generalizations(f"{alias}\n[].other")
     assert not list(generalizations(f"{alias}\nalias size other\n[].other"))
+
+
+@pytest.mark.parametrize(
+    ("program", "plainer"),
+    [
+        ("f(*a, 2)", "f(a, 2)"),
+        ("f(*[1, 2])", "f(1, 2)"),
+        ("f(**{k: 1})", "f(k: 1)"),
+        ("a.method(:f).call(1)", "a.f(1)"),
+        ("define_method(:f) { |a, *b| a }", "def f(a, *b)\na\nend"),
+        ("def f(a:, b: 2) = {a: 3}\nf(a: 1, b:)", "def f(a, b = 2) = {a: 3}\nf(1, b)"),
+    ],
+)
+def test_a_call_and_a_definition_are_tried_in_plainer_forms(program, plainer):
+    assert list(generalizations(program)) == [plainer]
+    assert not list(generalizations(plainer))
 
 
 @pytest.mark.parametrize(

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import takewhile
 
 from attrs import frozen
 from tree_sitter import Node
 
-from refjit.differential.reducer.splices import Splice, apply, replace
 from refjit.differential.reducer.tree import ancestors, field, free_names, parse, parts, text, walk
 from refjit.model.objects.core_names import core_methods, core_names
 from refjit.model.objects.encodings import to_bytes, to_text
 
-_CODE = frozenset({"method", "singleton_method", "block", "do_block", "lambda"})
+_METHODS = frozenset({"method", "singleton_method"})
+_CODE = _METHODS | {"block", "do_block", "lambda"}
 _LOOPS = frozenset({"while", "until", "for", "while_modifier", "until_modifier"})
 _PARAMETERS = frozenset(
     f"{kind}_parameter" for kind in ("optional", "keyword", "splat", "hash_splat", "block", "forward")
@@ -34,11 +33,9 @@ _SCAFFOLDING = frozenset(
     | {"alias_method", "class_eval", "include", "instance_method", "Class", "Module"}  # ways to give an object a method
     | {"Object", "Integer", "Float", "String", "Symbol", "Array", "Hash"}  # and classes to give it to
 )
-_SENDS = b"send", b"__send__", b"public_send"
-_REFLECTIVE = (*_SENDS, b"method", b"instance_method")
+SENDS = b"send", b"__send__", b"public_send"
+_REFLECTIVE = (*SENDS, b"method", b"instance_method")
 _SYNONYMS = dict.fromkeys(("attr_reader", "attr_writer", "attr_accessor"), "attr") | {"__send__": "send"}
-# Every object has these. One is written in Ruby, and the others in C, for no argument, one, and any number.
-_STAND_INS = (b"class", b"itself", b"equal?", b"respond_to?")
 
 
 @frozen
@@ -67,7 +64,7 @@ def constructs(program: str) -> Constructs:
     root = parse(to_bytes(program))
     defined, free = free_names(root)
     nodes = walk(root)
-    compiled = _compiled(nodes) or nodes
+    compiled = list(filter(may_be_compiled, nodes)) or nodes
     counting = {each.name.encode() for each in core_methods("Integer#")} - _called(compiled)  # the rounds, outside
     core = {
         to_text(name) for name in ((_called(nodes) - defined) | _redefined(nodes) | free) - counting
@@ -79,8 +76,8 @@ def constructs(program: str) -> Constructs:
     )
 
 
-def _compiled(nodes: list[Node]) -> list[Node]:
-    return [node for node in nodes if any(outer.type in _CODE for outer in ancestors(node))]
+def may_be_compiled(node: Node) -> bool:
+    return any(outer.type in _CODE for outer in ancestors(node))
 
 
 def _called(nodes: list[Node]) -> set[bytes]:
@@ -116,6 +113,10 @@ def _call_shapes(node: Node, core: set[str]) -> Iterator[str]:
         callee = "core" if to_text(text(name)) in core else "own"
         shapes = (_ARGUMENTS[each.type] for each in parts(field(node, "arguments")) if each.type in _ARGUMENTS)
         yield from (f"{shape} to {callee} method" for shape in shapes)
+    if node.type == "super" and node.parent and field(node.parent, "arguments") is None:  # passes its parameters on
+        method = next((outer for outer in ancestors(node) if outer.type in _METHODS), node)
+        if any(each.type == "splat_parameter" for each in parts(field(method, "parameters"))):
+            yield "splat_argument to own method"
 
 
 @cache
@@ -130,51 +131,3 @@ def without_lines_that_name(program: str, names: frozenset[str]) -> str:
     return "".join(
         line for line in program.splitlines(keepends=True) if names.isdisjoint(re.findall(r"\w+[?!]?", line))
     )
-
-
-def generalizations(program: str) -> Iterator[str]:
-    """The program with one call made plainer, or made to a stand-in for its core method.
-
-    A fault in how calls are made shows with any of a hundred methods, and would otherwise make a group for each.
-    """
-    source, named = to_bytes(program), constructs(program).names
-    nodes = walk(parse(source))
-    originals = dict(filter(None, map(_alias, nodes)))
-    for call in nodes:
-        if name := field(call, "method"):
-            edits = [*_plainer(call, name), *(_stand_ins(call, name) if to_text(text(name)) in named else ())]
-            if (original := originals.get(text(name))) and original not in originals:  # or a cycle would never end
-                edits.append([replace(name, original)])
-            yield from (to_text(apply(source, edit)) for edit in edits)
-
-
-def _alias(node: Node) -> tuple[bytes, bytes] | None:
-    """The new name and the old one, if the node makes an alias."""
-    method = field(node, "method")
-    names = parts(field(node, "arguments")) if method and text(method) == b"alias_method" else []
-    match parts(node) if node.type == "alias" else names:
-        case [new, old]:
-            return text(new).removeprefix(b":"), text(old).removeprefix(b":")
-    return None
-
-
-def _plainer(call: Node, name: Node) -> Iterator[list[Splice]]:
-    arguments, operator = parts(field(call, "arguments")), field(call, "operator")
-    if operator and text(operator) == b"&.":
-        yield [replace(operator, b".")]
-    if text(name) in _SENDS and arguments and arguments[0].type == "simple_symbol":
-        rest = b", ".join(map(text, arguments[1:]))
-        end = (field(call, "arguments") or name).end_byte
-        for start in name.start_byte, call.start_byte:
-            yield [Splice(start, end, b"%b(%b)" % (text(arguments[0])[1:], rest))]
-    for argument in arguments:
-        if argument.type == "splat_argument" and text(argument).startswith(b"*["):
-            yield [replace(argument, text(argument)[2:-1])]
-
-
-def _stand_ins(call: Node, name: Node) -> Iterator[list[Splice]]:
-    """Only those before its own, so that this ends."""
-    earlier = takewhile(lambda stand_in: stand_in != text(name), _STAND_INS)
-    if field(call, "arguments") and _compiled([call]):
-        receiver = b"" if field(call, "receiver") else b"self."
-        yield from ([replace(name, receiver + stand_in)] for stand_in in earlier)

@@ -58,12 +58,12 @@ class Signature:
         return self.kind == other.kind and (None in (self.cures, other.cures) or self.cures == other.cures)
 
     def _admits(self, new: frozenset[str], own: frozenset[str]) -> bool:
-        """The new program has all of this one's, or all but one. Having all of nothing says nothing.
+        """The new program has all of this one's, all but one, or several and no other. All of nothing says nothing.
 
         A program that is not reduced has much that its fault does not need, and must not excuse a fault in any of that.
         """
-        lacks_one = new < own and len(own - new) == 1 and not self.is_flaky
-        return bool(new) == bool(own) and (own <= new or lacks_one)
+        is_part = new < own and (len(own - new) == 1 or len(new) > 1) and not self.is_flaky
+        return bool(new) == bool(own) and (own <= new or is_part)
 
     def _admits_syntax(self, new: Constructs) -> bool:
         own = self.constructs

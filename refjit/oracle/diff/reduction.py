@@ -14,8 +14,9 @@ from refjit.differential.findings import Failure
 from refjit.differential.reducer import reduce
 from refjit.model.errors import RefjitError
 from refjit.oracle.diff.comparison import Comparison
-from refjit.oracle.diff.constructs import generalizations, without_lines_that_name
+from refjit.oracle.diff.constructs import without_lines_that_name
 from refjit.oracle.diff.finding import EngineFinding
+from refjit.oracle.diff.generalizations import generalizations
 from refjit.oracle.diff.groups import Signature
 from refjit.oracle.diff.judge import WITHOUT_JIT, Verdict
 from refjit.oracle.diff.output import FLAKY, HANG, RERUNS

@@ -27,11 +27,14 @@ class Screening:
 
     @property
     def symptom(self) -> tuple[object, ...]:
-        """How both runs end, and any exception in the first line that the engine gets wrong."""
+        """How both runs end, and any exception in the first line that the engine gets wrong.
+
+        Of two, the last is the cause: the first may only be the NoMethodError of using it.
+        """
         run = self.served.run if self.served else self.expected
         pairs = zip_longest(*(_seen(each, masked=True)[1].splitlines() for each in (self.expected, run)))
         line = next((ours for ours, theirs in pairs if ours != theirs), None) if run.status == 0 else None
-        return self.expected.status, run.status == 0, _EXCEPTION.findall(line or "")[:1]
+        return self.expected.status, run.status == 0, _EXCEPTION.findall(line or "")[-1:]
 
     @property
     def kind(self) -> str | None:
