@@ -171,7 +171,7 @@ class Array
     return __fill_with(arguments.__shift, *__fill_span(*arguments)) unless block_given?
     index, stop = __fill_span(*arguments)
     while index < stop
-      item = yield index
+      item = __unless_frozen(yield index)
       break if index >= __size
       self[index] = item
       index += 1

@@ -178,7 +178,7 @@ class Hash
     others.__each do |other|
       other.__as_hash.__walk do |key, value|
         entry = block_given? && __entry(key)
-        self[key] = entry ? __holding_keys { yield entry[0], entry[1], value } : value
+        self[key] = entry ? __unless_frozen(__holding_keys { yield entry[0], entry[1], value }) : value
       end
     end
     self
@@ -209,7 +209,7 @@ class Hash
     __check_unfrozen
     added = {} # even where the receiver compares by identity
     __pairs.__each do |key, value|
-      renamed = renames.__renamed(key, &block)
+      renamed = __unless_frozen(renames.__renamed(key, &block))
       __remove(key) unless added.__key?(key)
       self[renamed] = added[renamed] = value
     end

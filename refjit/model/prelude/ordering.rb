@@ -9,7 +9,7 @@ class Array
 
   def sort!(&block)
     __check_unfrozen
-    __replace(__sort(&block))
+    __replace(__unless_frozen(__sort(&block)))
   end
 
   def sort_by!(&block)

@@ -32,6 +32,9 @@ class BasicObject
     end
   end
 
+  # For a method that has called the program since it checked. CRuby raises late there, or writes regardless.
+  def __unless_frozen(value) = __frozen? ? __refuse("freezing a collection while it is being changed") : value
+
   def __dig_further(keys)
     return self if keys.__empty? || nil.__equal?(self)
     raise TypeError, "#{__class_name} does not have #dig method" unless __answers?(:dig)

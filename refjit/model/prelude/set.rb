@@ -6,7 +6,7 @@ class Set
   def initialize(items = nil)
     __check_unfrozen
     __start unless __table
-    __each_of(items) { |item| __add(block_given? ? yield(item) : item) } unless nil.__equal?(items)
+    __each_of(items) { |item| __add(__unless_frozen(block_given? ? yield(item) : item)) } unless nil.__equal?(items)
     self
   end
 
@@ -108,7 +108,7 @@ class Set
     return __to_enum(:collect!) unless block_given?
     __refuse("Set#map! on a frozen Set, or during iteration") if __frozen? || __members.__iterating?
     mapped = __like([])
-    __each { |item| mapped.__add(yield item) }
+    __each { |item| mapped.__add(__unless_frozen(yield item)) }
     __clear.__add_all(mapped)
   end
   alias collect! map!
@@ -118,7 +118,7 @@ class Set
   alias union |
 
   def __add_all(items)
-    __each_of(items) { |item| __add(item) }
+    __each_of(items) { |item| __add(__unless_frozen(item)) }
     self
   end
 
