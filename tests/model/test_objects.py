@@ -121,6 +121,8 @@ TWICE = "module M; def f = super; end; class A; end; class B < A; include M; end
         ("a = [1]; a.fill { a.freeze }", "freezing a collection"),
         ("a = [1, 2]; a.sort! { a.freeze; 1 }", "freezing a collection"),
         ("h = { a: 1 }; h.update({ a: 2 }) { h.freeze; 1 }", "freezing a collection"),
+        ("h = { a: 1 }; h.update({ a: 2 }) { h.clear; 1 }", "removing a key"),
+        ("h = { a: 1, b: 2 }; h.transform_values! { h.delete(:a) }", "removing a key"),
         ("h = { a: 1 }; h.transform_keys! { h.freeze; 1 }", "freezing a collection"),
         ("s = Set[1]; s.map! { s.freeze; 1 }", "freezing a collection"),
         ("s = Set[]; s.send(:initialize, [1]) { s.freeze; 1 }", "freezing a collection"),

@@ -321,4 +321,6 @@ def remove_current(world: World, self: RHash, cursor: Cursor) -> Value:
 
 @primitive("Hash#__store_current")
 def store_current(world: World, self: RHash, cursor: Cursor, value: Value) -> Value:
-    return _put(world, self, cursor.place, None, value) if cursor.place in self.entries else None
+    if cursor.place not in self.entries:  # CRuby writes to the old slot, which can bring the key back
+        raise Unsupported("removing a key from the block of Hash#transform_values!")
+    return _put(world, self, cursor.place, None, value)

@@ -177,8 +177,12 @@ class Hash
     __check_unfrozen
     others.__each do |other|
       other.__as_hash.__walk do |key, value|
-        entry = block_given? && __entry(key)
-        self[key] = entry ? __unless_frozen(__holding_keys { yield entry[0], entry[1], value }) : value
+        if block_given? && (entry = __entry(key))
+          size = __size
+          value = __unless_frozen(__holding_keys { yield entry[0], entry[1], value })
+          __refuse("removing a key from the block of Hash#update") if __size < size # CRuby writes to the old slot
+        end
+        self[key] = value
       end
     end
     self

@@ -156,7 +156,7 @@ class Set
     raise ArgumentError, "value must be enumerable" unless Enumerable === items
     return items.__intersect?(self) if Set === items && __size < items.__size
     return items.__members.__any? { |item, _| __include?(item) } if Set === items
-    items.any? { |item| __include?(item) }
+    items.any?(self)
   end
 
   def disjoint?(items) = !__intersect?(items)
