@@ -4,6 +4,9 @@ TESTS ?=
 RUBY_VERSION := 4.0.6
 BIN := .venv/bin
 
+# Many tests start a process, and each would compile refjit again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint ruby wheel-test
 
 demo: .venv/.installed
