@@ -19,6 +19,7 @@ from refjit.model.objects.encodings import Encoding
 from refjit.model.objects.values import Symbol
 
 SELF = 0
+SENDERS = "send", "__send__"
 MATCH_GLOBAL = re.compile(r"\$(?:[1-9]\d*|[&`'+])")  # spelt as globals, but parts of the last match
 
 

@@ -29,3 +29,15 @@ def test_max_compares_in_machine_code_only_under_the_original_operator():
     """
     with pytest.raises(Unsupported, match="min or max"):  # CRuby raises ArgumentError, so 3 would be wrong
         run(source, settings=EAGER)
+
+
+def test_sqrt_converts_in_machine_code_only_under_the_original_to_f():
+    source = """
+        def root(a) = a && Math.sqrt(a)
+        9.times { root(4) }
+        class Integer; def to_f = 9.0; end
+        9.times { root(nil) }
+        root(4)
+    """
+    with pytest.raises(Unsupported, match="to_f is redefined"):  # CRuby gives 3.0, so 2.0 would be wrong
+        run(source, settings=EAGER)

@@ -219,7 +219,7 @@ def _to_integer(b: Builder, site: Site) -> bool:
 @intrinsics.add("Math.sqrt", arguments=1)
 def _sqrt(b: Builder, site: Site) -> bool:
     def arm(type: Type) -> bool:
-        if type not in _NUMBERS:
+        if type not in _NUMBERS or (type is FIXNUM and original_method(b, type, "to_f") is None):
             return False
         value, negative = float_operand(b, site.arguments[0], FA), b.miss(Reason.OVERFLOW)
         b.code.emit(FloatFromBits(FB, Imm(0)), FloatBranch(FloatCondition.LESS, True, value, FB, negative))

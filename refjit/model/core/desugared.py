@@ -1,6 +1,6 @@
 """The helpers that the front end calls for syntax that has no instruction of its own."""
 
-from refjit.model.bytecode import MATCH_GLOBAL, SELF
+from refjit.model.bytecode import MATCH_GLOBAL, SELF, SENDERS
 from refjit.model.core.arrays import extend
 from refjit.model.core.sending import refuse_dangling_visibility
 from refjit.model.errors import GuestError, Unsupported
@@ -19,7 +19,7 @@ from refjit.model.objects.lookup import (
     find_super,
     is_original,
 )
-from refjit.model.objects.values import ABSENT, RArray, RHash, RModule, RObject, Symbol, Value, symbol
+from refjit.model.objects.values import ABSENT, RArray, RHash, RModule, RObject, RString, Symbol, Value, symbol
 from refjit.model.objects.world import World, ivars_of
 from refjit.model.registry import primitive
 
@@ -70,6 +70,15 @@ def _convert(world: World, value: Value, name: str, through: str = "__new_items_
 def double_splat(world: World, self: Value) -> Value:
     """The Hash or nil that `**self` passes."""
     return self if self is None or isinstance(self, RHash) else call_builtin(world, self, "__through_to_hash")
+
+
+@primitive("BasicObject#__to_sent_hash")
+def sent_double_splat(world: World, self: Value, selector: Value) -> Value:
+    """CRuby's `send` rejects a bad name before it converts `**self`, and here the conversion comes first."""
+    name = selector.name if isinstance(selector, Symbol) else selector.text if isinstance(selector, RString) else None
+    if not (self is None or isinstance(self, RHash)) and name in (None, *SENDERS):
+        raise Unsupported("a `**` that needs to_hash, in a send that may not name a method")
+    return double_splat(world, self)
 
 
 @primitive("Hash#__as_keywords", "NilClass#__as_keywords")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from refjit.model.core.coercion import small_argument, type_name
 from refjit.model.core.numbers import is_number, to_float
 from refjit.model.errors import GuestError, Unsupported
+from refjit.model.objects.lookup import is_original
 from refjit.model.objects.values import ABSENT, Value
 from refjit.model.objects.world import World
 from refjit.model.registry import CONSTANTS, primitive
@@ -18,6 +19,8 @@ for _name in "epsilon", "max", "min", "dig", "mant_dig", "radix", "max_exp", "mi
 
 
 def _real(world: World, value: Value) -> float:
+    if type(value) is int and not is_original(world.classes["Integer"], "to_f"):
+        raise Unsupported("Math on an Integer while to_f is redefined")
     if is_number(value):
         return to_float(value)
     if world.classes["Numeric"] in world.class_of(value).ancestors:

@@ -152,6 +152,8 @@ def _in_range(world: World, twister: Twister, limit: RRange) -> Value:
     if isinstance(low, int) and isinstance(high, int):
         last = high - low - limit.exclusive
         return low + twister.up_to(last) if last >= 0 else None
+    if int in (type(low), type(high)) and not is_original(world.classes["Integer"], "to_f"):
+        raise Unsupported("a random Float in a Range with an Integer end, while to_f is redefined")
     width = _finite(_finite(high) - _finite(low))
     if width > 0:
         return (twister.real() if limit.exclusive else twister.closed_real()) * width + low

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from refjit.model import bytecode as op
-from refjit.model.bytecode import SELF, BlockSource, Function, FunctionKind, Lookup, Test
+from refjit.model.bytecode import SELF, SENDERS, BlockSource, Function, FunctionKind, Lookup, Test
 from refjit.model.objects.values import symbol
 from refjit.model.syntax.builder import Label
 from refjit.model.syntax.compiler import Compiler, compiles, negated, short_circuit, total_effects, unwrap
@@ -39,8 +39,10 @@ class Arguments:
         return {"arguments": self.slots, "splats": self.splats, "keywords": self.keywords, "block": self.block}
 
 
-def arguments(c: Compiler, nodes: Sequence[Node], later: int = 0, copies: bool = False) -> Arguments:
-    """`copies` asks for a copy of a splat even if CRuby's rule for a call would share it."""
+def arguments(
+    c: Compiler, nodes: Sequence[Node], later: int = 0, copies: bool = False, sent: bool = False
+) -> Arguments:
+    """`copies` asks for a copy of a splat even if CRuby would share it. With `sent`, the first may name a method."""
     passed = nodes[-1] if nodes and nodes[-1].kind == "block_argument" else None
     if passed and not c.scope.home.passes_block_on(passed.variable):
         later |= passed.effects
@@ -54,7 +56,8 @@ def arguments(c: Compiler, nodes: Sequence[Node], later: int = 0, copies: bool =
     if hidden:
         slots.append(c.read(hidden))
     elif len(pairs) == 1 and pairs[0].kind != "pair":
-        keywords, block = _double_splat(c, pairs[0].children[0], passed)
+        selector = slots[0] if sent and slots and 0 not in splats else None
+        keywords, block = _double_splat(c, pairs[0].children[0], passed, selector)
         return Arguments((*slots, keywords), splats, True, block)
     elif pairs:
         slots.append(_keywords(c, pairs, bool(splats)))
@@ -73,12 +76,14 @@ def _is_inert(node: Node) -> bool:
     return literal or node.kind in _INERT
 
 
-def _double_splat(c: Compiler, operand: Node, passed: Node | None) -> tuple[int, BlockSource | int | None]:
+def _double_splat(
+    c: Compiler, operand: Node, passed: Node | None, selector: int | None
+) -> tuple[int, BlockSource | int | None]:
     """A call's only keywords, and its block. The Hash is copied after an inert block has become a Proc."""
     top = c.top
     value = c.value(operand)
     c.top = top
-    table = c.ask(value, "__to_hash")
+    table = c.ask(value, "__to_hash") if selector is None else c.ask(value, "__to_sent_hash", selector)
     block = _passed_block(c, passed) if passed and all(map(_is_inert, passed.children)) else None
     c.helper(table, "__as_keywords", c.produce(op.Literal, passed is not None and not c.in_prelude), dst=table)
     return table, _passed_block(c, passed) if passed and block is None else block
@@ -193,7 +198,7 @@ def call_on(c: Compiler, node: Node, receiver: int, dst: int | None) -> None:
     absent, done = Label(), Label()
     if node.operator == "&.":
         c.jump_if(receiver, True, absent, Test.NIL)
-    given = _with_block(c, arguments(c, listed), node)
+    given = _with_block(c, arguments(c, listed, sent=name in SENDERS and not c.in_prelude), node)
     method = node.get("method")
     c.node = method or (node.at(target.end) if target and node.kind == "binary" else node)  # for backtraces
     dotted_operator = method is not None and method.kind == "operator" and len(listed) == 1

@@ -63,6 +63,15 @@ MEANINGS |= {key: partial(_on_numbers, meaning) for key, meaning in numbers.MEAN
 means("Kernel#nil?", "NilClass#nil?", "Kernel#itself", "Integer#to_i")(Call.really)
 
 
+@means("Math.sqrt", arguments=1)
+def _square_root(call: Call, self: Symbolic, number: Symbolic) -> Symbolic:
+    if numbers.is_integer(call.world, number):
+        call.lookups.named(cls := call.world.class_of(number), "to_f")
+        if not is_original(cls, "to_f"):
+            raise Violation("it goes on, where the interpreter refuses a redefined to_f")
+    return _on_numbers(numbers.MEANINGS["Math.sqrt", 1], call, self, number)
+
+
 # Objects and classes
 
 
