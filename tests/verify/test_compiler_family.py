@@ -76,6 +76,14 @@ def test_an_intrinsic_that_is_never_compiled_in_line_is_vacuous(monkeypatch):
     assert "no case has Integer#zero? compiled in line" in result.detail
 
 
+@pytest.mark.parametrize(("label", "name"), [("Math.sqrt", "to_f"), ("Array#__native_extreme", "<=>")])
+def test_an_intrinsic_that_forgets_a_lookup_of_its_primitive_is_refuted(monkeypatch, label, name):
+    monkeypatch.setattr("refjit.compiler.intrinsics.registry.assume_operator", lambda *arguments: None)
+    result = intrinsic_result(label, 1)
+    assert result.status is Status.REFUTED
+    assert f"the lookup of {name} in" in result.detail
+
+
 def test_an_intrinsic_with_no_stated_meaning_is_unknown(monkeypatch):
     monkeypatch.delitem(primitives.MEANINGS, ("Integer#zero?", 0))
     assert intrinsic_result("Integer#zero?", 0).status is Status.UNKNOWN

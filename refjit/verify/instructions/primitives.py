@@ -31,6 +31,11 @@ class Call:
     def really(self, *operands: Symbolic) -> Symbolic:
         return self.primitive.function(self.world, *operands)
 
+    def finds_original(self, receiver: Symbolic, name: str) -> bool:
+        """A lookup that the primitive makes, which the unit must have among its assumptions."""
+        self.lookups.named(cls := self.world.class_of(receiver), name)
+        return is_original(cls, name)
+
 
 Meaning = Callable[..., Symbolic]
 
@@ -65,10 +70,8 @@ means("Kernel#nil?", "NilClass#nil?", "Kernel#itself", "Integer#to_i")(Call.real
 
 @means("Math.sqrt", arguments=1)
 def _square_root(call: Call, self: Symbolic, number: Symbolic) -> Symbolic:
-    if numbers.is_integer(call.world, number):
-        call.lookups.named(cls := call.world.class_of(number), "to_f")
-        if not is_original(cls, "to_f"):
-            raise Violation("it goes on, where the interpreter refuses a redefined to_f")
+    if numbers.is_integer(call.world, number) and not call.finds_original(number, "to_f"):
+        raise Violation("it goes on, where the interpreter refuses a redefined to_f")
     return _on_numbers(numbers.MEANINGS["Math.sqrt", 1], call, self, number)
 
 
@@ -231,8 +234,7 @@ def _extreme(call: Call, self: Symbolic, sign: Symbolic) -> Symbolic:
     for item in items:
         if not numbers.is_integer(world, item) and call.path.decide(words.is_nan(numbers.real(world, item))):
             raise Violation("it goes on, where the interpreter refuses a NaN")
-        call.lookups.named(cls := world.class_of(item), "<=>")
-        if not is_original(cls, "<=>"):
+        if not call.finds_original(item, "<=>"):
             return None
     best = items[0]
     for item in items[1:]:
