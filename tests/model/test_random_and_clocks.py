@@ -50,6 +50,7 @@ try { first + second }
 count = GC.count
 GC.start
 p GC.count > count, Process.pid > 0, Process.pid == Process.pid
+sleep(0.1) until Time.now.usec.between?(50_000, 500_000) # a sleep that crosses a whole second returns 1
 before = Process.clock_gettime(Process::CLOCK_MONOTONIC, :float_millisecond)
 p sleep(0.01), Process.clock_gettime(Process::CLOCK_MONOTONIC, :float_millisecond) - before >= 10
 p %i[second millisecond microsecond nanosecond float_second].map { Process.clock_gettime(0, it).class }
